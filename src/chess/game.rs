@@ -1,0 +1,118 @@
+//! A recorded game.
+
+use std::ops::RangeInclusive;
+
+use shakmaty::{ByColor, Chess, Color, Move, Position};
+
+use super::TimeControl;
+
+/// Above the longest game that the 75-move rule allows.
+pub const MAX_PLIES: usize = 20_000;
+
+/// A number outside this range is a placeholder, not a rating.
+pub const RATINGS: RangeInclusive<u16> = 1..=4000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GameResult {
+    WhiteWins,
+    Draw,
+    BlackWins,
+}
+
+impl GameResult {
+    pub const ALL: [Self; 3] = [Self::WhiteWins, Self::Draw, Self::BlackWins];
+
+    pub fn won_by(color: Color) -> Self {
+        color.fold_wb(Self::WhiteWins, Self::BlackWins)
+    }
+
+    pub fn as_str(self) -> &'static str {
+        ["1-0", "1/2-1/2", "0-1"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Termination {
+    #[default]
+    Unknown,
+    Normal,
+    Time,
+    Abandoned,
+    Cheating,
+}
+
+impl Termination {
+    pub const ALL: [Self; 5] =
+        [Self::Unknown, Self::Normal, Self::Time, Self::Abandoned, Self::Cheating];
+}
+
+/// Parts that are not known are zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Date {
+    pub year: u16,
+    pub month: u8,
+    pub day: u8,
+}
+
+impl Date {
+    /// From Lichess's first years, whose ratings and openings are not today's.
+    pub fn is_early(self) -> bool {
+        (1..2016).contains(&self.year)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Player {
+    /// Empty when not known.
+    pub name: String,
+    pub rating: Option<u16>,
+    pub is_bot: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct GameInfo {
+    pub players: ByColor<Player>,
+    pub time_control: Option<TimeControl>,
+    pub date: Date,
+    pub termination: Termination,
+    /// `None` for an unfinished game.
+    pub result: Option<GameResult>,
+}
+
+impl GameInfo {
+    pub fn ratings(&self) -> ByColor<Option<u16>> {
+        self.players.as_ref().map(|player| player.rating)
+    }
+
+    /// The side that `name` played, matched in any case.
+    pub fn side_of(&self, name: &str) -> Option<Color> {
+        let folded = |text: &str| text.trim().to_lowercase();
+        let wanted = folded(name);
+        self.players.find(|player| folded(&player.name) == wanted)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Game {
+    pub info: GameInfo,
+    /// `None` for the standard start.
+    pub setup: Option<Box<Chess>>,
+    pub moves: Vec<Move>,
+    /// The mover's seconds left after each move. Empty when the game has no clocks.
+    pub clocks: Vec<Option<f32>>,
+}
+
+impl Game {
+    pub fn start(&self) -> Chess {
+        self.setup.as_deref().cloned().unwrap_or_default()
+    }
+
+    pub fn mover(&self, ply: usize) -> Color {
+        self.setup.as_ref().map_or(Color::White, |setup| setup.turn()) ^ (ply % 2 == 1)
+    }
+
+    /// The seconds that the mover had when the move at `ply` was theirs to make.
+    pub fn clock_before(&self, ply: usize) -> Option<f32> {
+        *self.clocks.get(ply.checked_sub(2)?)?
+    }
+}

@@ -1,0 +1,128 @@
+//! A start position and the moves played from it.
+
+use rand::Rng;
+use rand::seq::IndexedRandom;
+use shakmaty::zobrist::Zobrist64;
+use shakmaty::{Chess, EnPassantMode, Move, Position};
+
+use super::GameResult;
+
+/// Plies since the start of the game, by the position's move counter.
+pub fn ply_number(position: &Chess) -> usize {
+    (position.fullmoves().get() as usize - 1) * 2 + usize::from(position.turn().is_black())
+}
+
+/// The ways in which the rules end a game without a claim.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Checkmate(GameResult),
+    Stalemate,
+    DeadMaterial,
+    SeventyFiveMoves,
+}
+
+impl Ending {
+    pub fn result(self) -> GameResult {
+        match self {
+            Self::Checkmate(result) => result,
+            _ => GameResult::Draw,
+        }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Checkmate(_) => "checkmate",
+            Self::Stalemate => "stalemate",
+            Self::DeadMaterial => "insufficient material",
+            Self::SeventyFiveMoves => "75-move rule",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    /// One more than `moves`: the position before each move, then the current one.
+    positions: Vec<Chess>,
+    hashes: Vec<Zobrist64>,
+    moves: Vec<Move>,
+}
+
+fn hash(position: &Chess) -> Zobrist64 {
+    position.zobrist_hash(EnPassantMode::Legal)
+}
+
+impl Line {
+    /// The moves must be legal.
+    pub fn new(start: Chess, moves: &[Move]) -> Self {
+        let mut line = Self { hashes: vec![hash(&start)], positions: vec![start], moves: vec![] };
+        moves.iter().for_each(|&played| line.play(played));
+        line
+    }
+
+    /// Uniformly random legal moves from the standard start, for benchmarks and tests.
+    pub fn random(plies: usize, random: &mut impl Rng) -> Self {
+        let mut line = Self::new(Chess::default(), &[]);
+        while line.moves.len() < plies {
+            match line.position().legal_moves().choose(random) {
+                Some(&played) => line.play(played),
+                None => line = Self::new(Chess::default(), &[]),
+            }
+        }
+        line
+    }
+
+    /// The move must be legal.
+    pub fn play(&mut self, played: Move) {
+        let next = self.after(played);
+        self.hashes.push(hash(&next));
+        self.positions.push(next);
+        self.moves.push(played);
+    }
+
+    fn after(&self, played: Move) -> Chess {
+        let mut next = self.position().clone();
+        next.play_unchecked(played);
+        next
+    }
+
+    pub fn moves(&self) -> &[Move] {
+        &self.moves
+    }
+
+    pub fn position(&self) -> &Chess {
+        self.position_at(self.moves.len())
+    }
+
+    pub fn position_at(&self, ply: usize) -> &Chess {
+        &self.positions[ply]
+    }
+
+    /// How often the position at `ply` has stood on the board up to then, that time included.
+    pub fn occurrences_at(&self, ply: usize) -> usize {
+        self.count(self.hashes[ply], ply, self.positions[ply].halfmoves())
+    }
+
+    /// How often the position that a move would bring about has already stood on the board.
+    pub fn occurrences_after(&self, played: Move) -> usize {
+        let next = self.after(played);
+        self.count(hash(&next), self.moves.len(), next.halfmoves())
+    }
+
+    fn count(&self, wanted: Zobrist64, last: usize, reversible_plies: u32) -> usize {
+        let first = last.saturating_sub(reversible_plies as usize);
+        self.hashes[first..=last].iter().filter(|&&seen| seen == wanted).count()
+    }
+
+    pub fn ending(&self) -> Option<Ending> {
+        let position = self.position();
+        if position.is_checkmate() {
+            Some(Ending::Checkmate(GameResult::won_by(!position.turn())))
+        } else if position.is_stalemate() {
+            Some(Ending::Stalemate)
+        } else if position.is_insufficient_material() {
+            Some(Ending::DeadMaterial)
+        } else {
+            (position.halfmoves() >= 150).then_some(Ending::SeventyFiveMoves)
+        }
+    }
+}

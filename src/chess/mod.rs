@@ -1,0 +1,12 @@
+//! Games, their notation and their tiers. Positions and moves are shakmaty's.
+
+mod game;
+mod line;
+pub mod notation;
+mod tier;
+mod time_control;
+
+pub use game::{Date, Game, GameInfo, GameResult, MAX_PLIES, Player, RATINGS, Termination};
+pub use line::{Ending, Line, ply_number};
+pub use tier::{Tier, Tiers};
+pub use time_control::TimeControl;

@@ -1,0 +1,179 @@
+//! Moves and positions as people write them: SAN, long algebraic, FEN, and their loose forms.
+
+use anyhow::{Result, anyhow};
+use shakmaty::fen::Fen;
+use shakmaty::{
+    CastlingMode, CastlingSide, Chess, EnPassantMode, File, Move, Position, PositionError, Rank,
+    Role, Square,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MoveError {
+    Illegal,
+    Ambiguous,
+    Null,
+}
+
+/// What a written move says, before a position gives it meaning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WrittenMove {
+    Null,
+    Castle(CastlingSide),
+    Normal {
+        role: Option<Role>,
+        file: Option<File>,
+        rank: Option<Rank>,
+        capture: bool,
+        to: Square,
+        promotion: Option<Role>,
+    },
+}
+
+fn take_last<T>(text: &mut &[u8], read: impl Fn(char) -> Option<T>) -> Option<T> {
+    let (&last, rest) = text.split_last()?;
+    let value = read(char::from(last))?;
+    *text = rest;
+    Some(value)
+}
+
+fn with_ascii_symbols(word: &str) -> String {
+    let ascii = |symbol: char| match symbol {
+        '♔'..='♟' => char::from(b"KQRBNP"[(symbol as usize - '♔' as usize) % 6]),
+        '–' | '—' | '‑' => '-',
+        '×' => 'x',
+        '†' | '‡' | '±' | '∓' | '⩲' | '⩱' | '∞' | '□' => '+',
+        other => other,
+    };
+    word.chars().map(ascii).collect()
+}
+
+impl WrittenMove {
+    pub fn parse(word: &str) -> Option<Self> {
+        match word.is_ascii() {
+            true => Self::parse_ascii(word.as_bytes()),
+            false => Self::parse_ascii(with_ascii_symbols(word).as_bytes()),
+        }
+    }
+
+    fn parse_ascii(mut text: &[u8]) -> Option<Self> {
+        if matches!(text, b"--" | b"Z0" | b"0000" | b"@@@@") {
+            return Some(Self::Null);
+        }
+        while let [rest @ .., b'+' | b'#' | b'!' | b'?' | b'=' | b'-' | b'/']
+        | [rest @ .., b'e', b'.', b'p', b'.']
+        | [rest @ .., b'e', b'p'] = text
+        {
+            text = rest;
+        }
+        match text {
+            b"O-O" | b"0-0" | b"o-o" | b"OO" => return Some(Self::Castle(CastlingSide::KingSide)),
+            b"O-O-O" | b"0-0-0" | b"o-o-o" | b"OOO" => {
+                return Some(Self::Castle(CastlingSide::QueenSide));
+            }
+            _ => {}
+        }
+        let promotion = take_last(&mut text, Role::from_char);
+        if promotion.is_some() {
+            take_last(&mut text, |sign| matches!(sign, '=' | '/').then_some(()));
+        }
+        let to_rank = take_last(&mut text, Rank::from_char)?;
+        let to = Square::from_coords(take_last(&mut text, File::from_char)?, to_rank);
+        let link = take_last(&mut text, |sign| matches!(sign, 'x' | ':' | '-').then_some(sign));
+        let rank = take_last(&mut text, Rank::from_char);
+        let file = take_last(&mut text, File::from_char);
+        let role = take_last(&mut text, Role::from_char);
+        let capture = link.is_some_and(|sign| sign != '-');
+        text.is_empty().then_some(Self::Normal { role, file, rank, capture, to, promotion })
+    }
+
+    pub fn resolve(self, position: &Chess) -> Result<Move, MoveError> {
+        let castle =
+            |side| position.castling_moves(side).first().copied().ok_or(MoveError::Illegal);
+        let (role, file, rank, capture, to, promotion) = match self {
+            Self::Null => return Err(MoveError::Null),
+            Self::Castle(side) => return castle(side),
+            Self::Normal { role, file, rank, capture, to, promotion } => {
+                (role, file, rank, capture, to, promotion)
+            }
+        };
+        let from = file.zip(rank).map(|(file, rank)| Square::from_coords(file, rank));
+        let role = role.or_else(|| position.board().role_at(from?)).unwrap_or(Role::Pawn);
+        if role == Role::King
+            && from == Some(Square::from_coords(File::E, position.turn().backrank()))
+            && to.rank() == position.turn().backrank()
+            && promotion.is_none()
+        {
+            match to.file() {
+                File::G | File::H => return castle(CastlingSide::KingSide),
+                File::C | File::A => return castle(CastlingSide::QueenSide),
+                _ => {}
+            }
+        }
+        // `d5` is a push even where a pawn could capture on d5.
+        let file = file.or((role == Role::Pawn && !capture).then(|| to.file()));
+        let candidates = position.san_candidates(role, to);
+        let mut matching = candidates.iter().filter(|candidate| {
+            candidate.from().is_some_and(|from| {
+                file.is_none_or(|file| file == from.file())
+                    && rank.is_none_or(|rank| rank == from.rank())
+            }) && candidate.promotion() == promotion
+                && (!capture || candidate.is_capture())
+        });
+        match (matching.next(), matching.next()) {
+            (Some(&only), None) => Ok(only),
+            (Some(_), Some(_)) => Err(MoveError::Ambiguous),
+            (None, _) => Err(MoveError::Illegal),
+        }
+    }
+}
+
+pub fn parse_fen(text: &str) -> Result<Chess> {
+    let spaced = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let fen: Fen = spaced.parse().map_err(|cause| anyhow!("{text:?} is not a FEN: {cause}"))?;
+    fen.into_position(CastlingMode::Standard)
+        .or_else(PositionError::ignore_invalid_ep_square)
+        .map_err(|cause| anyhow!("{text:?} is not a position of standard chess: {cause}"))
+}
+
+pub fn fen(position: &Chess) -> String {
+    Fen::from_position(position, EnPassantMode::Legal).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(fen: &str, word: &str) -> Result<String, MoveError> {
+        let played = WrittenMove::parse(word).expect(word).resolve(&parse_fen(fen).unwrap())?;
+        Ok(played.to_uci(CastlingMode::Standard).to_string())
+    }
+
+    #[test]
+    fn loose_spellings_name_the_same_move() {
+        let fen = "8/1k2P3/8/3pP3/8/8/8/RN2K2R w KQ d6 0 1";
+        let spellings: [(&str, &[&str]); 4] = [
+            ("e7e8q", &["e8=Q", "e8Q", "e7e8q", "e7-e8=Q", "e8=Q!?", "e8/Q", "e8=♕"]),
+            ("e1g1", &["O-O", "0-0", "o-o", "e1g1", "e1h1", "Ke1-g1", "0–0"]),
+            ("e5d6", &["exd6", "ed6", "exd6e.p.", "e5xd6", "e5d6", "Pxd6"]),
+            ("b1c3", &["Nc3", "b1c3", "Nb1-c3", "♘c3", "nc3", "Nc3+-", "Nbc3"]),
+        ];
+        for (uci, words) in spellings {
+            for word in words {
+                assert_eq!(read(fen, word).as_deref(), Ok(uci), "{word}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_move_is_never_guessed() {
+        let fen = "8/1k2P3/8/3pP3/8/8/4K3/R6R w - d6 0 1";
+        for word in ["e8", "d6", "Rxa2", "O-O", "e8=K", "b1c3"] {
+            assert_eq!(read(fen, word), Err(MoveError::Illegal), "{word}");
+        }
+        assert_eq!(read(fen, "Rd1"), Err(MoveError::Ambiguous));
+        assert_eq!(read(fen, "--"), Err(MoveError::Null));
+        for word in ["", "e9", "Sf3", "N@f3", "hello"] {
+            assert_eq!(WrittenMove::parse(word), None, "{word}");
+        }
+    }
+}

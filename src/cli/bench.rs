@@ -1,0 +1,106 @@
+//! `plywood bench`
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Result;
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use serde_json::json;
+
+use super::options::{DeviceFlag, ModelFlag};
+use super::output::Format;
+use crate::chess::Line;
+use crate::model::kernels::instructions;
+use crate::model::ops::Backend;
+use crate::model::{Condition, Predictor};
+use crate::train::{BENCH_GAMES, BENCH_PLIES, OptimizerKind, Recipe, plies_per_second};
+
+#[derive(clap::Subcommand)]
+pub enum Args {
+    /// Training speed, on steps of 32 random games of 80 plies
+    Train(Train),
+    /// The time of one ply of cached inference on one core
+    Predict(Predict),
+}
+
+#[derive(clap::Args)]
+pub struct Train {
+    /// A TOML file, or the name of a built-in config
+    config: PathBuf,
+    /// Use this width, and an MLP four times as wide
+    #[arg(long, value_name = "N")]
+    width: Option<u16>,
+    /// The optimizer to time, whatever the config's
+    #[arg(long, default_value = "adamw")]
+    optimizer: OptimizerKind,
+    /// Steps to time, after three to warm up
+    #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u32).range(1..))]
+    steps: u32,
+    /// Use plain candle ops on the CPU too, as a GPU does
+    #[arg(long)]
+    plain: bool,
+    #[command(flatten)]
+    device: DeviceFlag,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Args)]
+pub struct Predict {
+    #[command(flatten)]
+    model: ModelFlag,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Train(args) => args.run(),
+            Self::Predict(args) => args.run(),
+        }
+    }
+}
+
+impl Train {
+    fn run(self) -> Result<()> {
+        let mut recipe = Recipe::open(&self.config)?;
+        recipe.optimizer.kind = self.optimizer;
+        if let Some(width) = self.width.map(usize::from) {
+            (recipe.model.width, recipe.model.mlp_width) = (width, 4 * width);
+            recipe.check()?;
+        }
+        let device = self.device.open()?;
+        let backend = if self.plain { Backend::Plain } else { Backend::fastest_on(&device) };
+        let speed = plies_per_second(&recipe, &device, backend, self.steps.into())?;
+        let threads = rayon::current_num_threads();
+        let figures = json!({ "plies_per_second": speed, "threads": threads, "instructions": instructions() });
+        self.format.print(&figures, || {
+            format!("{speed:.0} plies/s on {threads} threads, {:?}", instructions())
+        })
+    }
+}
+
+impl Predict {
+    fn run(self) -> Result<()> {
+        let mut random = ChaCha8Rng::seed_from_u64(0);
+        let games: Vec<Line> =
+            (0..BENCH_GAMES).map(|_| Line::random(BENCH_PLIES, &mut random)).collect();
+        let model = self.model.open()?;
+        let began = Instant::now();
+        for game in &games {
+            let mut predictor = Predictor::new(&model, Some(Condition::default()));
+            let mut line = Line::new(game.position_at(0).clone(), &[]);
+            for &played in game.moves() {
+                predictor.predict(&line)?;
+                line.play(played);
+            }
+        }
+        let milliseconds =
+            1000.0 * began.elapsed().as_secs_f64() / (BENCH_GAMES * BENCH_PLIES) as f64;
+        let figures =
+            json!({ "milliseconds_per_ply": milliseconds, "instructions": instructions() });
+        self.format.print(&figures, || format!("{milliseconds:.3} ms a ply, {:?}", instructions()))
+    }
+}

@@ -1,0 +1,57 @@
+//! `plywood demo`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+
+use super::{entropy, output, prepare, sample, train};
+use crate::data::Source;
+
+const EXAMPLE: Source = Source::BuiltIn {
+    name: "datasets/example.pgn",
+    bytes: include_bytes!("../../datasets/example.pgn"),
+};
+
+#[derive(Parser)]
+pub struct Args {
+    /// Keep the shards and the model in this folder [default: a temporary one]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Seeds the training and the sampled game
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+/// Shows a command as it would be typed, and parses it.
+fn announce<T: Parser>(words: &[&str]) -> Result<T> {
+    output::print(&format!("\n$ plywood {}\n", words.join(" ")))?;
+    Ok(T::try_parse_from(words)?)
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let scratch = tempfile::tempdir()?;
+        let folder = self.out.as_deref().unwrap_or(scratch.path());
+        let path = |name| folder.join(name).into_os_string().into_string().ok();
+        let (data, model) =
+            path("data").zip(path("model")).context("--out is not valid Unicode")?;
+        let seed = self.seed.to_string();
+        announce::<prepare::Args>(&[
+            "prepare",
+            &EXAMPLE.name(),
+            "--out",
+            &data,
+            "--validation",
+            "0.1",
+        ])?
+        .run_on(vec![EXAMPLE])?;
+        announce::<train::Args>(&[
+            "train", "tiny", "--data", &data, "--out", &model, "--seed", &seed,
+        ])?
+        .run()?;
+        announce::<entropy::Args>(&["entropy", &data, "--model", &model])?.run()?;
+        announce::<sample::Args>(&["sample", "--model", &model, "--elo", "1800", "--seed", &seed])?
+            .run()
+    }
+}

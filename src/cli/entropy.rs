@@ -1,0 +1,132 @@
+//! `plywood entropy`
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::options::ModelFlag;
+use super::output::{self, Format};
+use crate::data::{Filter, Games, Keep, REFERENCE_MAX_PLIES, Reason, Source};
+use crate::measure::{Figures, Report, Scorer, Totals};
+use crate::model::Conditioning;
+
+#[derive(clap::Parser)]
+pub struct Args {
+    /// PGN files, folders of them, - for standard input, or a prepared folder for its held-out games
+    #[arg(required = true, value_name = "GAMES")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    model: ModelFlag,
+    /// What the model is told about each game
+    #[arg(long, default_value = "ratings")]
+    condition: Conditioning,
+    /// Which games to score
+    #[arg(long, default_value = "all")]
+    keep: Keep,
+    /// Stop after this many games
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    games: Option<u64>,
+    /// Score this player's own moves only
+    #[arg(long, value_name = "NAME")]
+    player: Option<String>,
+    /// The first ply that counts; White's first move is ply 1
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    from_ply: usize,
+    /// Also give the bits without the legal mask, and the probability spent on illegal moves
+    #[arg(long)]
+    unmasked: bool,
+    /// Use the games before the cut of a cut-off archive
+    #[arg(long)]
+    allow_truncated: bool,
+    /// Seeds the resampling behind the interval
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Output<'a> {
+    condition: Conditioning,
+    #[serde(flatten)]
+    report: &'a Report,
+    skipped: &'a BTreeMap<Reason, u64>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let sources = Source::find(&self.inputs)?;
+        let model = self.model.open()?;
+        let filter = Filter {
+            keep: self.keep,
+            tiers: model.config.tiers,
+            max_plies: REFERENCE_MAX_PLIES,
+            player: self.player.clone(),
+            humans_only: self.keep == Keep::Tiers,
+        };
+        let games =
+            Games { sources, filter, allow_truncated: self.allow_truncated, limit: self.games };
+        let scorer = Scorer {
+            model: &model,
+            conditioning: self.condition,
+            from_ply: self.from_ply,
+            player: self.player.as_deref(),
+        };
+        let bar = output::progress("{spinner} {human_pos} games scored, {elapsed}")?;
+        let mut totals = Totals::default();
+        let tally = games.read(|batch| {
+            totals.add(&scorer.score_all(&batch)?);
+            bar.inc(batch.len() as u64);
+            Ok(())
+        })?;
+        bar.finish_and_clear();
+        if totals.games() == 0 {
+            return Err(tally.nothing_left(if self.from_ply > 1 {
+                "; none reaches --from-ply"
+            } else {
+                ""
+            }));
+        }
+        output::warn_of_skips(&tally);
+        let report = totals.report(self.unmasked, self.seed);
+        let figures =
+            Output { condition: self.condition, report: &report, skipped: &tally.skipped };
+        self.format.print(&figures, || describe(&report, &tally.reasons()))
+    }
+}
+
+fn describe(report: &Report, skipped: &str) -> String {
+    let Figures { plies, bits_per_ply, perplexity, top1, top5, uniform_bits_per_ply } =
+        report.overall;
+    let interval = report.interval.map(|[low, high]| format!(" (95%: {low:.4} to {high:.4})"));
+    let mut lines = vec![
+        format!("games         {}, {plies} plies", report.games),
+        format!("bits per ply  {bits_per_ply:.4}{}", interval.unwrap_or_default()),
+        format!("perplexity    {perplexity:.3}"),
+        format!("top-1, top-5  {:.1}%, {:.1}%", 100.0 * top1, 100.0 * top5),
+        format!("uniform       {uniform_bits_per_ply:.4} bits, guessing among the legal moves"),
+    ];
+    if let Some(unmasked) = &report.unmasked {
+        let (bits, illegal) =
+            (unmasked.unmasked_bits_per_ply, 100.0 * unmasked.illegal_probability);
+        lines.push(format!("unmasked      {bits:.4} bits, {illegal:.2}% on illegal moves"));
+    }
+    if !skipped.is_empty() {
+        lines.push(format!("skipped       {skipped}"));
+    }
+    let tables = [
+        ("tier", &report.by_tier),
+        ("mover's rating", &report.by_rating),
+        ("phase", &report.by_phase),
+    ];
+    for (title, slices) in tables {
+        lines.push(format!("\n{title:<26}{:>10}{:>8}{:>8}", "plies", "bits", "top-1"));
+        lines.extend(slices.iter().map(|slice| {
+            let Figures { plies, bits_per_ply, top1, .. } = slice.figures;
+            format!("  {:<24}{plies:>10}{bits_per_ply:>8.3}{:>7.1}%", slice.name, 100.0 * top1)
+        }));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,78 @@
+//! The command line: one file for each command. Arguments in, a library call, output out.
+
+mod bench;
+mod demo;
+mod entropy;
+mod options;
+mod output;
+mod predict;
+mod prepare;
+mod sample;
+mod train;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// Learns how people play chess, measures how many bits a move carries, and samples games.
+#[derive(Parser)]
+#[command(name = "plywood", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Worker threads [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Turn PGN into shards for training
+    Prepare(prepare::Args),
+    /// Train a model on prepared games
+    Train(train::Args),
+    /// Measure how many bits a model spends on each move of some games
+    Entropy(entropy::Args),
+    /// Show the probability of every legal move in a position
+    Predict(predict::Args),
+    /// Write games drawn from a model as PGN
+    Sample(sample::Args),
+    /// Prepare, train, measure and sample on the built-in example games
+    Demo(demo::Args),
+    /// Measure speed
+    #[command(subcommand)]
+    Bench(bench::Args),
+}
+
+impl Cli {
+    fn run(self) -> Result<()> {
+        if let Some(threads) = self.threads {
+            rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
+        }
+        match self.command {
+            Command::Prepare(args) => args.run(),
+            Command::Train(args) => args.run(),
+            Command::Entropy(args) => args.run(),
+            Command::Predict(args) => args.run(),
+            Command::Sample(args) => args.run(),
+            Command::Demo(args) => args.run(),
+            Command::Bench(args) => args.run(),
+        }
+    }
+}
+
+/// Runs the command that this process was started with.
+pub fn main() -> ExitCode {
+    let Err(error) = Cli::parse().run() else { return ExitCode::SUCCESS };
+    // The reader, such as `head`, has all it wants.
+    if error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe)
+    {
+        return ExitCode::SUCCESS;
+    }
+    output::note(format_args!("error: {error:#}"));
+    if error.is::<train::Interrupted>() { ExitCode::from(130) } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,134 @@
+//! Flags that several commands share.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use candle_core::Device;
+use shakmaty::ByColor;
+
+use crate::chess::{GameInfo, Line, Player, RATINGS, Tier, TimeControl, notation};
+use crate::data::pgn::parse_moves;
+use crate::model::{Condition, Model};
+
+#[derive(clap::Args)]
+pub struct ModelFlag {
+    /// A model folder [default: the built-in model]
+    #[arg(long, value_name = "DIR")]
+    model: Option<PathBuf>,
+}
+
+impl ModelFlag {
+    pub fn open(&self) -> Result<Model> {
+        Model::open(self.model.as_deref())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PositionFlags {
+    /// Moves played so far, in SAN or long algebraic, with or without numbers
+    #[arg(long, default_value = "", hide_default_value = true)]
+    moves: String,
+    /// The position before those moves [default: the standard start]
+    #[arg(long)]
+    fen: Option<String>,
+}
+
+impl PositionFlags {
+    pub fn line(&self) -> Result<Line> {
+        let start = self.fen.as_deref().map(notation::parse_fen).transpose().context("--fen")?;
+        let start = start.unwrap_or_default();
+        let moves = parse_moves(&start, &self.moves).context("--moves")?;
+        Ok(Line::new(start, &moves))
+    }
+}
+
+fn rating(text: &str) -> Result<u16> {
+    let rating = text.parse().ok().filter(|rating| RATINGS.contains(rating));
+    rating.with_context(|| {
+        format!("a rating is a whole number from {} to {}", RATINGS.start(), RATINGS.end())
+    })
+}
+
+fn tier(text: &str) -> Result<Tier> {
+    match text {
+        "A" | "a" => Ok(Tier::A),
+        "B" | "b" => Ok(Tier::B),
+        _ => bail!("the tiers are A and B"),
+    }
+}
+
+pub fn share(text: &str) -> Result<f64> {
+    let share = text.parse()?;
+    ensure!((0.0..=1.0).contains(&share), "a share is from 0 to 1");
+    Ok(share)
+}
+
+pub fn positive(text: &str) -> Result<f64> {
+    let number: f64 = text.parse()?;
+    ensure!(number > 0.0 && number.is_finite(), "it must be above zero");
+    Ok(number)
+}
+
+#[derive(clap::Args)]
+pub struct PlayerFlags {
+    /// Both players' rating
+    #[arg(long, value_name = "N", value_parser = rating)]
+    elo: Option<u16>,
+    /// White's rating, where it differs
+    #[arg(long, value_name = "N", value_parser = rating)]
+    white_elo: Option<u16>,
+    /// Black's rating, where it differs
+    #[arg(long, value_name = "N", value_parser = rating)]
+    black_elo: Option<u16>,
+    /// Seconds, as in 180+2 [default: 600+0 when a rating is given]
+    #[arg(long, value_name = "TIME")]
+    time_control: Option<TimeControl>,
+    /// Tell the model only the tier
+    #[arg(long, value_name = "A|B", value_parser = tier, conflicts_with_all = ["elo", "white_elo", "black_elo", "time_control"])]
+    tier: Option<Tier>,
+}
+
+impl PlayerFlags {
+    pub fn info(&self) -> GameInfo {
+        let ratings =
+            ByColor { white: self.white_elo.or(self.elo), black: self.black_elo.or(self.elo) };
+        let rated = ratings.iter().any(Option::is_some);
+        GameInfo {
+            players: ratings.map(|rating| Player { rating, ..Player::default() }),
+            time_control: self.time_control.or(rated.then_some(TimeControl::RAPID)),
+            ..GameInfo::default()
+        }
+    }
+
+    pub fn condition(&self, model: &Model) -> Condition {
+        match self.tier {
+            Some(tier) => Condition::of_tier(Some(tier)),
+            None => Condition::of_game(&self.info(), &model.config.tiers),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct DeviceFlag {
+    /// cpu, cuda, cuda:N or metal
+    #[arg(long, default_value = "cpu")]
+    device: String,
+}
+
+impl DeviceFlag {
+    pub fn open(&self) -> Result<Device> {
+        let (kind, number) = self.device.split_once(':').unwrap_or((&self.device, "0"));
+        let device = match (kind, number.parse()) {
+            ("cpu", Ok(0)) => Ok(Device::Cpu),
+            ("cuda", Ok(number)) if cfg!(feature = "cuda") => Device::new_cuda(number),
+            ("metal", Ok(number)) if cfg!(feature = "metal") => Device::new_metal(number),
+            ("cuda" | "metal", Ok(_)) => {
+                bail!(
+                    "this build has no {kind} support; build it with `cargo build --release --features {kind}`"
+                )
+            }
+            _ => bail!("--device {}: the devices are cpu, cuda, cuda:N and metal", self.device),
+        };
+        device.with_context(|| format!("--device {}", self.device))
+    }
+}

@@ -1,0 +1,124 @@
+//! `plywood train`
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::HumanDuration;
+
+use super::options::{DeviceFlag, positive};
+use super::output::{self, Format};
+use crate::train::{Budget, Event, Metrics, Outcome, Recipe, Run, Start};
+
+#[derive(clap::Parser)]
+pub struct Args {
+    /// A TOML file, or a built-in config: tiny, moves-only, t78
+    config: PathBuf,
+    /// Folders that `prepare` wrote
+    #[arg(long, value_name = "DIR", required = true, num_args = 1..)]
+    data: Vec<PathBuf>,
+    /// The run's folder, which ends up as a model folder
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The length of the whole run in steps [default: the config's]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    steps: Option<u64>,
+    /// The length of the whole run in minutes, counted across resumes
+    #[arg(long, value_name = "N", conflicts_with = "steps", value_parser = positive)]
+    minutes: Option<f64>,
+    /// Go on from the folder's last checkpoint
+    #[arg(long)]
+    resume: bool,
+    /// Replace the run or model in the folder
+    #[arg(long, conflicts_with = "resume")]
+    overwrite: bool,
+    /// Start from this model's weights
+    #[arg(long, value_name = "MODEL")]
+    from: Option<PathBuf>,
+    /// Save and stop after this step, leaving the schedule as it is
+    #[arg(long, value_name = "STEP", value_parser = clap::value_parser!(u64).range(1..))]
+    stop_at: Option<u64>,
+    /// Seeds the first weights and the order of the games [default: the config's]
+    #[arg(long)]
+    seed: Option<u64>,
+    #[command(flatten)]
+    device: DeviceFlag,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Debug)]
+pub struct Interrupted;
+
+impl fmt::Display for Interrupted {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "interrupted; the run is saved, and --resume continues it")
+    }
+}
+
+impl std::error::Error for Interrupted {}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let mut recipe = Recipe::open(&self.config)?;
+        recipe.data.seed = self.seed.unwrap_or(recipe.data.seed);
+        let run = Run {
+            recipe,
+            budget: self.steps.map(Budget::Steps).or(self.minutes.map(Budget::Minutes)),
+            data: self.data,
+            folder: self.out,
+            start: match (self.resume, self.overwrite) {
+                (true, _) => Start::Resume,
+                (_, true) => Start::Overwrite,
+                _ => Start::Fresh,
+            },
+            from: self.from,
+            stop_at: self.stop_at,
+            device: self.device.open()?,
+        };
+        let stop = Arc::new(AtomicBool::new(false));
+        for signal in signal_hook::consts::TERM_SIGNALS {
+            signal_hook::flag::register(*signal, stop.clone())?;
+        }
+        let bar = output::progress("{bar:30} {percent:>3}% {msg}")?;
+        let outcome = run.train(&stop, &mut move |event| match event {
+            Event::Note(text) => bar.suspend(|| output::note(text)),
+            Event::Logged(metrics) if bar.is_hidden() || metrics.validation_bits.is_some() => {
+                bar.suspend(|| output::note(log_line(metrics)));
+            }
+            Event::Logged(_) => {}
+            Event::Step { progress, seconds_left, plies_per_second, loss } => {
+                let left =
+                    HumanDuration(Duration::try_from_secs_f64(seconds_left).unwrap_or_default());
+                bar.set_position((progress * 1000.0) as u64);
+                bar.set_message(format!(
+                    "loss {loss:.3}, {plies_per_second:.0} plies/s, {left} left"
+                ));
+            }
+        })?;
+        self.format.print(&outcome, || describe(&outcome, &run))?;
+        if !outcome.finished && stop.load(Ordering::Relaxed) {
+            Err(Interrupted.into())
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn log_line(metrics: &Metrics) -> String {
+    let Metrics { step, seconds, loss, plies_per_second, .. } = metrics;
+    let validation = metrics.validation_bits.map(|bits| format!("  validation {bits:.4} bits"));
+    let validation = validation.unwrap_or_default();
+    format!(
+        "step {step:>6}  {seconds:>5.0} s  {plies_per_second:.0} plies/s  loss {loss:.4}{validation}"
+    )
+}
+
+fn describe(outcome: &Outcome, run: &Run) -> String {
+    let Outcome { finished, steps, plies, seconds, .. } = outcome;
+    let saved = if *finished { "the model" } else { "a checkpoint" };
+    format!("{steps} steps, {plies} plies, {seconds:.0} s; {saved} is in {}", run.folder.display())
+}

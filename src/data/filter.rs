@@ -1,0 +1,49 @@
+//! Which games to keep.
+
+use serde::{Deserialize, Serialize};
+
+use super::Reason;
+use crate::chess::{Game, Termination, Tiers};
+
+pub const REFERENCE_MAX_PLIES: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Keep {
+    /// Games of tier A or B, from the standard start, within the ply limit
+    Tiers,
+    /// Games of any rating, speed and length
+    All,
+}
+
+#[derive(Clone, Debug)]
+pub struct Filter {
+    pub keep: Keep,
+    pub tiers: Tiers,
+    pub max_plies: usize,
+    pub player: Option<String>,
+    /// Drop bots' games and games ended for cheating.
+    pub humans_only: bool,
+}
+
+impl Filter {
+    pub fn check(&self, game: &Game) -> Result<(), Reason> {
+        let info = &game.info;
+        let require = |holds: bool, reason| if holds { Ok(()) } else { Err(reason) };
+        if let Some(name) = &self.player {
+            require(info.side_of(name).is_some(), Reason::OtherPlayer)?;
+        }
+        require(!game.moves.is_empty(), Reason::NoMoves)?;
+        if self.humans_only {
+            require(!info.players.iter().any(|player| player.is_bot), Reason::Bot)?;
+            require(info.termination != Termination::Cheating, Reason::Cheating)?;
+        }
+        if self.keep == Keep::Tiers {
+            require(game.setup.is_none(), Reason::SetUpPosition)?;
+            require(info.ratings().iter().all(Option::is_some), Reason::NoRating)?;
+            require(self.tiers.of(info).is_some(), Reason::BelowTiers)?;
+            require(game.moves.len() <= self.max_plies, Reason::TooLong)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,18 @@
+//! Reading and writing PGN, filters, and shards.
+
+mod dataset;
+mod filter;
+pub mod pgn;
+mod prepare;
+mod reader;
+mod shard;
+mod skip;
+mod source;
+
+pub use dataset::{Dataset, Split};
+pub use filter::{Filter, Keep, REFERENCE_MAX_PLIES};
+pub use prepare::{PrepareOptions, Prepared, prepare};
+pub use reader::Games;
+pub use shard::{Record, Summary};
+pub use skip::{Reason, Tally};
+pub use source::Source;

@@ -1,0 +1,17 @@
+//! PGN. Reading goes bytes -> `lines` -> `frames` (one game's text each) -> `parse`, so that the
+//! costly last step can run on all cores. `frames` and `parse` see the text through one `lexer`.
+
+mod frames;
+mod lexer;
+mod lines;
+mod parse;
+mod tags;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub(super) use frames::{Frame, Framer};
+pub(super) use lines::Lines;
+pub(super) use parse::parse_game;
+pub use parse::parse_moves;
+pub use write::write_game;

@@ -1,0 +1,139 @@
+//! From the text of one game to its moves.
+
+use anyhow::{Result, anyhow, ensure};
+use shakmaty::{Chess, Move, Position};
+
+use super::Frame;
+use super::lexer::{self, Lexer, Token};
+use super::tags::Tags;
+use crate::chess::notation::{self, MoveError, WrittenMove};
+use crate::chess::{Game, MAX_PLIES};
+use crate::data::skip::{Reason, Skip};
+
+/// A reason, the offset of the cause, and its description.
+type Fault = (Reason, usize, String);
+
+pub fn parse_game(frame: &Frame) -> Result<Game, Skip> {
+    read_game(&frame.text).map_err(|(reason, offset, detail)| {
+        let lines_before = frame.text[..offset].matches('\n').count() as u64;
+        Skip { reason, line: frame.first_line + lines_before, detail }
+    })
+}
+
+/// Moves as a user types them: SAN or long algebraic, with or without numbers.
+pub fn parse_moves(start: &Chess, text: &str) -> Result<Vec<Move>> {
+    let mut game = Game::default();
+    let text = text.replace(',', " ");
+    let mut tokens = Lexer::new(&text, 0);
+    read_moves(&mut tokens, start.clone(), &mut game).map_err(|(_, _, detail)| anyhow!(detail))?;
+    ensure!(tokens.next().is_none(), "text follows the result");
+    Ok(game.moves)
+}
+
+fn read_game(text: &str) -> Result<Game, Fault> {
+    let mut tags = Tags::default();
+    let mut tokens = Lexer::new(text, 0);
+    let mut moves_start = 0;
+    while let Some((_, token)) = tokens.next() {
+        match token {
+            Token::Tag { name, value } => tags.read(name, value),
+            Token::Comment(_) => {}
+            _ => break,
+        }
+        moves_start = tokens.offset();
+    }
+    if let Some(variant) = tags.variant {
+        return Err((Reason::Variant, 0, format!("{} is not standard chess", quoted(variant))));
+    }
+    let start = tags.fen.map(|fen| notation::parse_fen(shortened(fen, 120))).transpose();
+    let start = start.map_err(|error| (Reason::BadFen, 0, error.to_string()))?;
+    let setup = start.filter(|start| *start != Chess::default()).map(Box::new);
+    let mut game = Game { info: tags.info, setup, moves: Vec::with_capacity(128), clocks: vec![] };
+    read_moves(&mut Lexer::new(text, moves_start), game.start(), &mut game)?;
+    Ok(game)
+}
+
+fn read_moves(tokens: &mut Lexer, mut position: Chess, game: &mut Game) -> Result<(), Fault> {
+    let mut depth = 0usize;
+    let mut variation_start = 0;
+    for (offset, token) in tokens {
+        let fault = |reason, detail: &str| Err((reason, offset, detail.to_owned()));
+        match token {
+            Token::UnclosedComment => return fault(Reason::Unbalanced, "a { is never closed"),
+            Token::Tag { .. } => return fault(Reason::UnknownToken, "a tag among the moves"),
+            Token::OpenVariation => {
+                variation_start = if depth == 0 { offset } else { variation_start };
+                depth += 1;
+            }
+            Token::CloseVariation if depth == 0 => {
+                return fault(Reason::Unbalanced, "a ) closes nothing");
+            }
+            Token::CloseVariation => depth -= 1,
+            _ if depth > 0 => {}
+            Token::Comment(comment) => {
+                if let (Some(seconds), 1..) = (clock(comment), game.moves.len()) {
+                    game.clocks.resize(game.moves.len() - 1, None);
+                    game.clocks.push(Some(seconds));
+                }
+            }
+            Token::Result(result) => {
+                game.info.result = game.info.result.or(result);
+                break;
+            }
+            Token::Word(word) => match read_word(word, &position) {
+                Ok(None) => {}
+                Ok(Some(_)) if game.moves.len() == MAX_PLIES => {
+                    return fault(Reason::TooLong, &format!("more than {MAX_PLIES} plies"));
+                }
+                Ok(Some(played)) => {
+                    position.play_unchecked(played);
+                    game.moves.push(played);
+                }
+                Err((reason, verdict)) => {
+                    let (side, number) = (position.turn(), position.fullmoves());
+                    let word = quoted(word);
+                    return fault(reason, &format!("{word} {verdict} at {side}'s move {number}"));
+                }
+            },
+        }
+    }
+    if depth > 0 {
+        return Err((Reason::Unbalanced, variation_start, "a ( is never closed".into()));
+    }
+    if !game.clocks.is_empty() {
+        game.clocks.resize(game.moves.len(), None);
+    }
+    Ok(())
+}
+
+/// `None` for a move number or an annotation.
+fn read_word(word: &str, position: &Chess) -> Result<Option<Move>, (Reason, &'static str)> {
+    let word = lexer::without_move_number(word);
+    if word.is_empty() {
+        return Ok(None);
+    }
+    match WrittenMove::parse(word).map(|written| written.resolve(position)) {
+        Some(Ok(played)) => Ok(Some(played)),
+        Some(Err(MoveError::Illegal)) => Err((Reason::IllegalMove, "is illegal")),
+        Some(Err(MoveError::Ambiguous)) => Err((Reason::AmbiguousMove, "is ambiguous")),
+        Some(Err(MoveError::Null)) => Err((Reason::NullMove, "is a null move")),
+        None if lexer::is_annotation(word) => Ok(None),
+        None => Err((Reason::UnknownToken, "is not a move")),
+    }
+}
+
+/// The seconds in `[%clk 1:02:03.4]`.
+fn clock(comment: &str) -> Option<f32> {
+    let command = comment.split('[').find_map(|command| command.strip_prefix("%clk"))?;
+    let mut parts = command.split(']').next()?.trim().split(':');
+    let seconds = parts.try_fold(0.0, |sum, part| Some(sum * 60.0 + part.parse::<f32>().ok()?))?;
+    (0.0..1e9).contains(&seconds).then_some(seconds)
+}
+
+fn shortened(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+fn quoted(text: &str) -> String {
+    format!("{:?}", shortened(text, 40))
+}

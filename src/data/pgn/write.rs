@@ -1,0 +1,65 @@
+//! Games as export-format PGN.
+
+use shakmaty::Position;
+use shakmaty::san::SanPlus;
+
+use crate::chess::{Date, Game, GameResult, notation};
+
+const LINE_WIDTH: usize = 79;
+
+/// The seven required tags, what else the game knows, then `extra_tags`, and the moves.
+pub fn write_game(game: &Game, event: &str, round: usize, extra_tags: &[(&str, String)]) -> String {
+    let info = &game.info;
+    let result = info.result.map_or("*", GameResult::as_str);
+    let name = |name: &str| if name.is_empty() { "?" } else { name }.to_owned();
+    let known = [
+        ("Event", Some(event.to_owned())),
+        ("Site", Some("?".into())),
+        ("Date", Some(date(info.date))),
+        ("Round", Some(round.to_string())),
+        ("White", Some(name(&info.players.white.name))),
+        ("Black", Some(name(&info.players.black.name))),
+        ("Result", Some(result.into())),
+        ("WhiteElo", info.players.white.rating.map(|rating| rating.to_string())),
+        ("BlackElo", info.players.black.rating.map(|rating| rating.to_string())),
+        ("TimeControl", info.time_control.map(|time| time.to_string())),
+        ("SetUp", game.setup.as_ref().map(|_| "1".into())),
+        ("FEN", game.setup.as_deref().map(notation::fen)),
+    ];
+    let known = known.into_iter().filter_map(|(name, value)| Some((name, value?)));
+    let mut text = String::new();
+    for (name, value) in known.chain(extra_tags.iter().cloned()) {
+        let value = value.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " ");
+        text += &format!("[{name} \"{value}\"]\n");
+    }
+    text.push('\n');
+
+    let mut position = game.start();
+    let moves = game.moves.iter().enumerate().map(|(ply, &played)| {
+        let number = match (position.turn().is_white(), ply) {
+            (true, _) => format!("{}. ", position.fullmoves()),
+            (false, 0) => format!("{}... ", position.fullmoves()),
+            (false, _) => String::new(),
+        };
+        format!("{number}{}", SanPlus::from_move_and_play_unchecked(&mut position, played))
+    });
+    let mut line_start = text.len();
+    for word in moves.chain([result.to_owned()]) {
+        if text.len() - line_start + 1 + word.len() > LINE_WIDTH {
+            text.push('\n');
+            line_start = text.len();
+        } else if text.len() > line_start {
+            text.push(' ');
+        }
+        text += &word;
+    }
+    text + "\n\n"
+}
+
+fn date(Date { year, month, day }: Date) -> String {
+    let part = |value: u16, width: usize| match value {
+        0 => "?".repeat(width),
+        _ => format!("{value:0width$}"),
+    };
+    [part(year, 4), part(month.into(), 2), part(day.into(), 2)].join(".")
+}

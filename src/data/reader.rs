@@ -1,0 +1,165 @@
+//! The one way in for games: streams them from any source, in order, working on all cores.
+
+use std::io::{ErrorKind, Read};
+use std::sync::mpsc::{SyncSender, sync_channel};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rayon::prelude::*;
+
+use super::pgn::{Frame, Framer, Lines, parse_game};
+use super::skip::{Reason, Skip};
+use super::source::SALVAGE;
+use super::{Dataset, Filter, Source, Split, Tally};
+use crate::chess::Game;
+
+const BATCH_GAMES: usize = 1024;
+const BATCH_BYTES: usize = 4 << 20;
+
+pub struct Games {
+    pub sources: Vec<Source>,
+    pub filter: Filter,
+    pub allow_truncated: bool,
+    /// Stop after this many kept games.
+    pub limit: Option<u64>,
+}
+
+enum Unparsed {
+    Text(Frame),
+    /// A game from shards, and its number there.
+    Stored(Game, u64),
+    CutOff {
+        line: u64,
+    },
+}
+
+enum Message {
+    Batch { file: String, games: Vec<Unparsed> },
+    Warning(String),
+}
+
+impl Games {
+    /// Hands the kept games to `take`, in order, a batch at a time.
+    pub fn read(&self, mut take: impl FnMut(Vec<Game>) -> Result<()>) -> Result<Tally> {
+        let (sender, receiver) = sync_channel(4);
+        let (sources, allow_truncated) = (self.sources.clone(), self.allow_truncated);
+        // Not scoped: after an early stop it may still be waiting for standard input.
+        let producer = std::thread::spawn(move || {
+            sources.iter().try_for_each(|source| produce(source, allow_truncated, &sender))
+        });
+        let mut tally = Tally::default();
+        let mut room = self.limit.unwrap_or(u64::MAX);
+        for message in receiver {
+            let (file, games) = match message {
+                Message::Batch { file, games } => (file, games),
+                Message::Warning(warning) => {
+                    tally.warnings.push(warning);
+                    continue;
+                }
+            };
+            let parsed: Vec<_> = games.into_par_iter().map(|game| self.admit(game)).collect();
+            let mut kept = Vec::with_capacity(parsed.len());
+            for outcome in parsed {
+                if kept.len() as u64 == room {
+                    break;
+                }
+                tally.read += 1;
+                match outcome {
+                    Ok(game) => kept.push(game),
+                    Err(skip) => tally.skip(&file, &skip),
+                }
+            }
+            room -= kept.len() as u64;
+            take(kept)?;
+            if room == 0 {
+                return Ok(tally);
+            }
+        }
+        producer.join().map_err(|_| anyhow!("the reading thread failed"))??;
+        Ok(tally)
+    }
+
+    fn admit(&self, unparsed: Unparsed) -> Result<Game, Skip> {
+        let skip = |reason, line| Skip { reason, line, detail: String::new() };
+        let (game, line) = match unparsed {
+            Unparsed::Text(frame) => (parse_game(&frame)?, frame.first_line),
+            Unparsed::Stored(game, number) => (game, number),
+            Unparsed::CutOff { line } => return Err(skip(Reason::Truncated, line)),
+        };
+        self.filter.check(&game).map_err(|reason| skip(reason, line))?;
+        Ok(game)
+    }
+}
+
+fn send(sender: &SyncSender<Message>, message: Message) -> Result<()> {
+    sender.send(message).map_err(|_| anyhow!("reading was stopped"))
+}
+
+fn produce(source: &Source, allow_truncated: bool, sender: &SyncSender<Message>) -> Result<()> {
+    let Source::Shards(folder) = source else {
+        return source.for_each_stream(allow_truncated, &mut |name, stream| {
+            frame_stream(name, stream, allow_truncated, sender)
+        });
+    };
+    let file = source.name();
+    let dataset = Dataset::open(std::slice::from_ref(folder), Split::Validation)?;
+    ensure!(dataset.len() > 0, "{file}: no validation games; prepare with a larger --validation");
+    for first in (0..dataset.len()).step_by(BATCH_GAMES) {
+        let games = (first..dataset.len().min(first + BATCH_GAMES as u64))
+            .map(|index| Ok(Unparsed::Stored(dataset.record(index)?.game, index + 1)))
+            .collect::<Result<_>>()?;
+        send(sender, Message::Batch { file: file.clone(), games })?;
+    }
+    Ok(())
+}
+
+fn frame_stream(
+    name: &str,
+    stream: &mut dyn Read,
+    allow_truncated: bool,
+    sender: &SyncSender<Message>,
+) -> Result<()> {
+    let mut lines = Lines::new(stream).with_context(|| format!("{name}: cannot read"))?;
+    let mut framer = Framer::default();
+    let mut found = 0;
+    let mut flush = |framer: &mut Framer| {
+        found += framer.frames.len();
+        let games = framer.frames.drain(..).map(Unparsed::Text).collect();
+        send(sender, Message::Batch { file: name.into(), games })
+    };
+    let mut bytes = 0;
+    let failure = loop {
+        match lines.next_line() {
+            Ok(Some(line)) => {
+                bytes += line.len();
+                framer.push_line(line).with_context(|| format!("{name}:{}", framer.lines_read))?;
+            }
+            Ok(None) => break None,
+            Err(error) => break Some(error),
+        }
+        if framer.frames.len() >= BATCH_GAMES || bytes >= BATCH_BYTES {
+            flush(&mut framer)?;
+            bytes = 0;
+        }
+    };
+    if failure.is_none() {
+        framer.finish();
+    }
+    flush(&mut framer)?;
+    if let Some(error) = failure {
+        let line = framer.lines_read + 1;
+        match error.kind() {
+            ErrorKind::UnexpectedEof if allow_truncated => {
+                let games = vec![Unparsed::CutOff { line }];
+                send(sender, Message::Batch { file: name.into(), games })?;
+            }
+            ErrorKind::UnexpectedEof => bail!("{name}:{line}: the archive is cut off; {SALVAGE}"),
+            _ => bail!("{name}:{line}: cannot read: {error}"),
+        }
+    }
+    ensure!(found > 0, "{name}: no game found; is this a PGN file?");
+    if let Some((count, first)) = framer.stray_lines {
+        let warning = format!("{name}:{first}: passed over text outside any game ({count} lines)");
+        send(sender, Message::Warning(warning))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! Why games are left out, and the count of them.
+
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    IllegalMove,
+    AmbiguousMove,
+    NullMove,
+    UnknownToken,
+    Unbalanced,
+    Variant,
+    BadFen,
+    Truncated,
+    NoMoves,
+    Bot,
+    Cheating,
+    OtherPlayer,
+    SetUpPosition,
+    NoRating,
+    BelowTiers,
+    TooLong,
+}
+
+impl Reason {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::IllegalMove => "illegal_move",
+            Self::AmbiguousMove => "ambiguous_move",
+            Self::NullMove => "null_move",
+            Self::UnknownToken => "unknown_token",
+            Self::Unbalanced => "unbalanced",
+            Self::Variant => "variant",
+            Self::BadFen => "bad_fen",
+            Self::Truncated => "truncated",
+            Self::NoMoves => "no_moves",
+            Self::Bot => "bot",
+            Self::Cheating => "cheating",
+            Self::OtherPlayer => "other_player",
+            Self::SetUpPosition => "set_up_position",
+            Self::NoRating => "no_rating",
+            Self::BelowTiers => "below_tiers",
+            Self::TooLong => "too_long",
+        }
+    }
+
+    /// A fault of the file, as against a choice of the filter.
+    fn is_fault(self) -> bool {
+        self <= Self::Truncated
+    }
+}
+
+impl Serialize for Reason {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Skip {
+    pub reason: Reason,
+    pub line: u64,
+    pub detail: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Tally {
+    pub read: u64,
+    pub skipped: BTreeMap<Reason, u64>,
+    /// The first few skipped games of each reason, and what else was passed over.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+impl Tally {
+    pub fn skip(&mut self, file: &str, skip: &Skip) {
+        let count = self.skipped.entry(skip.reason).or_default();
+        *count += 1;
+        if *count <= if skip.reason.is_fault() { 5 } else { 1 } {
+            let Skip { reason, line, detail } = skip;
+            let colon = if detail.is_empty() { "" } else { ": " };
+            self.warnings
+                .push(format!("{file}:{line}: skipped ({}){colon}{detail}", reason.as_str()));
+        }
+    }
+
+    /// Such as `3 bot, 1 variant`.
+    pub fn reasons(&self) -> String {
+        let counts = self.skipped.iter().map(|(reason, n)| format!("{n} {}", reason.as_str()));
+        counts.collect::<Vec<_>>().join(", ")
+    }
+
+    /// The error for input of which nothing was left to work on.
+    pub fn nothing_left(&self, advice: &str) -> anyhow::Error {
+        let reasons = if self.skipped.is_empty() { "none".into() } else { self.reasons() };
+        let details: String = self.warnings.iter().map(|line| format!("\n  {line}")).collect();
+        anyhow::anyhow!("no game to use: read {}, skipped {reasons}{advice}{details}", self.read)
+    }
+}

@@ -1,0 +1,85 @@
+//! Writing files so that a crash loses nothing, and reading versioned JSON.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+
+const PARTIAL_PREFIX: &str = ".plywood-partial-";
+
+/// A file in `folder` that disappears unless it is given to [`publish`].
+pub fn temporary_in(folder: &Path) -> Result<NamedTempFile> {
+    tempfile::Builder::new()
+        .prefix(PARTIAL_PREFIX)
+        // Opened by hand, since a temporary file is otherwise readable by its owner alone.
+        .make_in(folder, |path| fs::File::create_new(path))
+        .with_context(|| format!("{}: cannot create a file there", folder.display()))
+}
+
+pub fn publish(file: NamedTempFile, path: &Path) -> Result<()> {
+    let failure = || format!("{}: cannot write", path.display());
+    file.as_file().sync_all().with_context(failure)?;
+    file.persist(path).map_err(|error| error.error).with_context(failure)?;
+    Ok(())
+}
+
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+    let mut file = temporary_in(folder.unwrap_or(Path::new(".")))?;
+    file.write_all(bytes).with_context(|| format!("{}: cannot write", path.display()))?;
+    publish(file, path)
+}
+
+/// Deletes what a killed process left half-written. The caller holds the folder's [`lock`].
+pub fn remove_partial_files(folder: &Path) -> Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_name().to_string_lossy().starts_with(PARTIAL_PREFIX) {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
+}
+
+/// Creates `folder` and keeps other plywood processes out of it until the file is dropped.
+pub fn lock(folder: &Path) -> Result<fs::File> {
+    let failure = || format!("{}: cannot write to this folder", folder.display());
+    fs::create_dir_all(folder).with_context(failure)?;
+    let file = fs::File::create(folder.join(".lock")).with_context(failure)?;
+    // A file system without locks is no reason to refuse work.
+    let taken = matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock));
+    ensure!(!taken, "{}: another plywood run is using this folder", folder.display());
+    remove_partial_files(folder).with_context(failure)?;
+    Ok(file)
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("{}: cannot read", path.display()))
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write_atomically(path, (serde_json::to_string_pretty(value)? + "\n").as_bytes())
+}
+
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes)
+}
+
+/// Checks `format_version` first, so that a newer file is reported as newer and not as damaged.
+pub fn parse_versioned<T: DeserializeOwned>(json: &[u8], supported: u32) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format_version: u32,
+    }
+    let json = without_bom(json);
+    let Versioned { format_version } = serde_json::from_slice(json)?;
+    ensure!(
+        format_version == supported,
+        "format version {format_version} is unknown to this plywood, which reads version {supported}"
+    );
+    Ok(serde_json::from_slice(json)?)
+}

@@ -1,0 +1,146 @@
+//! Sums scores into figures, overall and by slice.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::interval::ratio_interval;
+use super::score::{GameScore, PlyScore};
+use crate::chess::Tier;
+
+const RATING_BAND: u16 = 200;
+/// The ply at which each phase starts.
+const PHASES: [(usize, &str); 3] =
+    [(0, "opening (plies 1-20)"), (20, "middlegame (plies 21-60)"), (60, "endgame (plies 61+)")];
+
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    plies: u64,
+    bits: f64,
+    top1: f64,
+    top5: f64,
+    uniform_bits: f64,
+    mask_bits: f64,
+    illegal: f64,
+}
+
+impl Sums {
+    fn add(&mut self, ply: &PlyScore) {
+        self.plies += 1;
+        self.bits += ply.bits;
+        self.top1 += f64::from(ply.rank < 1);
+        self.top5 += f64::from(ply.rank < 5);
+        self.uniform_bits += (ply.legal_moves as f64).log2();
+        self.mask_bits -= ply.legal_share.log2();
+        self.illegal += 1.0 - ply.legal_share;
+    }
+
+    fn figures(&self) -> Figures {
+        let mean = |sum: f64| sum / self.plies as f64;
+        Figures {
+            plies: self.plies,
+            bits_per_ply: mean(self.bits),
+            perplexity: mean(self.bits).exp2(),
+            top1: mean(self.top1),
+            top5: mean(self.top5),
+            uniform_bits_per_ply: mean(self.uniform_bits),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Figures {
+    pub plies: u64,
+    pub bits_per_ply: f64,
+    pub perplexity: f64,
+    pub top1: f64,
+    pub top5: f64,
+    /// What guessing evenly among the legal moves costs.
+    pub uniform_bits_per_ply: f64,
+}
+
+#[derive(Serialize)]
+pub struct Slice {
+    pub name: String,
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+#[derive(Serialize)]
+pub struct Unmasked {
+    pub unmasked_bits_per_ply: f64,
+    pub illegal_probability: f64,
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    pub games: usize,
+    #[serde(flatten)]
+    pub overall: Figures,
+    /// 95%, for `bits_per_ply`.
+    pub interval: Option<[f64; 2]>,
+    #[serde(flatten)]
+    pub unmasked: Option<Unmasked>,
+    pub by_tier: Vec<Slice>,
+    pub by_rating: Vec<Slice>,
+    pub by_phase: Vec<Slice>,
+}
+
+#[derive(Default)]
+pub struct Totals {
+    /// Bits and plies.
+    games: Vec<(f64, f64)>,
+    overall: Sums,
+    tiers: BTreeMap<Option<Tier>, Sums>,
+    ratings: BTreeMap<Option<u16>, Sums>,
+    phases: BTreeMap<usize, Sums>,
+}
+
+impl Totals {
+    pub fn add(&mut self, games: &[GameScore]) {
+        for game in games.iter().filter(|game| !game.plies.is_empty()) {
+            self.games.push((game.plies.iter().map(|ply| ply.bits).sum(), game.plies.len() as f64));
+            for ply in &game.plies {
+                let band = ply.rating.map(|rating| rating / RATING_BAND * RATING_BAND);
+                let phase = PHASES.partition_point(|&(start, _)| start <= ply.number) - 1;
+                self.overall.add(ply);
+                self.tiers.entry(game.tier).or_default().add(ply);
+                self.ratings.entry(band).or_default().add(ply);
+                self.phases.entry(phase).or_default().add(ply);
+            }
+        }
+    }
+
+    pub fn games(&self) -> usize {
+        self.games.len()
+    }
+
+    pub fn figures(&self) -> Figures {
+        self.overall.figures()
+    }
+
+    pub fn report(&self, with_unmasked: bool, seed: u64) -> Report {
+        fn slices<K>(sums: &BTreeMap<K, Sums>, name: impl Fn(&K) -> String) -> Vec<Slice> {
+            sums.iter()
+                .map(|(key, sums)| Slice { name: name(key), figures: sums.figures() })
+                .collect()
+        }
+        let Sums { plies, bits, mask_bits, illegal, .. } = self.overall;
+        Report {
+            games: self.games(),
+            overall: self.figures(),
+            interval: ratio_interval(&self.games, seed),
+            unmasked: with_unmasked.then_some(Unmasked {
+                unmasked_bits_per_ply: (bits + mask_bits) / plies as f64,
+                illegal_probability: illegal / plies as f64,
+            }),
+            by_tier: slices(&self.tiers, |tier| {
+                tier.map_or("neither".into(), |tier| format!("{tier:?}"))
+            }),
+            by_rating: slices(&self.ratings, |band| {
+                band.map_or("unknown".into(), |low| format!("{low}-{}", low + RATING_BAND - 1))
+            }),
+            by_phase: slices(&self.phases, |&phase| PHASES[phase].1.into()),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! What a model makes of each move of a game.
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use crate::chess::{Game, Line, Tier, ply_number};
+use crate::model::{Conditioning, Model, Prediction, Predictor};
+
+pub struct PlyScore {
+    /// Plies played before this one, by the move counter.
+    pub number: usize,
+    pub rating: Option<u16>,
+    pub bits: f64,
+    /// How many moves the model put ahead of the one played. Ties go by token order.
+    pub rank: usize,
+    pub legal_moves: usize,
+    pub legal_share: f64,
+}
+
+pub struct GameScore {
+    pub tier: Option<Tier>,
+    pub plies: Vec<PlyScore>,
+}
+
+pub struct Scorer<'a> {
+    pub model: &'a Model,
+    pub conditioning: Conditioning,
+    /// The first ply that counts, from 1.
+    pub from_ply: usize,
+    /// Count this player's moves alone.
+    pub player: Option<&'a str>,
+}
+
+impl<'a> Scorer<'a> {
+    pub fn of_every_move(model: &'a Model) -> Self {
+        Self { model, conditioning: Conditioning::Ratings, from_ply: 1, player: None }
+    }
+
+    /// On all cores.
+    pub fn score_all(&self, games: &[Game]) -> Result<Vec<GameScore>> {
+        games.par_iter().map(|game| self.score(game)).collect()
+    }
+
+    fn score(&self, game: &Game) -> Result<GameScore> {
+        let tiers = &self.model.config.tiers;
+        let line = Line::new(game.start(), &game.moves);
+        let mut predictor =
+            Predictor::new(self.model, self.conditioning.condition(&game.info, tiers));
+        let predictions = predictor.predict_all(&line)?;
+        let side = self.player.and_then(|name| game.info.side_of(name));
+        let counted = (0..game.moves.len()).filter(|&ply| {
+            ply_number(line.position_at(ply)) + 1 >= self.from_ply
+                && side.is_none_or(|side| side == game.mover(ply))
+        });
+        let plies = counted.map(|ply| score_ply(game, &line, ply, &predictions[ply])).collect();
+        Ok(GameScore { tier: tiers.of(&game.info), plies })
+    }
+}
+
+fn score_ply(game: &Game, line: &Line, ply: usize, prediction: &Prediction) -> PlyScore {
+    let played = game.moves[ply];
+    let probability = prediction.probability_of(played);
+    let index = prediction.moves.iter().take_while(|&&legal| legal != played).count();
+    let is_ahead = |&(other, &rival): &(usize, &f32)| {
+        rival > probability || (rival == probability && other < index)
+    };
+    PlyScore {
+        number: ply_number(line.position_at(ply)),
+        rating: game.info.players[game.mover(ply)].rating,
+        bits: -f64::from(probability).log2(),
+        rank: prediction.probabilities.iter().enumerate().filter(is_ahead).count(),
+        legal_moves: prediction.moves.len(),
+        legal_share: prediction.legal_share.into(),
+    }
+}

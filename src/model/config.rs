@@ -1,0 +1,80 @@
+//! A model's shape, and the rest of its `config.json`.
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::kernels::LANES;
+use crate::chess::Tiers;
+
+pub const FORMAT_VERSION: u32 = 1;
+/// Names what the network is fed. A released version never changes.
+pub const INPUTS_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Architecture {
+    pub width: usize,
+    pub layers: usize,
+    /// Zero leaves attention out.
+    pub heads: usize,
+    pub mlp_width: usize,
+    /// How many plies back one attention layer sees. Games may be longer.
+    pub context: usize,
+}
+
+fn check_width(name: &str, width: usize, limit: usize) -> Result<()> {
+    ensure!(
+        width.is_multiple_of(LANES) && (LANES..=limit).contains(&width),
+        "model.{name} is {width}; it must be a multiple of {LANES} from {LANES} to {limit}"
+    );
+    Ok(())
+}
+
+impl Architecture {
+    pub fn check(&self) -> Result<()> {
+        let Self { width, layers, heads, mlp_width, context } = *self;
+        check_width("width", width, 4096)?;
+        check_width("mlp_width", mlp_width, 16384)?;
+        ensure!(layers <= 64, "model.layers is {layers}; the limit is 64");
+        ensure!(
+            heads == 0 || width.is_multiple_of(heads),
+            "model.heads ({heads}) must divide model.width ({width})"
+        );
+        ensure!(
+            (1..=4096).contains(&context),
+            "model.context is {context}; it must be from 1 to 4096"
+        );
+        Ok(())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModelConfig {
+    pub format_version: u32,
+    pub inputs_version: u32,
+    pub model: Architecture,
+    pub tiers: Tiers,
+    /// P(A) among the training games of either tier, for the mixture.
+    pub tier_a_share: f32,
+}
+
+impl ModelConfig {
+    pub fn new(model: Architecture, tiers: Tiers, tier_a_share: f32) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            inputs_version: INPUTS_VERSION,
+            model,
+            tiers,
+            tier_a_share,
+        }
+    }
+
+    pub fn parse(json: &[u8]) -> Result<Self> {
+        let config: Self = crate::files::parse_versioned(json, FORMAT_VERSION)?;
+        let inputs = config.inputs_version;
+        ensure!(inputs == INPUTS_VERSION, "inputs version {inputs} is unknown to this plywood");
+        ensure!((0.0..=1.0).contains(&config.tier_a_share), "tier_a_share must be from 0 to 1");
+        config.model.check()?;
+        Ok(config)
+    }
+}

@@ -1,0 +1,136 @@
+//! `Lanes` in x86 registers.
+//!
+//! Only `vectorised!` names these types, and only after it has detected their instructions. That is
+//! what "detected" means in the safety comments below.
+
+use std::arch::x86_64::*;
+
+use bytemuck::cast;
+
+use super::lanes::{LANES, Lanes};
+
+#[derive(Clone, Copy)]
+pub struct Avx512(__m512);
+
+#[derive(Clone, Copy)]
+pub struct Avx2([__m256; 2]);
+
+macro_rules! avx512_operations {
+    ($($name:ident($($other:ident),*) = $intrinsic:ident;)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($other: Self),*) -> Self {
+            // SAFETY: AVX-512F is detected.
+            Self(unsafe { $intrinsic(self.0, $($other.0),*) })
+        }
+    )*};
+}
+
+macro_rules! avx2_operations {
+    ($($name:ident($($other:ident),*) = $intrinsic:ident;)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($other: Self),*) -> Self {
+            // SAFETY: AVX2 and FMA are detected.
+            Self(unsafe {
+                [$intrinsic(self.0[0], $($other.0[0]),*), $intrinsic(self.0[1], $($other.0[1]),*)]
+            })
+        }
+    )*};
+}
+
+#[inline(always)]
+fn first_lanes(count: usize) -> __mmask16 {
+    ((1u32 << count.min(LANES)) - 1) as __mmask16
+}
+
+impl Lanes for Avx512 {
+    const MANY_REGISTERS: bool = true;
+
+    avx512_operations! {
+        add(other) = _mm512_add_ps;
+        sub(other) = _mm512_sub_ps;
+        mul(other) = _mm512_mul_ps;
+        max(other) = _mm512_max_ps;
+        fma(factor, term) = _mm512_fmadd_ps;
+    }
+    #[inline(always)]
+    fn splat(value: f32) -> Self {
+        // SAFETY: AVX-512F is detected.
+        Self(unsafe { _mm512_set1_ps(value) })
+    }
+    #[inline(always)]
+    fn load(values: &[f32; LANES]) -> Self {
+        // SAFETY: AVX-512F is detected, and the reference covers the 64 bytes read.
+        Self(unsafe { _mm512_loadu_ps(values.as_ptr()) })
+    }
+    #[inline(always)]
+    fn to_array(self) -> [f32; LANES] {
+        // SAFETY: both types are 64 bytes, and any bits are valid in either.
+        unsafe { std::mem::transmute(self.0) }
+    }
+    #[inline(always)]
+    fn bits_to_exponent(self) -> Self {
+        // SAFETY: AVX-512F is detected.
+        Self(unsafe { _mm512_castsi512_ps(_mm512_slli_epi32::<23>(_mm512_castps_si512(self.0))) })
+    }
+    #[inline(always)]
+    fn load_part(values: &[f32], filler: f32) -> Self {
+        let (filler, mask) = (Self::splat(filler).0, first_lanes(values.len()));
+        // SAFETY: AVX-512F is detected, and the mask covers no lane past the end of the slice.
+        Self(unsafe { _mm512_mask_loadu_ps(filler, mask, values.as_ptr()) })
+    }
+    /// Four perfect shuffles.
+    #[inline(always)]
+    fn transposed(mut rows: [Self; LANES]) -> [Self; LANES] {
+        // SAFETY: AVX-512F is detected.
+        let (low, high) = unsafe {
+            let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+            (low, _mm512_add_epi32(low, _mm512_set1_epi32(8)))
+        };
+        for _ in 0..4 {
+            let before = rows;
+            for pair in 0..LANES / 2 {
+                let (first, second) = (before[pair].0, before[pair + LANES / 2].0);
+                // SAFETY: AVX-512F is detected.
+                unsafe {
+                    rows[2 * pair].0 = _mm512_permutex2var_ps(first, low, second);
+                    rows[2 * pair + 1].0 = _mm512_permutex2var_ps(first, high, second);
+                }
+            }
+        }
+        rows
+    }
+    #[inline(always)]
+    fn store_part(self, values: &mut [f32]) {
+        // SAFETY: AVX-512F is detected, and the mask covers no lane past the end of the slice.
+        unsafe { _mm512_mask_storeu_ps(values.as_mut_ptr(), first_lanes(values.len()), self.0) }
+    }
+}
+
+impl Lanes for Avx2 {
+    avx2_operations! {
+        add(other) = _mm256_add_ps;
+        sub(other) = _mm256_sub_ps;
+        mul(other) = _mm256_mul_ps;
+        max(other) = _mm256_max_ps;
+        fma(factor, term) = _mm256_fmadd_ps;
+    }
+    #[inline(always)]
+    fn splat(value: f32) -> Self {
+        // SAFETY: AVX2 is detected.
+        Self([unsafe { _mm256_set1_ps(value) }; 2])
+    }
+    #[inline(always)]
+    fn load(values: &[f32; LANES]) -> Self {
+        Self(cast(*values))
+    }
+    #[inline(always)]
+    fn to_array(self) -> [f32; LANES] {
+        cast(self.0)
+    }
+    #[inline(always)]
+    fn bits_to_exponent(self) -> Self {
+        let [low, high]: [__m256i; 2] = cast(self.0);
+        // SAFETY: AVX2 is detected.
+        Self(cast(unsafe { [_mm256_slli_epi32::<23>(low), _mm256_slli_epi32::<23>(high)] }))
+    }
+}

@@ -1,0 +1,23 @@
+//! The transformer: its inputs and layers, model folders, and exact cached inference.
+
+mod batch;
+mod condition;
+mod config;
+mod folder;
+mod inputs;
+pub mod kernels;
+mod network;
+pub mod ops;
+mod parameters;
+mod predictor;
+#[cfg(test)]
+mod tests;
+mod trunk;
+
+pub use batch::{Batch, Example};
+pub use condition::{Condition, Conditioning};
+pub use config::{Architecture, ModelConfig};
+pub use folder::{Model, Storage, holds_model, save_model};
+pub use network::Network;
+pub use parameters::{Parameter, ParameterKind, Parameters};
+pub use predictor::{Prediction, Predictor};

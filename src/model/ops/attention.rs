@@ -1,0 +1,89 @@
+//! The attention half of a transformer block.
+
+use std::ops::Range;
+
+use candle_core::{D, Result, Tensor};
+
+use super::bridge::{attach, read};
+use super::spans::MASKED;
+use super::{Backend, Spans, Weight, norm};
+use crate::model::kernels::attention::Attention;
+use crate::model::kernels::math;
+
+/// `x + out(attend(qkv(norm(x))))`
+#[derive(Clone)]
+pub struct AttentionLayer {
+    pub shape: Attention,
+    pub gain: Weight,
+    pub qkv: Weight,
+    pub out: Weight,
+}
+
+impl AttentionLayer {
+    /// Each span is a sequence of its own.
+    pub fn forward(&self, backend: Backend, input: &Tensor, spans: &Spans) -> Result<Tensor> {
+        if backend == Backend::Plain {
+            return self.forward_plain(input, spans);
+        }
+        let width = self.shape.width;
+        let scaled = |span: &Range<usize>, by: usize| span.start * by..span.end * by;
+        let mut out = read(input)?.to_vec();
+        let normed = self.gain.norm(&out)?;
+        let qkv = self.qkv.apply(&normed)?;
+        let (mut mixed, mut weights) = (vec![0.0; out.len()], vec![]);
+        for span in spans.iter() {
+            let mixed = &mut mixed[scaled(&span, width)];
+            self.shape.forward(&qkv[scaled(&span, 3 * width)], 0, mixed, &mut weights);
+        }
+        self.out.add_applied(&mixed, &mut out)?;
+        let (layer, kept_input, spans) = (self.clone(), input.clone(), spans.clone());
+        attach([input, &self.gain.value], out, input.shape(), move |gradient| {
+            let to_mixed = layer.out.apply_backward(&mixed, gradient)?;
+            let (mut to_qkv, mut weights) = (vec![0.0; qkv.len()], &weights[..]);
+            for span in spans.iter() {
+                let (wide, to_mixed) = (scaled(&span, 3 * width), &to_mixed[scaled(&span, width)]);
+                layer.shape.backward(&qkv[wide.clone()], &mut weights, to_mixed, &mut to_qkv[wide]);
+            }
+            let to_normed = layer.qkv.apply_backward(&normed, &to_qkv)?;
+            let mut to_input = layer.gain.norm_backward(&kept_input, to_normed)?;
+            math::add_scaled(&mut to_input, gradient, 1.0);
+            Ok([Some(to_input), None])
+        })
+    }
+
+    /// Continues the one sequence whose earlier rows are in `cache`. No gradient.
+    pub fn forward_cached(&self, input: &Tensor, cache: &mut Vec<f32>) -> Result<Tensor> {
+        let mut out = read(input)?.to_vec();
+        let first_new = cache.len() / (3 * self.shape.width);
+        cache.extend(self.qkv.apply(&self.gain.norm(&out)?)?);
+        let mut mixed = vec![0.0; out.len()];
+        self.shape.forward(cache, first_new, &mut mixed, &mut vec![]);
+        self.out.add_applied(&mixed, &mut out)?;
+        Tensor::from_vec(out, input.shape(), input.device())
+    }
+
+    fn forward_plain(&self, input: &Tensor, spans: &Spans) -> Result<Tensor> {
+        let (shape, count, length) = (self.shape, spans.count(), spans.longest());
+        let qkv = spans.pad(&norm(Backend::Plain, input, &self.gain)?.matmul(&self.qkv.value)?)?;
+        let part = |index: usize| {
+            let part = qkv.narrow(1, index * shape.width, shape.width)?;
+            part.reshape((count, length, shape.heads, ()))?.transpose(1, 2)?.contiguous()
+        };
+        // Padding comes last, so the causal mask hides it too.
+        let bias = (0..shape.heads * length * length).map(|index| {
+            let (head, query, key) =
+                (index / (length * length), index / length % length, index % length);
+            let distance = query.checked_sub(key).filter(|&distance| distance < shape.window);
+            distance.map_or(MASKED, |distance| -shape.slope(head) * distance as f32)
+        });
+        let bias =
+            Tensor::from_iter(bias, input.device())?.reshape((shape.heads, length, length))?;
+        let scores =
+            (part(0)?.matmul(&part(1)?.t()?)? * f64::from(shape.scale()))?.broadcast_add(&bias)?;
+        let weights = scores.broadcast_sub(&scores.detach().max_keepdim(D::Minus1)?)?.exp()?;
+        let weights = weights.broadcast_div(&weights.sum_keepdim(D::Minus1)?)?;
+        let mixed =
+            weights.matmul(&part(2)?)?.transpose(1, 2)?.reshape((count * length, shape.width))?;
+        input + spans.unpad(&mixed)?.matmul(&self.out.value)?
+    }
+}

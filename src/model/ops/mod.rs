@@ -1,0 +1,37 @@
+//! The layers. Each is written from plain candle ops, which run on any device and are the
+//! reference, and again as one fused CPU op with its own backward pass.
+
+mod attention;
+pub mod bridge;
+mod cross_entropy;
+mod dense;
+mod embed;
+mod spans;
+
+pub use attention::AttentionLayer;
+use candle_core::{Device, Tensor};
+pub use cross_entropy::{Choices, cross_entropy};
+pub use dense::{MlpLayer, linear, norm, product};
+pub use embed::embed;
+pub use spans::Spans;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    Plain,
+    Fused,
+}
+
+impl Backend {
+    pub fn fastest_on(device: &Device) -> Self {
+        if device.is_cpu() { Self::Fused } else { Self::Plain }
+    }
+}
+
+/// A parameter as one worker sees it.
+#[derive(Clone)]
+pub struct Weight {
+    pub value: Tensor,
+    /// Fused ops add straight to this. Going through candle's gradient store would cost three
+    /// passes over every weight for every batch. `None` outside training.
+    pub gradient: Option<Tensor>,
+}

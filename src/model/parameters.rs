@@ -1,0 +1,146 @@
+//! A network's parameters as a named list.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, ensure};
+use candle_core::{DType, Device, Tensor, Var};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::ops::Weight;
+use super::{Architecture, Network};
+
+/// Decides which optimizer and which rate a parameter gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParameterKind {
+    Embedding,
+    /// A map between hidden states.
+    Hidden,
+    /// A map from raw inputs or to logits.
+    Edge,
+    Gain,
+}
+
+/// What a layer asks for when it is built.
+pub struct Request<'a> {
+    pub name: String,
+    pub shape: &'a [usize],
+    pub kind: ParameterKind,
+    /// The standard deviation of the first values. Gains start at one.
+    pub spread: f32,
+}
+
+pub type Supply<'a> = dyn FnMut(Request) -> Result<Weight> + 'a;
+
+pub struct Parameter {
+    pub name: String,
+    pub kind: ParameterKind,
+    pub value: Tensor,
+}
+
+/// In the order in which the network asks for them.
+pub struct Parameters(pub Vec<Parameter>);
+
+impl Parameters {
+    fn collect(
+        model: &Architecture,
+        mut value: impl FnMut(&Request) -> Result<Tensor>,
+    ) -> Result<Self> {
+        let mut list = vec![];
+        Network::build(model, &mut |request| {
+            let value = value(&request)?;
+            list.push(Parameter { name: request.name, kind: request.kind, value: value.clone() });
+            Ok(Weight { value, gradient: None })
+        })?;
+        Ok(Self(list))
+    }
+
+    pub fn random(model: &Architecture, seed: u64) -> Result<Self> {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        Self::collect(model, |request| {
+            let centre = f32::from(request.kind == ParameterKind::Gain);
+            let reach = request.spread * 3f32.sqrt();
+            let values = (0..request.shape.iter().product())
+                .map(|_: usize| centre + reach * random.random_range(-1.0..1.0));
+            Ok(Tensor::from_iter(values, &Device::Cpu)?.reshape(request.shape)?)
+        })
+    }
+
+    pub fn from_tensors(model: &Architecture, tensors: &HashMap<String, Tensor>) -> Result<Self> {
+        Self::collect(model, |Request { name, shape, .. }| {
+            let tensor = tensors.get(name).with_context(|| format!("tensor {name} is missing"))?;
+            let found = tensor.dims();
+            ensure!(found == *shape, "tensor {name} is {found:?}, but the config needs {shape:?}");
+            let tensor = tensor.to_dtype(DType::F32)?;
+            let is_finite = super::ops::bridge::read::<f32>(&tensor)?
+                .iter()
+                .fold(true, |all, x| all & x.is_finite());
+            ensure!(is_finite, "tensor {name} holds values that are not finite");
+            Ok(tensor)
+        })
+    }
+
+    /// The values on the CPU. Those of trainable parameters are shared, not copied.
+    pub fn to_tensors(&self) -> Result<HashMap<String, Tensor>> {
+        let on_cpu =
+            |p: &Parameter| Ok((p.name.clone(), p.value.detach().to_device(&Device::Cpu)?));
+        self.0.iter().map(on_cpu).collect()
+    }
+
+    pub fn into_trainable(mut self, device: &Device) -> Result<Self> {
+        for parameter in &mut self.0 {
+            parameter.value = Var::from_tensor(&parameter.value.to_device(device)?)?.into_inner();
+        }
+        Ok(self)
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|parameter| parameter.value.elem_count()).sum()
+    }
+
+    /// A network over these values. Its fused ops add to `gradients`, which is empty outside training.
+    pub fn network(&self, model: &Architecture, gradients: &[Tensor]) -> Result<Network> {
+        let (mut parameters, mut gradients) = (self.0.iter(), gradients.iter());
+        Network::build(model, &mut |_| {
+            let parameter = parameters.next().context("the parameters are another model's")?;
+            Ok(Weight { value: parameter.value.clone(), gradient: gradients.next().cloned() })
+        })
+    }
+}
+
+/// Asks for the parameters of one layer.
+pub struct Builder<'a, 'b> {
+    pub supply: &'a mut Supply<'b>,
+    pub prefix: String,
+}
+
+impl<'b> Builder<'_, 'b> {
+    pub fn within(&mut self, name: &str) -> Builder<'_, 'b> {
+        Builder { supply: self.supply, prefix: format!("{}{name}.", self.prefix) }
+    }
+
+    pub fn weight(
+        &mut self,
+        name: &str,
+        shape: &[usize],
+        kind: ParameterKind,
+        spread: f32,
+    ) -> Result<Weight> {
+        (self.supply)(Request { name: format!("{}{name}", self.prefix), shape, kind, spread })
+    }
+
+    pub fn gain(&mut self, name: &str, width: usize) -> Result<Weight> {
+        self.weight(name, &[width], ParameterKind::Gain, 0.0)
+    }
+
+    /// With a `scale` of one, the map starts out keeping the size of its input.
+    pub fn hidden(
+        &mut self,
+        name: &str,
+        inputs: usize,
+        outputs: usize,
+        scale: f32,
+    ) -> Result<Weight> {
+        self.weight(name, &[inputs, outputs], ParameterKind::Hidden, scale / (inputs as f32).sqrt())
+    }
+}

@@ -1,0 +1,154 @@
+//! The one interface to a model: a line of play and a condition in, a distribution out.
+//!
+//! The arithmetic is that of `kernels`, so a prediction has the same bits on every machine, whether
+//! its plies were fed one at a time or together.
+
+use anyhow::{Result, ensure};
+use shakmaty::{Chess, EnPassantMode, Move, Position};
+
+use super::inputs::Inputs;
+use super::kernels::math::softmax;
+use super::ops::{Backend, bridge};
+use super::trunk::{Cache, Past};
+use super::{Condition, Model};
+use crate::chess::{GameResult, Line, Tier};
+use crate::vocab;
+
+/// No legal move is ever called impossible.
+const SMALLEST_PROBABILITY: f32 = 1e-30;
+/// Bounds the memory that a very long game takes.
+const ROWS_AT_ONCE: usize = 256;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Prediction {
+    /// Every legal move, in token order.
+    pub moves: Vec<Move>,
+    /// For each of `moves`, given that the game goes on.
+    pub probabilities: Vec<f32>,
+    /// The probability that each result token comes next, in the order of `GameResult::ALL`.
+    pub results: [f32; 3],
+    /// The share of the probability on move tokens that lay on legal ones before the mask.
+    pub legal_share: f32,
+}
+
+impl Prediction {
+    pub fn probability_of(&self, played: Move) -> f32 {
+        let index = self.moves.iter().position(|&legal| legal == played);
+        index.map_or(0.0, |index| self.probabilities[index])
+    }
+
+    fn from_token_logits(logits: &[f32], position: &Chess) -> Self {
+        let moves = vocab::legal_moves(position).to_vec();
+        let tokens = || moves.iter().map(|&legal| usize::from(vocab::move_token(legal)));
+        let mut probabilities: Vec<f32> = tokens().map(|token| logits[token]).collect();
+        softmax(&mut probabilities, 1.0);
+        let mut unmasked = logits.to_vec();
+        softmax(&mut unmasked, 1.0);
+        let on_legal = tokens().map(|token| unmasked[token]).sum::<f32>().max(SMALLEST_PROBABILITY);
+        let on_moves = unmasked[vocab::FIRST_MOVE..].iter().sum::<f32>().max(on_legal);
+        let results =
+            GameResult::ALL.map(|result| unmasked[usize::from(vocab::result_token(result))]);
+        let allowed = on_legal + results.iter().sum::<f32>();
+        let results = results.map(|share| share / allowed);
+        Self { moves, probabilities, results, legal_share: on_legal / on_moves }
+    }
+
+    /// `share` of this prediction and the rest of `other`.
+    fn mixed(&self, other: &Self, share: f32) -> Self {
+        let mix = |own: f32, others: f32| share * own + (1.0 - share) * others;
+        let pairs = self.probabilities.iter().zip(&other.probabilities);
+        Self {
+            moves: self.moves.clone(),
+            probabilities: pairs.map(|(&own, &others)| mix(own, others)).collect(),
+            results: std::array::from_fn(|index| mix(self.results[index], other.results[index])),
+            legal_share: mix(self.legal_share, other.legal_share),
+        }
+    }
+}
+
+/// The network's state along one line under one condition.
+struct Stream {
+    condition: Condition,
+    cache: Cache,
+    predictions: Vec<Prediction>,
+}
+
+impl Stream {
+    fn follow(&mut self, model: &Model, line: &Line, rows_kept: usize) -> Result<()> {
+        self.predictions.truncate(rows_kept);
+        self.cache.truncate(self.predictions.len());
+        let rows = line.moves().len() + 1;
+        for first in (self.predictions.len()..rows).step_by(ROWS_AT_ONCE) {
+            let plies = first..rows.min(first + ROWS_AT_ONCE);
+            let mut inputs = Inputs::default();
+            inputs.push(line, plies.clone(), &self.condition);
+            let logits =
+                model.network.forward(Backend::Fused, &inputs, Past::Cached(&mut self.cache))?;
+            for (ply, logits) in plies.zip(bridge::read(&logits)?.chunks_exact(vocab::SIZE)) {
+                let mut prediction = Prediction::from_token_logits(logits, line.position_at(ply));
+                for probability in &mut prediction.probabilities {
+                    ensure!(probability.is_finite(), "the model's output is not finite");
+                    *probability = probability.max(SMALLEST_PROBABILITY);
+                }
+                self.predictions.push(prediction);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Keeps what it has computed, and reuses as much of it as the next line shares.
+pub struct Predictor<'a> {
+    model: &'a Model,
+    /// One, or those of tiers A and B for the mixture.
+    streams: Vec<Stream>,
+    mixed: Vec<Prediction>,
+    start: Chess,
+    moves: Vec<Move>,
+}
+
+impl<'a> Predictor<'a> {
+    /// Without a condition, the mixture of the two tiers.
+    pub fn new(model: &'a Model, condition: Option<Condition>) -> Self {
+        let conditions = match condition {
+            Some(condition) => vec![condition],
+            None => [Tier::A, Tier::B].map(|tier| Condition::of_tier(Some(tier))).to_vec(),
+        };
+        let stream = |condition| Stream { condition, cache: Cache::default(), predictions: vec![] };
+        let streams = conditions.into_iter().map(stream).collect();
+        Self { model, streams, mixed: vec![], start: Chess::default(), moves: vec![] }
+    }
+
+    /// What comes after the line.
+    pub fn predict(&mut self, line: &Line) -> Result<&Prediction> {
+        Ok(&self.predict_all(line)?[line.moves().len()])
+    }
+
+    /// One prediction for each position of the line, the last included.
+    pub fn predict_all(&mut self, line: &Line) -> Result<&[Prediction]> {
+        // Positions that compare equal may differ in their move counters.
+        let setup = |position: &Chess| position.to_setup(EnPassantMode::Legal);
+        let shared =
+            self.moves.iter().zip(line.moves()).take_while(|(old, new)| old == new).count();
+        let rows_kept =
+            if setup(&self.start) == setup(line.position_at(0)) { shared + 1 } else { 0 };
+        (self.start, self.moves) = (line.position_at(0).clone(), line.moves().to_vec());
+        for stream in &mut self.streams {
+            stream.follow(self.model, line, rows_kept)?;
+        }
+        let [tier_a, tier_b] = &self.streams[..] else { return Ok(&self.streams[0].predictions) };
+
+        self.mixed.clear();
+        let prior = f64::from(self.model.config.tier_a_share);
+        let mut weights = [prior, 1.0 - prior];
+        for (ply, (a, b)) in tier_a.predictions.iter().zip(&tier_b.predictions).enumerate() {
+            self.mixed.push(a.mixed(b, weights[0] as f32));
+            if let Some(&played) = line.moves().get(ply) {
+                let joint = [(weights[0], a), (weights[1], b)]
+                    .map(|(weight, tier)| weight * f64::from(tier.probability_of(played)));
+                weights = joint.map(|weight| weight / (joint[0] + joint[1]));
+            }
+        }
+        Ok(&self.mixed)
+    }
+}

@@ -1,0 +1,144 @@
+//! One move, and one game, at a time.
+
+use anyhow::Result;
+use rand::Rng;
+use shakmaty::Move;
+
+use super::Temperatures;
+use crate::chess::{Ending, GameResult, Line, ply_number};
+use crate::model::{Prediction, Predictor};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Rules(Ending),
+    ResultToken(GameResult),
+    PlyLimit,
+}
+
+impl Stop {
+    pub fn result(self) -> Option<GameResult> {
+        match self {
+            Self::Rules(ending) => Some(ending.result()),
+            Self::ResultToken(result) => Some(result),
+            Self::PlyLimit => None,
+        }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Rules(ending) => ending.as_str(),
+            Self::ResultToken(_) => "result token",
+            Self::PlyLimit => "ply limit",
+        }
+    }
+}
+
+pub struct Sampled {
+    pub line: Line,
+    pub stop: Stop,
+}
+
+pub struct Sampler {
+    pub temperatures: Temperatures,
+    pub max_plies: usize,
+}
+
+/// The index at which the running sum of the weights passes `target`.
+fn index_at(weights: impl IntoIterator<Item = f64>, mut target: f64) -> Option<usize> {
+    weights.into_iter().position(|weight| {
+        target -= weight;
+        target < 0.0
+    })
+}
+
+impl Sampler {
+    pub fn play_out(
+        &self,
+        predictor: &mut Predictor,
+        mut line: Line,
+        random: &mut impl Rng,
+    ) -> Result<Sampled> {
+        let stop = loop {
+            if let Some(ending) = line.ending() {
+                break Stop::Rules(ending);
+            }
+            if line.moves().len() >= self.max_plies {
+                break Stop::PlyLimit;
+            }
+            let prediction = predictor.predict(&line)?;
+            // Always at temperature 1: a cold model would never resign. No game ends before it starts.
+            let result = index_at(prediction.results.map(f64::from), random.random());
+            if let Some(index) = result.filter(|_| !line.moves().is_empty()) {
+                break Stop::ResultToken(GameResult::ALL[index]);
+            }
+            line.play(self.choose(prediction, &line, random));
+        };
+        Ok(Sampled { line, stop })
+    }
+
+    /// The position must have a legal move.
+    fn choose(&self, prediction: &Prediction, line: &Line, random: &mut impl Rng) -> Move {
+        let all = || {
+            prediction
+                .moves
+                .iter()
+                .copied()
+                .zip(prediction.probabilities.iter().map(|&p| f64::from(p)))
+        };
+        let is_fresh =
+            |&(legal, _): &(Move, f64)| legal.is_zeroing() || line.occurrences_after(legal) < 3;
+        let mut allowed: Vec<(Move, f64)> = all().filter(is_fresh).collect();
+        if allowed.is_empty() {
+            allowed = all().collect();
+        }
+        let likeliest = allowed
+            .iter()
+            .fold(allowed[0], |best, &next| if next.1 > best.1 { next } else { best });
+        let occurrences = line.occurrences_at(line.moves().len());
+        let temperature = self.temperatures.at(ply_number(line.position()), occurrences);
+        // libm's own `pow` is the same on every machine; the system's is not.
+        let weigh = |&(_, probability): &(Move, f64)| {
+            libm::pow(probability / likeliest.1, 1.0 / temperature)
+        };
+        let weights: Vec<f64> = allowed.iter().map(weigh).collect();
+        let target = random.random::<f64>() * weights.iter().sum::<f64>();
+        index_at(weights, target).map_or(likeliest.0, |index| allowed[index].0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand_chacha::ChaCha8Rng;
+    use shakmaty::Chess;
+
+    use super::*;
+    use crate::data::pgn::parse_moves;
+
+    /// How often `Ng8` is chosen over `e5` when the model gives them 0.75 and 0.25.
+    fn share_of_retreats(moves: &str, temperature: &str) -> f64 {
+        let line = Line::new(Chess::default(), &parse_moves(&Chess::default(), moves).unwrap());
+        let moves = ["Ng8", "e5"].map(|san| parse_moves(line.position(), san).unwrap()[0]).to_vec();
+        let prediction = Prediction {
+            moves,
+            probabilities: vec![0.75, 0.25],
+            results: [0.0; 3],
+            legal_share: 1.0,
+        };
+        let sampler = Sampler { temperatures: temperature.parse().unwrap(), max_plies: 0 };
+        let mut random = ChaCha8Rng::seed_from_u64(0);
+        let retreats = (0..4000)
+            .filter(|_| sampler.choose(&prediction, &line, &mut random) == prediction.moves[0]);
+        retreats.count() as f64 / 4000.0
+    }
+
+    #[test]
+    fn temperature_and_repetition_shape_the_choice() {
+        let (first, again) = ("Nf3 Nf6 Ng1", "Nf3 Nf6 Ng1 Ng8 Nf3 Nf6 Ng1");
+        assert!((share_of_retreats(first, "1") - 0.75).abs() < 0.02);
+        assert!((share_of_retreats(first, "0.5") - 0.9).abs() < 0.02);
+        assert_eq!(share_of_retreats(first, "0"), 1.0);
+        assert!((share_of_retreats(again, "0") - 0.9).abs() < 0.02);
+        assert_eq!(share_of_retreats(&format!("{again} Ng8 Nf3 Nf6 Ng1"), "0"), 0.0);
+    }
+}

@@ -1,0 +1,49 @@
+//! Generators shared by the property tests.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use shakmaty::ByColor;
+
+use crate::chess::{Date, Game, GameInfo, GameResult, Line, Player, TimeControl};
+use crate::model::{Condition, Example};
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    let rng_seed = RngSeed::Fixed(1);
+    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
+}
+
+pub fn random_line(seed: u64, plies: usize) -> Line {
+    Line::random(plies, &mut ChaCha8Rng::seed_from_u64(seed))
+}
+
+/// A legal game, from the standard start or from a set-up position.
+pub fn any_game() -> impl Strategy<Value = Game> {
+    let player = || {
+        ("([a-zé\"\\\\]{1,6})?", proptest::option::of(1u16..4000))
+            .prop_map(|(name, rating)| Player { name, rating, is_bot: false })
+    };
+    (any::<u64>(), 1usize..160, 0usize..3, player(), player(), 0usize..4).prop_map(
+        |(seed, plies, skipped, white, black, result)| {
+            let line = random_line(seed, skipped + plies);
+            let info = GameInfo {
+                players: ByColor { white, black },
+                time_control: (result > 0).then_some(TimeControl { base: 180.0, increment: 0.5 }),
+                date: Date { year: 2020, month: result as u8, day: 0 },
+                result: GameResult::ALL.get(result).copied(),
+                ..GameInfo::default()
+            };
+            let setup = (skipped > 0).then(|| Box::new(line.position_at(skipped).clone()));
+            Game { info, setup, moves: line.moves()[skipped..].to_vec(), clocks: vec![] }
+        },
+    )
+}
+
+pub fn example(seed: u64, plies: usize, result: Option<GameResult>) -> Example {
+    let scored = (0..plies).map(|ply| ply % 7 != 3).collect();
+    let ratings = ByColor { white: Some(1700), black: Some(1900) };
+    let condition =
+        Condition { ratings, time_control: Some(TimeControl::RAPID), ..Condition::default() };
+    Example { line: random_line(seed, plies), condition, scored, result }
+}

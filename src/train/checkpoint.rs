@@ -1,0 +1,115 @@
+//! Checkpoints: one safetensors file each, with the run's state as JSON in its header.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use candle_core::{Device, Tensor};
+use safetensors::SafeTensors;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::{Budget, Recipe};
+use crate::files;
+
+pub const FORMAT_VERSION: u32 = 1;
+const STATE_KEY: &str = "plywood";
+const CHECKSUM_KEY: &str = "checksum";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct State {
+    pub format_version: u32,
+    pub recipe: Recipe,
+    pub budget: Budget,
+    pub data_fingerprint: u64,
+    pub step: u64,
+    /// Draws made from the data. With the recipe's seed, this is also the whole random state.
+    pub data_position: u64,
+    pub plies: u64,
+    pub seconds: f64,
+}
+
+pub struct Checkpoint {
+    pub state: State,
+    pub tensors: HashMap<String, Tensor>,
+}
+
+fn checksum(state: &str, tensors: &HashMap<String, Tensor>) -> Result<String> {
+    let mut names: Vec<&String> = tensors.keys().collect();
+    names.sort();
+    let mut hash = Xxh3::new();
+    hash.update(state.as_bytes());
+    for name in names {
+        hash.update(bytemuck::cast_slice(&crate::model::ops::bridge::read::<f32>(&tensors[name])?));
+    }
+    Ok(format!("{:016x}", hash.digest()))
+}
+
+impl Checkpoint {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&files::read(path)?).with_context(|| {
+            format!(
+                "{}: cannot resume from this checkpoint; remove it to use the one before",
+                path.display()
+            )
+        })
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        let (_, header) = SafeTensors::read_metadata(bytes)?;
+        let field = |key| header.metadata().as_ref().and_then(|fields| fields.get(key));
+        let json = field(STATE_KEY).context("it holds no training state")?;
+        let state = files::parse_versioned(json.as_bytes(), FORMAT_VERSION)?;
+        let tensors = candle_core::safetensors::load_buffer(bytes, &Device::Cpu)?;
+        ensure!(field(CHECKSUM_KEY) == Some(&checksum(json, &tensors)?), "it is damaged");
+        Ok(Self { state, tensors })
+    }
+}
+
+/// The checkpoints of one run.
+pub struct Checkpoints {
+    folder: PathBuf,
+}
+
+impl Checkpoints {
+    pub fn of_run(run_folder: &Path) -> Self {
+        Self { folder: run_folder.join("checkpoints") }
+    }
+
+    /// Oldest first.
+    pub fn list(&self) -> Result<Vec<PathBuf>> {
+        if !self.folder.exists() {
+            return Ok(vec![]);
+        }
+        let mut paths = vec![];
+        for entry in
+            fs::read_dir(&self.folder).with_context(|| self.folder.display().to_string())?
+        {
+            let entry = entry?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.starts_with("step-") && name.ends_with(".safetensors") {
+                paths.push(entry.path());
+            }
+        }
+        paths.sort();
+        Ok(paths)
+    }
+
+    pub fn save(&self, Checkpoint { state, tensors }: &Checkpoint) -> Result<()> {
+        fs::create_dir_all(&self.folder).with_context(|| self.folder.display().to_string())?;
+        files::remove_partial_files(&self.folder)?;
+        let json = serde_json::to_string(state)?;
+        let header =
+            [(CHECKSUM_KEY.to_owned(), checksum(&json, tensors)?), (STATE_KEY.to_owned(), json)];
+        let path = self.folder.join(format!("step-{:010}.safetensors", state.step));
+        files::write_atomically(&path, &safetensors::serialize(tensors, Some(header.into()))?)
+    }
+
+    pub fn prune(&self, kept: usize) -> Result<()> {
+        for path in self.list()?.iter().rev().skip(kept) {
+            fs::remove_file(path).with_context(|| path.display().to_string())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,18 @@
+//! Training: batches, optimizers, the schedule, workers and checkpoints.
+
+mod bench;
+mod checkpoint;
+mod learner;
+mod metrics;
+mod optimizer;
+mod recipe;
+mod run;
+mod schedule;
+mod shuffle;
+mod stream;
+
+pub use bench::{BENCH_GAMES, BENCH_PLIES, plies_per_second};
+pub use metrics::Metrics;
+pub use recipe::{OptimizerKind, Recipe};
+pub use run::{Event, Outcome, Run, Start};
+pub use schedule::Budget;

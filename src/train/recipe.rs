@@ -1,0 +1,254 @@
+//! A training recipe, as a TOML file gives it. `docs/training.md` describes each key.
+
+use std::ops::RangeBounds;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::Budget;
+use crate::data::Keep;
+use crate::files;
+use crate::model::{Architecture, Storage};
+
+const BUILT_IN: [(&str, &str); 3] = [
+    ("tiny", include_str!("../../configs/tiny.toml")),
+    ("moves-only", include_str!("../../configs/moves-only.toml")),
+    ("t78", include_str!("../../configs/t78.toml")),
+];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recipe {
+    pub model: Architecture,
+    #[serde(default)]
+    pub data: DataSettings,
+    #[serde(default)]
+    pub optimizer: OptimizerSettings,
+    #[serde(default)]
+    pub schedule: Schedule,
+    #[serde(default)]
+    pub output: OutputSettings,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DataSettings {
+    pub seed: u64,
+    pub keep: Keep,
+    pub plies_per_step: usize,
+    pub plies_per_batch: usize,
+    pub games_per_player: Option<u32>,
+    /// The chance that a game from before 2016 is used, at the start of the run and at its end.
+    pub early_games: [f64; 2],
+    pub tier_only: f64,
+    pub unconditioned: f64,
+}
+
+impl Default for DataSettings {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            keep: Keep::All,
+            plies_per_step: 4096,
+            plies_per_batch: 1024,
+            games_per_player: None,
+            early_games: [1.0, 1.0],
+            tier_only: 0.1,
+            unconditioned: 0.1,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum OptimizerKind {
+    /// Muon on the hidden matrices, AdamW on the rest
+    Muon,
+    /// AdamW on everything
+    Adamw,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OptimizerSettings {
+    pub kind: OptimizerKind,
+    pub learning_rate: f64,
+    pub embedding_rate: f64,
+    pub muon_rate: f64,
+    pub muon_momentum: f64,
+    pub betas: [f64; 2],
+    pub weight_decay: f64,
+    pub clip: f64,
+}
+
+impl Default for OptimizerSettings {
+    fn default() -> Self {
+        Self {
+            kind: OptimizerKind::Muon,
+            learning_rate: 0.003,
+            embedding_rate: 0.03,
+            muon_rate: 0.01,
+            muon_momentum: 0.95,
+            betas: [0.9, 0.99],
+            weight_decay: 0.01,
+            clip: 1.0,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Schedule {
+    pub steps: Option<u64>,
+    pub minutes: Option<f64>,
+    pub warmup: f64,
+    pub decay: f64,
+}
+
+impl Default for Schedule {
+    fn default() -> Self {
+        Self { steps: None, minutes: None, warmup: 0.02, decay: 0.7 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OutputSettings {
+    pub log_steps: u64,
+    pub validation_steps: u64,
+    pub validation_games: u64,
+    pub checkpoint_steps: u64,
+    pub checkpoints_kept: usize,
+    pub storage: Storage,
+}
+
+impl Default for OutputSettings {
+    fn default() -> Self {
+        Self {
+            log_steps: 100,
+            validation_steps: 1000,
+            validation_games: 500,
+            checkpoint_steps: 1000,
+            checkpoints_kept: 2,
+            storage: Storage::F32,
+        }
+    }
+}
+
+fn within(key: &str, value: f64, range: impl RangeBounds<f64> + std::fmt::Debug) -> Result<()> {
+    ensure!(range.contains(&value), "{key} is {value}, outside {range:?}");
+    Ok(())
+}
+
+impl Recipe {
+    /// From a file, or by the name of a built-in recipe.
+    pub fn open(path: &Path) -> Result<Self> {
+        let name = path.to_string_lossy();
+        let bare = name.trim_start_matches("configs/").trim_end_matches(".toml");
+        let bytes = match BUILT_IN.iter().find(|(known, _)| *known == bare) {
+            _ if path.exists() && !path.is_dir() => files::read(path)?,
+            Some((_, text)) => text.as_bytes().to_vec(),
+            None => {
+                let names = BUILT_IN.map(|(known, _)| known).join(", ");
+                bail!("{name}: no such file, and not a built-in config ({names})");
+            }
+        };
+        Self::parse(&encoding_rs::UTF_8.decode(&bytes).0).context(name.into_owned())
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let recipe: Self = toml::from_str(text)?;
+        recipe.check()?;
+        Ok(recipe)
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let Self { model, data, optimizer, schedule, output } = self;
+        model.check()?;
+        within("data.plies_per_step", data.plies_per_step as f64, 1.0..=1e7)?;
+        within("data.plies_per_batch", data.plies_per_batch as f64, 1.0..=1e6)?;
+        within("data.games_per_player", data.games_per_player.unwrap_or(1).into(), 1.0..)?;
+        for (key, share) in [
+            ("data.early_games", data.early_games[0]),
+            ("data.early_games", data.early_games[1]),
+            ("data.tier_only", data.tier_only),
+            ("data.unconditioned", data.unconditioned),
+            ("data.tier_only + data.unconditioned", data.tier_only + data.unconditioned),
+            ("schedule.warmup", schedule.warmup),
+            ("schedule.decay", schedule.decay),
+        ] {
+            within(key, share, 0.0..=1.0)?;
+        }
+        for (key, value) in [
+            ("optimizer.learning_rate", optimizer.learning_rate),
+            ("optimizer.embedding_rate", optimizer.embedding_rate),
+            ("optimizer.muon_rate", optimizer.muon_rate),
+            ("optimizer.weight_decay", optimizer.weight_decay),
+            ("optimizer.clip", optimizer.clip),
+        ] {
+            within(key, value, 0.0..f64::INFINITY)?;
+        }
+        within("optimizer.muon_momentum", optimizer.muon_momentum, 0.0..1.0)?;
+        optimizer.betas.iter().try_for_each(|&beta| within("optimizer.betas", beta, 0.0..1.0))?;
+        for (key, count) in [
+            ("schedule.steps", schedule.steps.unwrap_or(1)),
+            ("output.log_steps", output.log_steps),
+            ("output.validation_steps", output.validation_steps),
+            ("output.checkpoint_steps", output.checkpoint_steps),
+            ("output.checkpoints_kept", output.checkpoints_kept as u64),
+        ] {
+            ensure!(count > 0, "{key} must be at least 1");
+        }
+        within("schedule.minutes", schedule.minutes.unwrap_or(1.0), 1e-6..=1e7)?;
+        ensure!(
+            schedule.steps.is_none() || schedule.minutes.is_none(),
+            "give schedule.steps or schedule.minutes, not both"
+        );
+        Ok(())
+    }
+
+    pub fn budget(&self) -> Option<Budget> {
+        self.schedule.steps.map(Budget::Steps).or(self.schedule.minutes.map(Budget::Minutes))
+    }
+
+    /// The keys, outside `[output]`, in which another recipe would train differently.
+    pub fn differences(&self, other: &Self) -> Result<Vec<String>> {
+        let (own, other) = (serde_json::to_value(self)?, serde_json::to_value(other)?);
+        let mut differences = vec![];
+        for section in ["model", "data", "optimizer", "schedule"] {
+            let keys = [&own, &other].into_iter().filter_map(|recipe| recipe[section].as_object());
+            for key in
+                keys.flat_map(|table| table.keys()).collect::<std::collections::BTreeSet<_>>()
+            {
+                let (was, is) = (&own[section][key], &other[section][key]);
+                if was != is && key != "steps" && key != "minutes" {
+                    differences.push(format!("{section}.{key} was {was} and is now {is}"));
+                }
+            }
+        }
+        Ok(differences)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_built_in_recipe_is_valid_and_has_a_length() {
+        for (name, text) in BUILT_IN {
+            assert!(Recipe::parse(text).expect(name).budget().is_some(), "{name}");
+        }
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        let error = |from, to| {
+            format!("{:#}", Recipe::parse(&BUILT_IN[0].1.replace(from, to)).unwrap_err())
+        };
+        assert!(error("layers", "leyers").contains("unknown field `leyers`"));
+        assert!(error("[schedule]", "[schedule]\ndecay = nan").contains("schedule.decay is NaN"));
+        assert!(error("heads = 2", "heads = 5").contains("must divide"));
+    }
+}
