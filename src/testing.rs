@@ -45,5 +45,5 @@ pub fn example(seed: u64, plies: usize, result: Option<GameResult>) -> Example {
     let ratings = ByColor { white: Some(1700), black: Some(1900) };
     let condition =
         Condition { ratings, time_control: Some(TimeControl::RAPID), ..Condition::default() };
-    Example { line: random_line(seed, plies), condition, scored, result }
+    Example { line: random_line(seed, plies), condition, scored, result, outcome: result }
 }

@@ -4,9 +4,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow};
 use shakmaty::uci::UciMove;
-use shakmaty::{
-    Bitboard, CastlingMode, Chess, Move, MoveList, Position, Rank, Role, Square, attacks,
-};
+use shakmaty::{Bitboard, CastlingMode, Chess, Move, Position, Rank, Role, Square, attacks};
 use tokenizers::Tokenizer;
 use tokenizers::models::wordlevel::WordLevel;
 use tokenizers::pre_tokenizers::whitespace::WhitespaceSplit;
@@ -71,7 +69,7 @@ pub fn token_move(token: Token, position: &Chess) -> Option<Move> {
 }
 
 /// The legal moves in token order, which does not depend on the move generator.
-pub fn legal_moves(position: &Chess) -> MoveList {
+pub fn legal_moves(position: &Chess) -> Vec<Move> {
     let mut keyed: Vec<(Token, Move)> =
         position.legal_moves().into_iter().map(|legal| (move_token(legal), legal)).collect();
     keyed.sort_unstable_by_key(|&(token, _)| token);

@@ -26,6 +26,11 @@ impl GameResult {
         color.fold_wb(Self::WhiteWins, Self::BlackWins)
     }
 
+    /// 0 for that side's win, 1 for a draw, 2 for its loss.
+    pub fn index_for(self, side: Color) -> usize {
+        side.fold_wb(self as usize, 2 - self as usize)
+    }
+
     pub fn as_str(self) -> &'static str {
         ["1-0", "1/2-1/2", "0-1"][self as usize]
     }

@@ -73,14 +73,15 @@ impl Line {
 
     /// The move must be legal.
     pub fn play(&mut self, played: Move) {
-        let next = self.after(played);
+        let next = self.after(self.moves.len(), played);
         self.hashes.push(hash(&next));
         self.positions.push(next);
         self.moves.push(played);
     }
 
-    fn after(&self, played: Move) -> Chess {
-        let mut next = self.position().clone();
+    /// The position if `played` had been the move at `ply`.
+    pub fn after(&self, ply: usize, played: Move) -> Chess {
+        let mut next = self.positions[ply].clone();
         next.play_unchecked(played);
         next
     }
@@ -102,10 +103,10 @@ impl Line {
         self.count(self.hashes[ply], ply, self.positions[ply].halfmoves())
     }
 
-    /// How often the position that a move would bring about has already stood on the board.
-    pub fn occurrences_after(&self, played: Move) -> usize {
-        let next = self.after(played);
-        self.count(hash(&next), self.moves.len(), next.halfmoves())
+    /// How often the position that a move at `ply` would bring about had already stood on the board.
+    pub fn occurrences_after(&self, ply: usize, played: Move) -> usize {
+        let next = self.after(ply, played);
+        self.count(hash(&next), ply, next.halfmoves())
     }
 
     fn count(&self, wanted: Zobrist64, last: usize, reversible_plies: u32) -> usize {

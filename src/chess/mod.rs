@@ -1,8 +1,11 @@
 //! Games, their notation and their tiers. Positions and moves are shakmaty's.
 
+pub mod control;
+pub mod exchange;
 mod game;
 mod line;
 pub mod notation;
+pub mod tactics;
 mod tier;
 mod time_control;
 

@@ -34,6 +34,9 @@ pub struct Args {
     /// The first ply that counts; White's first move is ply 1
     #[arg(long, value_name = "N", default_value_t = 1)]
     from_ply: usize,
+    /// Show the model each position as a bare FEN, without the moves that led to it
+    #[arg(long)]
+    no_history: bool,
     /// Also give the bits without the legal mask, and the probability spent on illegal moves
     #[arg(long)]
     unmasked: bool,
@@ -73,6 +76,7 @@ impl Args {
             conditioning: self.condition,
             from_ply: self.from_ply,
             player: self.player.as_deref(),
+            history: !self.no_history,
         };
         let bar = output::progress("{spinner} {human_pos} games scored, {elapsed}")?;
         let mut totals = Totals::default();

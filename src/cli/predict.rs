@@ -37,6 +37,8 @@ struct Output {
     moves: Vec<Candidate>,
     /// The probability that the game ends here with each result.
     result_next: BTreeMap<&'static str, f32>,
+    /// The probability of each result in the end.
+    outcome: Option<BTreeMap<&'static str, f32>>,
     game_over: Option<&'static str>,
 }
 
@@ -63,6 +65,7 @@ impl Args {
             fen: notation::fen(line.position()),
             moves,
             result_next: by_result(prediction.results),
+            outcome: prediction.outcome.map(by_result),
             game_over: line.ending().map(Ending::as_str),
         };
         self.format.print(&output, || describe(&output))
@@ -78,5 +81,9 @@ fn describe(output: &Output) -> String {
         )
     });
     let ending = output.game_over.map(|cause| format!("the game is over: {cause}"));
-    ending.into_iter().chain(rows).collect::<Vec<_>>().join("\n")
+    let outcome = output.outcome.as_ref().map(|shares| {
+        let [white, draw, black] = GameResult::ALL.map(|result| 100.0 * shares[result.as_str()]);
+        format!("White wins {white:.0}%, draw {draw:.0}%, Black wins {black:.0}%")
+    });
+    ending.or(outcome).into_iter().chain(rows).collect::<Vec<_>>().join("\n")
 }

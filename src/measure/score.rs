@@ -29,11 +29,19 @@ pub struct Scorer<'a> {
     pub from_ply: usize,
     /// Count this player's moves alone.
     pub player: Option<&'a str>,
+    /// Without it, each position is shown as a bare FEN.
+    pub history: bool,
 }
 
 impl<'a> Scorer<'a> {
     pub fn of_every_move(model: &'a Model) -> Self {
-        Self { model, conditioning: Conditioning::Ratings, from_ply: 1, player: None }
+        Self {
+            model,
+            conditioning: Conditioning::Ratings,
+            from_ply: 1,
+            player: None,
+            history: true,
+        }
     }
 
     /// On all cores.
@@ -46,7 +54,11 @@ impl<'a> Scorer<'a> {
         let line = Line::new(game.start(), &game.moves);
         let mut predictor =
             Predictor::new(self.model, self.conditioning.condition(&game.info, tiers));
-        let predictions = predictor.predict_all(&line)?;
+        let mut bare = vec![];
+        for ply in (0..game.moves.len()).filter(|_| !self.history) {
+            bare.push(predictor.predict(&Line::new(line.position_at(ply).clone(), &[]))?.clone());
+        }
+        let predictions = if self.history { predictor.predict_all(&line)? } else { &bare };
         let side = self.player.and_then(|name| game.info.side_of(name));
         let counted = (0..game.moves.len()).filter(|&ply| {
             ply_number(line.position_at(ply)) + 1 >= self.from_ply

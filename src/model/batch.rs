@@ -1,10 +1,15 @@
 //! Games as inputs together with what the network should have said.
 
+use shakmaty::{Move, Position};
+
 use super::Condition;
 use super::inputs::Inputs;
-use super::ops::Choices;
+use super::ops::{Choices, Spans};
 use crate::chess::{GameResult, Line};
 use crate::vocab;
+
+/// A game has one outcome for all its plies, so a larger weight would teach games by heart.
+const OUTCOME_WEIGHT: f32 = 0.1;
 
 /// One sequence to learn from.
 pub struct Example {
@@ -14,28 +19,92 @@ pub struct Example {
     pub scored: Vec<bool>,
     /// The result token that follows the last move, if any.
     pub result: Option<GameResult>,
+    /// How the game ended, where that says something about its positions.
+    pub outcome: Option<GameResult>,
 }
 
 impl Example {
-    pub fn rows(&self) -> usize {
+    fn rows(&self) -> usize {
         self.line.moves().len() + usize::from(self.result.is_some())
     }
 }
 
 #[derive(Default)]
+pub(super) struct TokenTargets {
+    pub among_all: Choices,
+    pub among_allowed: Choices,
+    /// Each row's legal moves and results, as indices into the flattened logits.
+    pub allowed: Vec<u32>,
+    pub groups: Spans,
+}
+
+#[derive(Default)]
+pub(super) struct SightedTargets {
+    pub moves: Choices,
+    pub endings: Choices,
+    pub outcomes: Choices,
+}
+
+/// Only the targets for the inputs' kind of model are filled.
 pub struct Batch {
     pub(super) inputs: Inputs,
-    pub(super) next: Choices,
+    pub(super) tokens: TokenTargets,
+    pub(super) sighted: SightedTargets,
 }
 
 impl Batch {
+    pub(super) fn new(inputs: Inputs) -> Self {
+        Self { inputs, tokens: TokenTargets::default(), sighted: SightedTargets::default() }
+    }
+
     pub fn push(&mut self, example: &Example) {
-        self.inputs.push(&example.line, 0..example.rows(), &example.condition);
-        for (&played, &scored) in example.line.moves().iter().zip(&example.scored) {
-            self.next.push(vocab::move_token(played).into(), f32::from(scored));
+        let legal = self.inputs.push(&example.line, 0..example.rows(), &example.condition);
+        match self.inputs.sighted {
+            Some(_) => self.sighted.push(example, &legal),
+            None => self.tokens.push(example),
         }
-        if let Some(result) = example.result {
-            self.next.push(vocab::result_token(result).into(), 1.0);
+    }
+}
+
+impl TokenTargets {
+    fn push(&mut self, Example { line, scored, result, .. }: &Example) {
+        let moves = line
+            .moves()
+            .iter()
+            .zip(scored)
+            .map(|(&played, &scored)| (vocab::move_token(played), scored));
+        for (ply, (next, scored)) in
+            moves.chain(result.map(|result| (vocab::result_token(result), true))).enumerate()
+        {
+            let legal = line.position_at(ply).legal_moves();
+            let results = GameResult::ALL.map(vocab::result_token);
+            let allowed = || legal.iter().map(|&legal| vocab::move_token(legal)).chain(results);
+            let row_start = (self.groups.count() * vocab::SIZE) as u32;
+            self.allowed.extend(allowed().map(|token| row_start + u32::from(token)));
+            self.groups.push(legal.len() + results.len());
+            self.among_all.push(next.into(), f32::from(scored));
+            self.among_allowed
+                .push(allowed().take_while(|&token| token != next).count(), f32::from(scored));
+        }
+    }
+}
+
+impl SightedTargets {
+    fn push(
+        &mut self,
+        Example { line, scored, result, outcome, .. }: &Example,
+        legal: &[Vec<Move>],
+    ) {
+        for (ply, legal) in legal.iter().enumerate() {
+            let played = line.moves().get(ply);
+            let index = legal.iter().position(|legal| Some(legal) == played);
+            let seen = |result: GameResult| result.index_for(line.position_at(ply).turn());
+            self.moves.push(index.unwrap_or(0), f32::from(scored.get(ply) == Some(&true)));
+            self.endings.push(
+                result.filter(|_| played.is_none()).map_or(0, |result| 1 + seen(result)),
+                1.0,
+            );
+            self.outcomes.push(outcome.map_or(0, seen), outcome.map_or(0.0, |_| OUTCOME_WEIGHT));
         }
     }
 }

@@ -10,6 +10,8 @@ pub struct Condition {
     pub tier: Option<Tier>,
     pub ratings: ByColor<Option<u16>>,
     pub time_control: Option<TimeControl>,
+    /// See `Date::is_early`.
+    pub early: bool,
 }
 
 impl Condition {
@@ -18,7 +20,12 @@ impl Condition {
     }
 
     pub fn of_game(info: &GameInfo, tiers: &Tiers) -> Self {
-        Self { tier: tiers.of(info), ratings: info.ratings(), time_control: info.time_control }
+        Self {
+            tier: tiers.of(info),
+            ratings: info.ratings(),
+            time_control: info.time_control,
+            early: info.date.is_early(),
+        }
     }
 }
 

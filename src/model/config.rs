@@ -20,30 +20,73 @@ pub struct Architecture {
     pub mlp_width: usize,
     /// How many plies back one attention layer sees. Games may be longer.
     pub context: usize,
+    /// Without it the model sees move tokens alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sight: Option<Sight>,
 }
 
-fn check_width(name: &str, width: usize, limit: usize) -> Result<()> {
-    ensure!(
-        width.is_multiple_of(LANES) && (LANES..=limit).contains(&width),
-        "model.{name} is {width}; it must be a multiple of {LANES} from {LANES} to {limit}"
-    );
-    Ok(())
+/// The two passes of a model that sees the board and facts about each legal move.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Sight {
+    /// Scores every legal move.
+    pub glance: Stack,
+    /// How many of the best moves go on to the second pass. Zero leaves it out.
+    pub shortlist: usize,
+    /// Corrects their scores. Its attention runs among the moves of one position.
+    pub study: Stack,
+}
+
+/// The shape of a stack of transformer blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Stack {
+    pub width: usize,
+    pub layers: usize,
+    pub heads: usize,
+    pub mlp_width: usize,
+}
+
+impl Stack {
+    fn check(self, table: &str) -> Result<()> {
+        let Self { width, layers, heads, mlp_width } = self;
+        for (key, width, limit) in [("width", width, 4096), ("mlp_width", mlp_width, 16384)] {
+            ensure!(
+                width.is_multiple_of(LANES) && (LANES..=limit).contains(&width),
+                "{table}.{key} is {width}; it must be a multiple of {LANES} from {LANES} to {limit}"
+            );
+        }
+        ensure!(layers <= 64, "{table}.layers is {layers}; the limit is 64");
+        ensure!(
+            heads == 0 || width.is_multiple_of(heads),
+            "{table}.heads ({heads}) must divide {table}.width ({width})"
+        );
+        Ok(())
+    }
 }
 
 impl Architecture {
+    pub fn trunk(&self) -> Stack {
+        Stack {
+            width: self.width,
+            layers: self.layers,
+            heads: self.heads,
+            mlp_width: self.mlp_width,
+        }
+    }
+
     pub fn check(&self) -> Result<()> {
-        let Self { width, layers, heads, mlp_width, context } = *self;
-        check_width("width", width, 4096)?;
-        check_width("mlp_width", mlp_width, 16384)?;
-        ensure!(layers <= 64, "model.layers is {layers}; the limit is 64");
-        ensure!(
-            heads == 0 || width.is_multiple_of(heads),
-            "model.heads ({heads}) must divide model.width ({width})"
-        );
+        self.trunk().check("model")?;
+        let context = self.context;
         ensure!(
             (1..=4096).contains(&context),
             "model.context is {context}; it must be from 1 to 4096"
         );
+        if let Some(Sight { glance, shortlist, study }) = self.sight {
+            glance.check("model.sight.glance")?;
+            study.check("model.sight.study")?;
+            ensure!(shortlist <= 256, "model.sight.shortlist is {shortlist}; the limit is 256");
+        }
         Ok(())
     }
 }

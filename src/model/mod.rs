@@ -10,6 +10,7 @@ mod network;
 pub mod ops;
 mod parameters;
 mod predictor;
+mod sighted_head;
 #[cfg(test)]
 mod tests;
 mod trunk;

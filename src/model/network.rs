@@ -1,56 +1,121 @@
 //! The whole network, from inputs to logits and to the loss.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use candle_core::Tensor;
 
-use super::inputs::{self, Inputs};
-use super::kernels::attention::Attention;
-use super::ops::{self, Backend, Spans, Weight};
+use super::batch::{SightedTargets, TokenTargets};
+use super::inputs::{self, CONDITION_WIDTH, Inputs};
+use super::ops::{self, Backend, Masked, Spans, Weight};
 use super::parameters::{Builder, Supply};
+use super::sighted_head::{ENDINGS, OUTCOMES, SightedHead, SightedLogits};
 use super::trunk::{Past, Trunk};
 use super::{Architecture, Batch, ParameterKind};
 use crate::vocab;
 
+/// The first pass has a loss of its own, so that it keeps ranking moves well without the second.
+const GLANCE_LOSS_WEIGHT: f64 = 0.2;
+
+enum Head {
+    Tokens(Weight),
+    Sighted { condition: Weight, head: Box<SightedHead> },
+}
+
 pub struct Network {
     embeddings: Weight,
     trunk: Trunk,
-    output: Weight,
+    head: Head,
+}
+
+pub(super) enum Logits {
+    /// One for each token of the vocabulary, in each row.
+    Tokens(Tensor),
+    Sighted(SightedLogits),
 }
 
 impl Network {
     pub(super) fn build(model: &Architecture, supply: &mut Supply) -> Result<Self> {
         let mut builder = Builder { supply, prefix: String::new() };
         let width = model.width;
-        let attention = Attention { width, heads: model.heads, window: model.context };
+        let table = inputs::row_table(model.sight.is_some());
+        let spread = 0.5 / (table.per_row as f32).sqrt();
         Ok(Self {
             embeddings: builder.weight(
                 "embeddings",
-                &[inputs::EMBEDDINGS, width],
+                &[table.ids, width],
                 ParameterKind::Embedding,
-                0.3,
+                spread,
             )?,
-            trunk: Trunk::build(
-                &mut builder.within("trunk"),
-                attention,
-                model.layers,
-                model.mlp_width,
-            )?,
-            output: builder.weight("output", &[width, vocab::SIZE], ParameterKind::Edge, 0.01)?,
+            trunk: Trunk::build(&mut builder.within("trunk"), model.trunk(), Some(model.context))?,
+            head: match &model.sight {
+                None => Head::Tokens(builder.weight(
+                    "output",
+                    &[width, vocab::SIZE],
+                    ParameterKind::Edge,
+                    0.01,
+                )?),
+                Some(sight) => Head::Sighted {
+                    condition: builder.weight(
+                        "condition",
+                        &[CONDITION_WIDTH, width],
+                        ParameterKind::Embedding,
+                        spread,
+                    )?,
+                    head: Box::new(SightedHead::build(&mut builder, sight, width)?),
+                },
+            },
         })
     }
 
-    pub(super) fn forward(&self, backend: Backend, inputs: &Inputs, past: Past) -> Result<Tensor> {
-        let ids = inputs.ids(self.embeddings.value.device())?;
-        let hidden =
-            self.trunk.forward(backend, ops::embed(backend, &self.embeddings, &ids)?, past)?;
-        Ok(ops::linear(backend, &hidden, &self.output)?)
+    pub(super) fn empty_inputs(&self) -> Inputs {
+        Inputs::new(matches!(self.head, Head::Sighted { .. }))
     }
 
-    /// The sum over the batch, in nats.
-    pub fn loss(&self, backend: Backend, batch: &Batch) -> Result<Tensor> {
-        let sequences = &batch.inputs.sequences;
-        let logits = self.forward(backend, &batch.inputs, Past::Sequences(sequences))?;
-        let rows = Spans::uniform(sequences.rows(), vocab::SIZE);
-        Ok(ops::cross_entropy(backend, &logits, &rows, &batch.next)?)
+    pub fn empty_batch(&self) -> Batch {
+        Batch::new(self.empty_inputs())
+    }
+
+    pub(super) fn forward(&self, backend: Backend, inputs: &Inputs, past: Past) -> Result<Logits> {
+        let device = self.embeddings.value.device();
+        let embedded = ops::embed(backend, &self.embeddings, &inputs.ids(device)?)?;
+        match (&self.head, &inputs.sighted) {
+            (Head::Tokens(output), None) => {
+                let hidden = self.trunk.forward(backend, embedded, past)?;
+                Ok(Logits::Tokens(ops::linear(backend, &hidden, output)?))
+            }
+            (Head::Sighted { condition, head }, Some(sighted)) => {
+                let told = ops::linear(backend, &sighted.conditions(device)?, condition)?;
+                let hidden = self.trunk.forward(backend, (embedded + told)?, past)?;
+                Ok(Logits::Sighted(head.forward(backend, &hidden, sighted)?))
+            }
+            _ => bail!("the inputs are for the other kind of model"),
+        }
+    }
+
+    /// The sum over the batch, in nats. `unmasked_share` of a moves-only model's loss is taken
+    /// without the legal mask.
+    pub fn loss(&self, backend: Backend, batch: &Batch, unmasked_share: f32) -> Result<Tensor> {
+        let Batch { inputs, tokens, sighted: SightedTargets { moves: next, endings, outcomes } } =
+            batch;
+        let rows_of = |length| Spans::uniform(inputs.sequences.rows(), length);
+        let nats =
+            |logits, groups: &Spans, choices| ops::cross_entropy(backend, logits, groups, choices);
+        match (&self.forward(backend, inputs, Past::Sequences(&inputs.sequences))?, &inputs.sighted)
+        {
+            (Logits::Tokens(logits), _) => {
+                let TokenTargets { among_all, among_allowed, allowed, groups } = tokens;
+                let masked = Masked { among_all, among_allowed, allowed, groups, unmasked_share };
+                Ok(ops::masked_cross_entropy(backend, logits, masked)?)
+            }
+            (Logits::Sighted(logits), Some(sighted)) => {
+                let mut loss = nats(&logits.moves, &sighted.moves, next)?;
+                if let Some(glanced) = &logits.glanced {
+                    let own = (nats(glanced, &sighted.moves, next)? * GLANCE_LOSS_WEIGHT)?;
+                    loss = ((loss * (1.0 - GLANCE_LOSS_WEIGHT))? + own)?;
+                }
+                loss = (loss + nats(&logits.endings, &rows_of(ENDINGS), endings)?)?;
+                Ok((loss + nats(&logits.outcomes, &rows_of(OUTCOMES), outcomes)?)?)
+            }
+            (Logits::Sighted(_), None) => unreachable!("`forward` checks the kind of its inputs"),
+        }
     }
 }

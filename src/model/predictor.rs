@@ -3,12 +3,16 @@
 //! The arithmetic is that of `kernels`, so a prediction has the same bits on every machine, whether
 //! its plies were fed one at a time or together.
 
-use anyhow::{Result, ensure};
-use shakmaty::{Chess, EnPassantMode, Move, Position};
+use std::ops::Range;
 
-use super::inputs::Inputs;
+use anyhow::{Result, ensure};
+use shakmaty::{Chess, Color, EnPassantMode, Move, Position};
+
 use super::kernels::math::softmax;
-use super::ops::{Backend, bridge};
+use super::network::Logits;
+use super::ops::Backend;
+use super::ops::bridge::read;
+use super::sighted_head::{ENDINGS, OUTCOMES};
 use super::trunk::{Cache, Past};
 use super::{Condition, Model};
 use crate::chess::{GameResult, Line, Tier};
@@ -27,6 +31,8 @@ pub struct Prediction {
     pub probabilities: Vec<f32>,
     /// The probability that each result token comes next, in the order of `GameResult::ALL`.
     pub results: [f32; 3],
+    /// The probability of each result in the end, in the same order. Sighted models only.
+    pub outcome: Option<[f32; 3]>,
     /// The share of the probability on move tokens that lay on legal ones before the mask.
     pub legal_share: f32,
 }
@@ -38,7 +44,7 @@ impl Prediction {
     }
 
     fn from_token_logits(logits: &[f32], position: &Chess) -> Self {
-        let moves = vocab::legal_moves(position).to_vec();
+        let moves = vocab::legal_moves(position);
         let tokens = || moves.iter().map(|&legal| usize::from(vocab::move_token(legal)));
         let mut probabilities: Vec<f32> = tokens().map(|token| logits[token]).collect();
         softmax(&mut probabilities, 1.0);
@@ -50,17 +56,37 @@ impl Prediction {
             GameResult::ALL.map(|result| unmasked[usize::from(vocab::result_token(result))]);
         let allowed = on_legal + results.iter().sum::<f32>();
         let results = results.map(|share| share / allowed);
-        Self { moves, probabilities, results, legal_share: on_legal / on_moves }
+        Self { moves, probabilities, results, outcome: None, legal_share: on_legal / on_moves }
+    }
+
+    fn from_sighted_logits(
+        moves: Vec<Move>,
+        scores: &[f32],
+        mut endings: [f32; ENDINGS],
+        mut outcomes: [f32; OUTCOMES],
+        mover: Color,
+    ) -> Self {
+        let mut probabilities = scores[..moves.len()].to_vec();
+        for logits in [&mut probabilities[..], &mut endings, &mut outcomes] {
+            softmax(logits, 1.0);
+        }
+        let results = GameResult::ALL.map(|result| endings[1 + result.index_for(mover)]);
+        let outcome = Some(GameResult::ALL.map(|result| outcomes[result.index_for(mover)]));
+        Self { moves, probabilities, results, outcome, legal_share: 1.0 }
     }
 
     /// `share` of this prediction and the rest of `other`.
     fn mixed(&self, other: &Self, share: f32) -> Self {
         let mix = |own: f32, others: f32| share * own + (1.0 - share) * others;
+        let mix_three = |(own, others): ([f32; 3], [f32; 3])| {
+            std::array::from_fn(|index| mix(own[index], others[index]))
+        };
         let pairs = self.probabilities.iter().zip(&other.probabilities);
         Self {
             moves: self.moves.clone(),
             probabilities: pairs.map(|(&own, &others)| mix(own, others)).collect(),
-            results: std::array::from_fn(|index| mix(self.results[index], other.results[index])),
+            results: mix_three((self.results, other.results)),
+            outcome: self.outcome.zip(other.outcome).map(mix_three),
             legal_share: mix(self.legal_share, other.legal_share),
         }
     }
@@ -80,12 +106,7 @@ impl Stream {
         let rows = line.moves().len() + 1;
         for first in (self.predictions.len()..rows).step_by(ROWS_AT_ONCE) {
             let plies = first..rows.min(first + ROWS_AT_ONCE);
-            let mut inputs = Inputs::default();
-            inputs.push(line, plies.clone(), &self.condition);
-            let logits =
-                model.network.forward(Backend::Fused, &inputs, Past::Cached(&mut self.cache))?;
-            for (ply, logits) in plies.zip(bridge::read(&logits)?.chunks_exact(vocab::SIZE)) {
-                let mut prediction = Prediction::from_token_logits(logits, line.position_at(ply));
+            for mut prediction in self.extend(model, line, plies)? {
                 for probability in &mut prediction.probabilities {
                     ensure!(probability.is_finite(), "the model's output is not finite");
                     *probability = probability.max(SMALLEST_PROBABILITY);
@@ -94,6 +115,42 @@ impl Stream {
             }
         }
         Ok(())
+    }
+
+    fn extend(
+        &mut self,
+        model: &Model,
+        line: &Line,
+        plies: Range<usize>,
+    ) -> Result<Vec<Prediction>> {
+        let mut inputs = model.network.empty_inputs();
+        let legal = inputs.push(line, plies.clone(), &self.condition);
+        let positions = plies.map(|ply| line.position_at(ply));
+        Ok(match model.network.forward(Backend::Fused, &inputs, Past::Cached(&mut self.cache))? {
+            Logits::Tokens(logits) => {
+                let logits = read(&logits)?;
+                let rows = logits.chunks_exact(vocab::SIZE).zip(positions);
+                rows.map(|(logits, position)| Prediction::from_token_logits(logits, position))
+                    .collect()
+            }
+            Logits::Sighted(logits) => {
+                let (scores, endings, outcomes) =
+                    (read(&logits.moves)?, read(&logits.endings)?, read(&logits.outcomes)?);
+                let spans = inputs.sighted.iter().flat_map(|sighted| sighted.moves.iter());
+                let ends = endings.as_chunks().0.iter().zip(outcomes.as_chunks().0);
+                let rows = legal.into_iter().zip(spans).zip(ends).zip(positions);
+                rows.map(|(((moves, span), (&endings, &outcomes)), position)| {
+                    Prediction::from_sighted_logits(
+                        moves,
+                        &scores[span],
+                        endings,
+                        outcomes,
+                        position.turn(),
+                    )
+                })
+                .collect()
+            }
+        })
     }
 }
 

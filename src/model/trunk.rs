@@ -3,6 +3,7 @@
 use anyhow::Result;
 use candle_core::Tensor;
 
+use super::config::Stack;
 use super::kernels::attention::Attention;
 use super::ops::{self, AttentionLayer, Backend, MlpLayer, Spans, Weight};
 use super::parameters::Builder;
@@ -35,13 +36,10 @@ pub enum Past<'a> {
 }
 
 impl Trunk {
-    pub fn build(
-        builder: &mut Builder,
-        shape: Attention,
-        layers: usize,
-        mlp_width: usize,
-    ) -> Result<Self> {
-        let width = shape.width;
+    /// `window` is that of [`Attention`].
+    pub fn build(builder: &mut Builder, stack: Stack, window: Option<usize>) -> Result<Self> {
+        let Stack { width, layers, heads, mlp_width } = stack;
+        let shape = Attention { width, heads, window };
         let mut blocks = vec![];
         for layer in 0..layers {
             let mut builder = builder.within(&layer.to_string());

@@ -85,8 +85,9 @@ impl Sampler {
                 .copied()
                 .zip(prediction.probabilities.iter().map(|&p| f64::from(p)))
         };
-        let is_fresh =
-            |&(legal, _): &(Move, f64)| legal.is_zeroing() || line.occurrences_after(legal) < 3;
+        let is_fresh = |&(legal, _): &(Move, f64)| {
+            legal.is_zeroing() || line.occurrences_after(line.moves().len(), legal) < 3
+        };
         let mut allowed: Vec<(Move, f64)> = all().filter(is_fresh).collect();
         if allowed.is_empty() {
             allowed = all().collect();
@@ -123,6 +124,7 @@ mod tests {
             moves,
             probabilities: vec![0.75, 0.25],
             results: [0.0; 3],
+            outcome: None,
             legal_share: 1.0,
         };
         let sampler = Sampler { temperatures: temperature.parse().unwrap(), max_plies: 0 };

@@ -34,6 +34,7 @@ pub fn plies_per_second(
             condition: Condition::default(),
             scored,
             result: None,
+            outcome: None,
         }])
     };
     let parameters = Parameters::random(&recipe.model, recipe.data.seed)?;

@@ -14,6 +14,7 @@ use crate::model::{Batch, Example, Network, Parameters};
 struct Worker {
     network: Network,
     gradients: Vec<Tensor>,
+    unmasked_share: f32,
 }
 
 pub struct Learner {
@@ -57,7 +58,8 @@ impl Learner {
         let worker = |_| {
             let zeros = parameters.0.iter().map(|parameter| parameter.value.zeros_like());
             let gradients = zeros.collect::<Result<Vec<_>, _>>()?;
-            Ok(Worker { network: parameters.network(&recipe.model, &gradients)?, gradients })
+            let network = parameters.network(&recipe.model, &gradients)?;
+            Ok(Worker { network, gradients, unmasked_share: recipe.optimizer.unmasked_loss as f32 })
         };
         let threads = if backend == Backend::Fused { rayon::current_num_threads() } else { 1 };
         Ok(Self {
@@ -90,7 +92,7 @@ impl Learner {
             worker.clear(backend)?;
             let mut nats = 0.0;
             for games in batches.iter().skip(index).step_by(threads) {
-                let mut batch = Batch::default();
+                let mut batch = worker.network.empty_batch();
                 for game in games {
                     examples(game)?.iter().for_each(|example| batch.push(example));
                 }
@@ -152,7 +154,7 @@ impl Worker {
 
     /// Adds the batch's gradients to the worker's, and returns its loss.
     fn learn(&mut self, backend: Backend, parameters: &Parameters, batch: &Batch) -> Result<f64> {
-        let loss = self.network.loss(backend, batch)?;
+        let loss = self.network.loss(backend, batch, self.unmasked_share)?;
         let store = loss.backward()?;
         // Only plain ops leave anything in the store.
         for (sum, parameter) in self.gradients.iter_mut().zip(&parameters.0) {

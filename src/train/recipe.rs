@@ -11,9 +11,10 @@ use crate::data::Keep;
 use crate::files;
 use crate::model::{Architecture, Storage};
 
-const BUILT_IN: [(&str, &str); 3] = [
+const BUILT_IN: [(&str, &str); 4] = [
     ("tiny", include_str!("../../configs/tiny.toml")),
     ("moves-only", include_str!("../../configs/moves-only.toml")),
+    ("sighted", include_str!("../../configs/sighted.toml")),
     ("t78", include_str!("../../configs/t78.toml")),
 ];
 
@@ -41,6 +42,10 @@ pub struct DataSettings {
     pub games_per_player: Option<u32>,
     /// The chance that a game from before 2016 is used, at the start of the run and at its end.
     pub early_games: [f64; 2],
+    /// The chance that a game of neither tier is used.
+    pub untiered_games: f64,
+    /// The share of games that are cut into short pieces, each without its past.
+    pub without_history: f64,
     pub tier_only: f64,
     pub unconditioned: f64,
 }
@@ -54,6 +59,8 @@ impl Default for DataSettings {
             plies_per_batch: 1024,
             games_per_player: None,
             early_games: [1.0, 1.0],
+            untiered_games: 1.0,
+            without_history: 0.0,
             tier_only: 0.1,
             unconditioned: 0.1,
         }
@@ -80,6 +87,7 @@ pub struct OptimizerSettings {
     pub betas: [f64; 2],
     pub weight_decay: f64,
     pub clip: f64,
+    pub unmasked_loss: f64,
 }
 
 impl Default for OptimizerSettings {
@@ -93,6 +101,7 @@ impl Default for OptimizerSettings {
             betas: [0.9, 0.99],
             weight_decay: 0.01,
             clip: 1.0,
+            unmasked_loss: 0.1,
         }
     }
 }
@@ -172,9 +181,12 @@ impl Recipe {
         for (key, share) in [
             ("data.early_games", data.early_games[0]),
             ("data.early_games", data.early_games[1]),
+            ("data.untiered_games", data.untiered_games),
+            ("data.without_history", data.without_history),
             ("data.tier_only", data.tier_only),
             ("data.unconditioned", data.unconditioned),
             ("data.tier_only + data.unconditioned", data.tier_only + data.unconditioned),
+            ("optimizer.unmasked_loss", optimizer.unmasked_loss),
             ("schedule.warmup", schedule.warmup),
             ("schedule.decay", schedule.decay),
         ] {

@@ -67,7 +67,7 @@ impl Run {
         let validation = Dataset::open(&self.data, Split::Validation)?;
         let fingerprint = dataset.fingerprint() ^ validation.fingerprint().rotate_left(1);
         let validation = validation_games(&validation, output.validation_games)?;
-        let stream = Stream::new(&dataset, &self.recipe.data)?;
+        let stream = Stream::new(&dataset, &self.recipe)?;
         let config =
             ModelConfig::new(self.recipe.model.clone(), dataset.tiers, stream.tier_a_share);
         let _lock = files::lock(&self.folder)?;

@@ -7,9 +7,9 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::recipe::DataSettings;
+use super::recipe::{DataSettings, Recipe};
 use super::shuffle::permute;
-use crate::chess::{GameInfo, Line, Tier};
+use crate::chess::{GameInfo, Line, Termination, Tier};
 use crate::data::{Dataset, Keep, REFERENCE_MAX_PLIES, Record, Summary};
 use crate::model::{Condition, Example};
 
@@ -23,6 +23,8 @@ pub struct Draw {
 pub struct Stream<'a> {
     dataset: &'a Dataset,
     settings: &'a DataSettings,
+    /// A model that cannot see the board can learn nothing from a set-up position.
+    sighted: bool,
     /// For players over the cap, by the hash of their name: the share of their games to use.
     capped: HashMap<u64, f64>,
     pub tier_a_share: f32,
@@ -34,12 +36,14 @@ fn player_keys(info: &GameInfo) -> impl Iterator<Item = u64> {
 }
 
 impl<'a> Stream<'a> {
-    pub fn new(dataset: &'a Dataset, settings: &'a DataSettings) -> Result<Self> {
+    pub fn new(dataset: &'a Dataset, recipe: &'a Recipe) -> Result<Self> {
+        let (settings, sighted) = (&recipe.data, recipe.model.sight.is_some());
         ensure!(
             dataset.len() > 0,
             "the data has no training games; prepare it with a smaller --validation"
         );
-        let mut stream = Self { dataset, settings, capped: HashMap::new(), tier_a_share: 0.5 };
+        let mut stream =
+            Self { dataset, settings, sighted, capped: HashMap::new(), tier_a_share: 0.5 };
         if let Some(cap) = settings.games_per_player {
             let mut counts = HashMap::<u64, u32>::new();
             for index in 0..dataset.len() {
@@ -67,12 +71,16 @@ impl<'a> Stream<'a> {
         let info = &summary.info;
         let in_tiers =
             self.dataset.tiers.of(info).is_some() && summary.plies <= REFERENCE_MAX_PLIES;
-        if summary.has_setup || (self.settings.keep == Keep::Tiers && !in_tiers) {
+        if (summary.has_setup && !self.sighted) || (self.settings.keep == Keep::Tiers && !in_tiers)
+        {
             return 0.0;
         }
         let [first, last] = self.settings.early_games;
         let era = if info.date.is_early() { first + (last - first) * progress } else { 1.0 };
-        era * player_keys(info).filter_map(|key| self.capped.get(&key)).fold(1.0, |a, &b| b.min(a))
+        let strength =
+            if self.dataset.tiers.of(info).is_some() { 1.0 } else { self.settings.untiered_games };
+        era * strength
+            * player_keys(info).filter_map(|key| self.capped.get(&key)).fold(1.0, |a, &b| b.min(a))
     }
 
     /// The games of one step. `position` counts the draws made, used or not.
@@ -98,15 +106,42 @@ impl<'a> Stream<'a> {
     }
 
     pub fn examples(&self, draw: &Draw) -> Result<Vec<Example>> {
-        let Record { game, scored } = self.dataset.record(draw.index)?;
+        let record = self.dataset.record(draw.index)?;
+        let known = Condition::of_game(&record.game.info, &self.dataset.tiers);
         let mut random = draw.random.clone();
-        let known = Condition::of_game(&game.info, &self.dataset.tiers);
-        let condition = match random.random::<f64>() - self.settings.unconditioned {
+        let told = match random.random::<f64>() - self.settings.unconditioned {
             ..0.0 => Condition::default(),
             roll if roll < self.settings.tier_only => Condition::of_tier(known.tier),
             _ => known,
         };
-        let line = Line::new(game.start(), &game.moves);
-        Ok(vec![Example { line, condition, scored, result: game.info.result }])
+        // The era is never dropped, so that a model told nothing plays as people do today.
+        let whole = example(record, Condition { early: known.early, ..told });
+        let is_cut = random.random::<f64>() < self.settings.without_history;
+        Ok(if is_cut { pieces(&whole, &mut random) } else { vec![whole] })
     }
+}
+
+pub fn example(Record { game, scored }: Record, condition: Condition) -> Example {
+    let GameInfo { result, termination, .. } = game.info;
+    // A loss on time says little about the position.
+    let outcome =
+        result.filter(|_| !matches!(termination, Termination::Time | Termination::Abandoned));
+    Example { line: Line::new(game.start(), &game.moves), condition, scored, result, outcome }
+}
+
+/// The same plies as short sequences that each start from a bare position.
+fn pieces(whole: &Example, random: &mut impl Rng) -> Vec<Example> {
+    let (moves, mut pieces, mut start) = (whole.line.moves(), vec![], 0);
+    while start < moves.len() {
+        let length = if random.random_bool(0.7) { 1 } else { random.random_range(2..6) };
+        let end = moves.len().min(start + length);
+        pieces.push(Example {
+            line: Line::new(whole.line.position_at(start).clone(), &moves[start..end]),
+            scored: whole.scored[start..end].to_vec(),
+            result: whole.result.filter(|_| end == moves.len()),
+            ..*whole
+        });
+        start = end;
+    }
+    pieces
 }

@@ -14,7 +14,8 @@ pub struct Attention {
     pub width: usize,
     pub heads: usize,
     /// A row sees itself and the rows before it, this many in all, the distant ones less.
-    pub window: usize,
+    /// Without a window the rows are a set: each sees all the others alike.
+    pub window: Option<usize>,
 }
 
 /// Some queries of one head, and the keys that any of them sees.
@@ -42,12 +43,10 @@ impl Attention {
         (first_query..rows).step_by(BLOCK).flat_map(move |start| {
             let end = rows.min(start + BLOCK);
             // A key keeps its lane whatever the block, so sums do not depend on the blocking.
-            let first_key = (start + 1).saturating_sub(self.window) / LANES * LANES;
-            (0..self.heads).map(move |head| Block {
-                head,
-                queries: start..end,
-                keys: first_key..end,
-            })
+            let keys = self
+                .window
+                .map_or(0..rows, |window| (start + 1).saturating_sub(window) / LANES * LANES..end);
+            (0..self.heads).map(move |head| Block { head, queries: start..end, keys: keys.clone() })
         })
     }
 
@@ -120,6 +119,13 @@ vectorised! {
         const COUNTING: [f32; LANES] = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
         let (scale, slope) = (V::splat(attention.scale()), V::splat(attention.slope(block.head)));
         for (query, row) in block.queries.clone().zip(scores.chunks_exact_mut(block.keys.len())) {
+            let Some(window) = attention.window else {
+                for chunk in row.chunks_mut(LANES) {
+                    V::load_part(chunk, 0.0).mul(scale).store_part(chunk);
+                }
+                softmax_row::<V>(row, 1.0);
+                continue;
+            };
             let own = query - block.keys.start;
             let (seen, unseen) = row.split_at_mut(own + 1);
             unseen.fill(0.0);
@@ -128,7 +134,7 @@ vectorised! {
                 V::load_part(chunk, 0.0).fma(scale, offsets.mul(slope)).store_part(chunk);
                 offsets = offsets.add(V::splat(LANES as f32));
             }
-            seen[..(own + 1).saturating_sub(attention.window)].fill(f32::NEG_INFINITY);
+            seen[..(own + 1).saturating_sub(window)].fill(f32::NEG_INFINITY);
             softmax_row::<V>(seen, 1.0);
         }
     }

@@ -1,8 +1,6 @@
 //! The attention half of a transformer block.
 
-use std::ops::Range;
-
-use candle_core::{D, Result, Tensor};
+use candle_core::{D, Device, Result, Tensor};
 
 use super::bridge::{attach, read};
 use super::spans::MASKED;
@@ -26,23 +24,25 @@ impl AttentionLayer {
             return self.forward_plain(input, spans);
         }
         let width = self.shape.width;
-        let scaled = |span: &Range<usize>, by: usize| span.start * by..span.end * by;
         let mut out = read(input)?.to_vec();
         let normed = self.gain.norm(&out)?;
         let qkv = self.qkv.apply(&normed)?;
         let (mut mixed, mut weights) = (vec![0.0; out.len()], vec![]);
-        for span in spans.iter() {
-            let mixed = &mut mixed[scaled(&span, width)];
-            self.shape.forward(&qkv[scaled(&span, 3 * width)], 0, mixed, &mut weights);
+        for (wide, narrow) in spans.scaled(3 * width).zip(spans.scaled(width)) {
+            self.shape.forward(&qkv[wide], 0, &mut mixed[narrow], &mut weights);
         }
         self.out.add_applied(&mixed, &mut out)?;
         let (layer, kept_input, spans) = (self.clone(), input.clone(), spans.clone());
         attach([input, &self.gain.value], out, input.shape(), move |gradient| {
             let to_mixed = layer.out.apply_backward(&mixed, gradient)?;
             let (mut to_qkv, mut weights) = (vec![0.0; qkv.len()], &weights[..]);
-            for span in spans.iter() {
-                let (wide, to_mixed) = (scaled(&span, 3 * width), &to_mixed[scaled(&span, width)]);
-                layer.shape.backward(&qkv[wide.clone()], &mut weights, to_mixed, &mut to_qkv[wide]);
+            for (wide, narrow) in spans.scaled(3 * width).zip(spans.scaled(width)) {
+                layer.shape.backward(
+                    &qkv[wide.clone()],
+                    &mut weights,
+                    &to_mixed[narrow],
+                    &mut to_qkv[wide],
+                );
             }
             let to_normed = layer.qkv.apply_backward(&normed, &to_qkv)?;
             let mut to_input = layer.gain.norm_backward(&kept_input, to_normed)?;
@@ -69,15 +69,7 @@ impl AttentionLayer {
             let part = qkv.narrow(1, index * shape.width, shape.width)?;
             part.reshape((count, length, shape.heads, ()))?.transpose(1, 2)?.contiguous()
         };
-        // Padding comes last, so the causal mask hides it too.
-        let bias = (0..shape.heads * length * length).map(|index| {
-            let (head, query, key) =
-                (index / (length * length), index / length % length, index % length);
-            let distance = query.checked_sub(key).filter(|&distance| distance < shape.window);
-            distance.map_or(MASKED, |distance| -shape.slope(head) * distance as f32)
-        });
-        let bias =
-            Tensor::from_iter(bias, input.device())?.reshape((shape.heads, length, length))?;
+        let bias = self.bias(spans, input.device())?;
         let scores =
             (part(0)?.matmul(&part(1)?.t()?)? * f64::from(shape.scale()))?.broadcast_add(&bias)?;
         let weights = scores.broadcast_sub(&scores.detach().max_keepdim(D::Minus1)?)?.exp()?;
@@ -85,5 +77,20 @@ impl AttentionLayer {
         let mixed =
             weights.matmul(&part(2)?)?.transpose(1, 2)?.reshape((count * length, shape.width))?;
         input + spans.unpad(&mixed)?.matmul(&self.out.value)?
+    }
+
+    fn bias(&self, spans: &Spans, device: &Device) -> Result<Tensor> {
+        let (shape, length) = (self.shape, spans.longest());
+        let Some(window) = shape.window else {
+            return spans.padding_mask(device)?.reshape((spans.count(), 1, 1, length));
+        };
+        // Padding comes last, so the causal mask hides it too.
+        let bias = (0..shape.heads * length * length).map(|index| {
+            let (head, query, key) =
+                (index / (length * length), index / length % length, index % length);
+            let distance = query.checked_sub(key).filter(|&distance| distance < window);
+            distance.map_or(MASKED, |distance| -shape.slope(head) * distance as f32)
+        });
+        Tensor::from_iter(bias, device)?.reshape((shape.heads, length, length))
     }
 }

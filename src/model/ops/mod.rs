@@ -6,13 +6,15 @@ pub mod bridge;
 mod cross_entropy;
 mod dense;
 mod embed;
+mod shortlist;
 mod spans;
 
 pub use attention::AttentionLayer;
 use candle_core::{Device, Tensor};
-pub use cross_entropy::{Choices, cross_entropy};
+pub use cross_entropy::{Choices, Masked, cross_entropy, masked_cross_entropy};
 pub use dense::{MlpLayer, linear, norm, product};
-pub use embed::embed;
+pub use embed::{embed, embed_dot, embed_gated};
+pub use shortlist::shortlist;
 pub use spans::Spans;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

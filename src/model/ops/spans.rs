@@ -31,8 +31,26 @@ impl Spans {
         self.ends.iter().scan(0, |start, &end| Some(std::mem::replace(start, end)..end))
     }
 
+    /// Where each span lies among the values of rows that are `width` wide.
+    pub(super) fn scaled(&self, width: usize) -> impl Iterator<Item = Range<usize>> + '_ {
+        self.iter().map(move |span| span.start * width..span.end * width)
+    }
+
     pub fn longest(&self) -> usize {
         self.iter().map(|span| span.len()).max().unwrap_or(0)
+    }
+
+    /// The same spans, none longer than `limit`.
+    pub fn shortened(&self, limit: usize) -> Self {
+        let mut shortened = Self::default();
+        self.iter().for_each(|span| shortened.push(span.len().min(limit)));
+        shortened
+    }
+
+    /// From `[count, ..]` to `[rows, ..]`: each span's row for each of its members.
+    pub(super) fn spread(&self, by_span: &Tensor) -> Result<Tensor> {
+        let owners = self.iter().zip(0u32..).flat_map(|(span, owner)| span.map(move |_| owner));
+        by_span.index_select(&Tensor::from_iter(owners, by_span.device())?, 0)
     }
 
     fn is_rectangular(&self) -> bool {
@@ -69,7 +87,7 @@ impl Spans {
         }
     }
 
-    fn padding_mask(&self, device: &Device) -> Result<Tensor> {
+    pub(super) fn padding_mask(&self, device: &Device) -> Result<Tensor> {
         let longest = self.longest();
         let mask = self.iter().flat_map(|span| {
             (0..longest).map(move |place| if place < span.len() { 0.0 } else { MASKED })

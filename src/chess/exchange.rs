@@ -1,0 +1,81 @@
+//! Material, in pawns, and what a run of captures on one square wins.
+
+use shakmaty::{Bitboard, Board, Color, Role, Square, attacks};
+
+#[inline]
+pub fn value(role: Role) -> i32 {
+    [0, 1, 3, 3, 5, 9, 100][role as usize]
+}
+
+/// The pieces of both sides, among `occupied`, that attack a square.
+#[inline]
+pub fn attackers(board: &Board, square: Square, occupied: Bitboard) -> Bitboard {
+    let pawns = (attacks::pawn_attacks(Color::White, square) & board.black())
+        | (attacks::pawn_attacks(Color::Black, square) & board.white());
+    occupied
+        & ((attacks::rook_attacks(square, occupied) & board.rooks_and_queens())
+            | (attacks::bishop_attacks(square, occupied) & board.bishops_and_queens())
+            | (attacks::knight_attacks(square) & board.knights())
+            | (attacks::king_attacks(square) & board.kings())
+            | (pawns & board.pawns()))
+}
+
+/// One bit for each role that stands on any of the squares, the pawn's lowest.
+#[inline]
+pub fn roles_on(board: &Board, squares: Bitboard) -> u32 {
+    let mut roles = 0;
+    for (bit, role) in Role::ALL.into_iter().enumerate() {
+        roles |= u32::from((board.by_role(role) & squares).any()) << bit;
+    }
+    roles
+}
+
+#[inline]
+pub fn cheapest(board: &Board, squares: Bitboard) -> Option<(Role, Square)> {
+    let role = *Role::ALL.get(roles_on(board, squares).trailing_zeros() as usize)?;
+    Some((role, (board.by_role(role) & squares).first()?))
+}
+
+/// What `side` wins, if anything, by starting captures against a `victim` on `square`, with only
+/// the pieces in `occupied` on the board. Pins are not seen.
+pub fn exchange(
+    board: &Board,
+    square: Square,
+    victim: Role,
+    side: Color,
+    occupied: Bitboard,
+) -> i32 {
+    let Some((role, from)) =
+        cheapest(board, attackers(board, square, occupied) & board.by_color(side))
+    else {
+        return 0;
+    };
+    if victim == Role::King {
+        return value(victim);
+    }
+    (value(victim) - exchange(board, square, role, !side, occupied.without(from))).max(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exchanges_count_batteries_and_stop_when_losing() {
+        let won = |fen: &str| {
+            let board: Board = fen.parse().unwrap();
+            exchange(
+                &board,
+                Square::D5,
+                board.role_at(Square::D5).unwrap(),
+                Color::White,
+                board.occupied(),
+            )
+        };
+        assert_eq!(won("k7/8/8/3p4/8/8/8/K2R4"), 1);
+        assert_eq!(won("k2r4/8/8/3p4/8/8/8/K2R4"), 0);
+        assert_eq!(won("k2r4/8/8/3p4/8/8/3R4/K2R4"), 1);
+        assert_eq!(won("k7/8/4p3/3r4/8/2N5/8/K7"), 2);
+        assert_eq!(won("8/8/3k4/3p4/8/8/3R4/K2Q4"), 1);
+    }
+}

@@ -1,0 +1,220 @@
+//! A short search over captures, promotions and one check, counting material alone.
+//!
+//! Models are trained on its answers, so it must never change. It sees no castling and no en passant.
+
+use shakmaty::{Bitboard, Board, Color, Role, Square, attacks};
+
+use super::control::{Control, forward};
+use super::exchange::{attackers, cheapest, exchange, value};
+
+/// The score of a mate. No other score reaches it.
+pub const MATE: i32 = 30;
+const DEPTH: u8 = 5;
+
+/// What `side`, to move, can win. At least zero unless it is in check.
+pub fn best_gain(board: &Board, side: Color) -> i32 {
+    Node { board, side, alpha: -MATE, beta: MATE, depth: DEPTH, may_check: true, best: 0 }.search()
+}
+
+struct Node<'a> {
+    board: &'a Board,
+    side: Color,
+    alpha: i32,
+    beta: i32,
+    depth: u8,
+    /// Quiet checks are tried at the first node that is free to choose.
+    may_check: bool,
+    best: i32,
+}
+
+fn role_at(board: &Board, square: Square) -> Option<Role> {
+    cheapest(board, square.into()).map(|(role, _)| role)
+}
+
+impl Node<'_> {
+    fn search(mut self) -> i32 {
+        let (board, side) = (self.board, self.side);
+        let Some(king) = board.king_of(side).filter(|_| self.depth > 0) else { return 0 };
+        let checkers = board.attacks_to(king, !side, board.occupied());
+        if checkers.any() {
+            self.best = -MATE;
+            self.evade(king, checkers);
+        } else if self.beta > 0 {
+            let may_check = std::mem::take(&mut self.may_check);
+            let control = Control::of(board, side);
+            if self.capture(&control, may_check).is_some() && may_check {
+                self.check(&control);
+            }
+        }
+        self.best
+    }
+
+    /// Tries a move if it is legal. `None` ends the node: a cutoff.
+    fn attempt(&mut self, role: Role, from: Square, to: Square) -> Option<()> {
+        let (board, side) = (self.board, self.side);
+        let promotes = role == Role::Pawn && Bitboard::BACKRANKS.contains(to);
+        let mut after = board.clone();
+        after.discard_piece_at(from);
+        after.set_piece_at(to, if promotes { Role::Queen } else { role }.of(side));
+        if after.attacks_to(after.king_of(side)?, !side, after.occupied()).any() {
+            return Some(());
+        }
+        let won = role_at(board, to).map_or(0, value) + 8 * i32::from(promotes);
+        let (alpha, beta) = (won - self.beta, won - self.alpha.max(self.best));
+        let reply = Node {
+            board: &after,
+            side: !side,
+            alpha,
+            beta,
+            depth: self.depth - 1,
+            best: 0,
+            ..*self
+        }
+        .search();
+        let score =
+            if reply.abs() == MATE { -reply } else { (won - reply).clamp(1 - MATE, MATE - 1) };
+        self.best = self.best.max(score);
+        (self.best < self.beta.min(MATE)).then_some(())
+    }
+
+    /// Whether the move loses no material on its own square.
+    fn is_sound(&self, role: Role, from: Square, to: Square, won: i32) -> bool {
+        let occupied = self.board.occupied().without(from);
+        won >= value(role) || won >= exchange(self.board, to, role, !self.side, occupied)
+    }
+
+    fn capture(&mut self, control: &Control, may_mate: bool) -> Option<()> {
+        let (board, side) = (self.board, self.side);
+        let own = board.by_color(side);
+        for to in forward(board.pawns() & own, side) & Bitboard::BACKRANKS & !board.occupied() {
+            self.attempt(Role::Pawn, forward(to.into(), !side).first()?, to)?;
+        }
+        let targets = control.all & board.by_color(!side);
+        let near_king = board.king_of(!side).map_or(Bitboard::EMPTY, attacks::king_attacks);
+        for victim in [Role::Queen, Role::Rook, Role::Bishop, Role::Knight, Role::Pawn] {
+            for to in targets & board.by_role(victim) {
+                let could_mate = may_mate && (near_king | Bitboard::BACKRANKS).contains(to);
+                if value(victim) <= self.alpha.max(self.best) && !could_mate {
+                    continue;
+                }
+                let mut takers = attackers(board, to, board.occupied()) & own;
+                while let Some((role, from)) = cheapest(board, takers) {
+                    takers.discard(from);
+                    if self.is_sound(role, from, to, value(victim)) {
+                        self.attempt(role, from, to)?;
+                        if !may_mate {
+                            break;
+                        }
+                    }
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// Direct checks by pieces, from empty squares where they cannot be won.
+    fn check(&mut self, control: &Control) -> Option<()> {
+        let (board, side) = (self.board, self.side);
+        let (king, occupied) = (board.king_of(!side)?, board.occupied());
+        let diagonals = attacks::bishop_attacks(king, occupied);
+        let lines = attacks::rook_attacks(king, occupied);
+        let squares = [
+            (Role::Queen, (diagonals | lines) & (control.by_diagonals | control.by_lines)),
+            (Role::Knight, attacks::knight_attacks(king) & control.by_knights),
+            (Role::Rook, lines & control.by_rooks),
+            (Role::Bishop, diagonals & control.by_diagonals),
+        ];
+        for (role, squares) in squares {
+            for to in squares & !occupied {
+                let piece = role.of(side);
+                for from in attacks::attacks(to, piece, occupied) & board.by_piece(piece) {
+                    if self.is_sound(role, from, to, 0) {
+                        self.attempt(role, from, to)?;
+                    }
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn evade(&mut self, king: Square, checkers: Bitboard) -> Option<()> {
+        let (board, side) = (self.board, self.side);
+        let (occupied, helpers) = (board.occupied(), board.by_color(side).without(king));
+        let checker = checkers.single_square();
+        if let Some(checker) = checker {
+            self.attempt_each(attackers(board, checker, occupied) & helpers, checker)?;
+        }
+        for to in attacks::king_attacks(king) & !helpers {
+            if board.attacks_to(to, !side, occupied.without(king)).is_empty() {
+                self.attempt(Role::King, king, to)?;
+            }
+        }
+        for to in attacks::between(king, checker?) {
+            let one_back = forward(to.into(), !side);
+            let two_back =
+                forward(one_back & !occupied, !side) & side.relative_rank(shakmaty::Rank::Second);
+            let blockers = (attackers(board, to, occupied) & !board.pawns())
+                | ((one_back | two_back) & board.pawns());
+            self.attempt_each(blockers & helpers, to)?;
+        }
+        Some(())
+    }
+
+    fn attempt_each(&mut self, mut movers: Bitboard, to: Square) -> Option<()> {
+        while let Some((role, from)) = cheapest(self.board, movers) {
+            movers.discard(from);
+            self.attempt(role, from, to)?;
+        }
+        Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use shakmaty::Position;
+
+    use super::*;
+    use crate::testing::random_line;
+
+    #[test]
+    fn forks_mates_and_pins_are_seen() {
+        let gain = |fen: &str| best_gain(&fen.parse().unwrap(), Color::White);
+        assert_eq!(gain("rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR"), 0);
+        assert_eq!(gain("r3k3/8/8/1N6/8/8/8/4K3"), 5);
+        assert_eq!(gain("6k1/5ppp/8/8/8/8/8/R3K3"), MATE);
+        assert_eq!(gain("4r1k1/8/8/8/8/2p5/4N3/4K3"), 0);
+        assert_eq!(gain("7k/P7/8/8/8/8/8/4K3"), 8);
+        assert_eq!(gain("4k3/8/8/8/8/8/5PPP/r5K1"), -MATE);
+    }
+
+    #[test]
+    fn checkmate_is_recognised_as_the_move_generator_does() {
+        let mut mates = 0;
+        for seed in 0..60 {
+            let line = random_line(seed, 150);
+            for position in (0..150).map(|ply| line.position_at(ply)) {
+                for after in position
+                    .legal_moves()
+                    .iter()
+                    .map(|&legal| position.clone().play(legal).unwrap())
+                {
+                    if after.is_check() && after.maybe_ep_square().is_none() {
+                        let (board, side) = (after.board(), after.turn());
+                        let node = Node {
+                            board,
+                            side,
+                            alpha: -MATE,
+                            beta: MATE,
+                            depth: 1,
+                            may_check: false,
+                            best: 0,
+                        };
+                        assert_eq!(node.search() == -MATE, after.is_checkmate(), "{after:?}");
+                        mates += usize::from(after.is_checkmate());
+                    }
+                }
+            }
+        }
+        assert!(mates > 20);
+    }
+}

@@ -1,0 +1,264 @@
+//! A position, its recent past and its legal moves, turned so that the mover is White.
+
+use shakmaty::uci::UciMove;
+use shakmaty::{
+    Bitboard, Board, CastlingMode, Chess, Color, Move, Position, Role, Square, attacks,
+};
+
+use super::pawns::Structure;
+use crate::chess::Line;
+use crate::chess::control::{Control, forward, pawn_captures};
+use crate::chess::exchange::{roles_on, value};
+use crate::chess::tactics::{MATE, best_gain};
+use crate::vocab::{self, Token};
+
+pub const US: Color = Color::White;
+pub const THEM: Color = Color::Black;
+
+/// A move on the turned board. Castling is the king's move.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub role: Role,
+    pub from: Square,
+    pub to: Square,
+    pub capture: Option<Role>,
+    pub promotion: Option<Role>,
+}
+
+impl Step {
+    fn new(played: Move, mover: Color) -> Self {
+        let UciMove::Normal { from, to, promotion } = played.to_uci(CastlingMode::Standard) else {
+            unreachable!("standard chess has no drops or null moves")
+        };
+        let [from, to] = [from, to].map(|square| mover.fold_wb(square, square.flip_vertical()));
+        Self { role: played.role(), from, to, capture: played.capture(), promotion }
+    }
+
+    pub fn token(self) -> Token {
+        vocab::squares_token(self.from, self.to, self.promotion)
+    }
+
+    /// From 0 to 5.
+    pub fn piece(self) -> usize {
+        self.role as usize - 1
+    }
+
+    pub fn arriving(self) -> Role {
+        self.promotion.unwrap_or(self.role)
+    }
+
+    pub fn material_won(self) -> i32 {
+        self.capture.map_or(0, value) + self.promotion.map_or(0, |role| value(role) - 1)
+    }
+}
+
+fn turned(position: &Chess, mover: Color) -> Board {
+    let board = position.board().clone();
+    if mover.is_white() { board } else { board.into_mirrored() }
+}
+
+/// A board and what each side does on it.
+pub struct View {
+    pub board: Board,
+    pub ours: Control,
+    pub theirs: Control,
+    pub our_king: Square,
+    pub their_king: Square,
+    pub our_threatened: Bitboard,
+    pub their_threatened: Bitboard,
+}
+
+impl View {
+    #[inline]
+    fn new(board: Board) -> Self {
+        let (ours, theirs) = (Control::of(&board, US), Control::of(&board, THEM));
+        let king = |side| board.king_of(side).unwrap_or(Square::A1);
+        Self {
+            our_king: king(US),
+            their_king: king(THEM),
+            our_threatened: theirs.threatens(&board, board.white(), &ours),
+            their_threatened: ours.threatens(&board, board.black(), &theirs),
+            board,
+            ours,
+            theirs,
+        }
+    }
+
+    /// The squares from which they could check without being taken for nothing.
+    #[inline]
+    pub fn their_safe_checks(&self) -> Bitboard {
+        let (king, occupied) = (self.our_king, self.board.occupied());
+        let checks = (attacks::knight_attacks(king) & self.theirs.by_knights)
+            | (attacks::bishop_attacks(king, occupied) & self.theirs.by_diagonals)
+            | (attacks::rook_attacks(king, occupied) & self.theirs.by_lines);
+        checks & !self.board.black() & !self.ours.all
+    }
+
+    /// The squares that their pawns could attack after one safe push.
+    #[inline]
+    pub fn their_pawn_kicks(&self) -> [Bitboard; 2] {
+        let empty = !self.board.occupied();
+        let single = forward(self.board.pawns() & self.board.black(), THEM) & empty;
+        let pushes = single | (forward(single & shakmaty::Rank::Sixth, THEM) & empty);
+        pawn_captures(pushes & (self.theirs.all | !self.ours.all), THEM)
+    }
+
+    /// Whether a pawn or a knight of theirs could safely attack two worthwhile pieces.
+    #[inline]
+    pub fn they_can_fork(&self) -> bool {
+        let board = &self.board;
+        let pieces = board.white() & !board.pawns();
+        let [left, right] = self.their_pawn_kicks();
+        let prey = pieces
+            & (board.rooks_and_queens() | board.kings() | (board.bishops() & !self.ours.all));
+        let landings = self.theirs.by_knights & !board.black() & !self.ours.all;
+        (Bitboard((left & pieces).0 << 2) & right & pieces).any()
+            || landings
+                .into_iter()
+                .any(|square| (attacks::knight_attacks(square) & prey).more_than_one())
+    }
+}
+
+/// The most valuable role among some squares, from 1 to 5, or 0; then the same without that piece.
+#[inline]
+pub fn two_largest(board: &Board, squares: Bitboard) -> [usize; 2] {
+    let largest = |squares| (u32::BITS - roles_on(board, squares).leading_zeros()) as usize;
+    let first = largest(squares);
+    if !squares.more_than_one() {
+        return [first, 0];
+    }
+    let of_first = squares & board.by_role(Role::ALL[first - 1]);
+    [first, largest(squares ^ of_first.isolate_first())]
+}
+
+pub struct Candidate {
+    pub played: Move,
+    pub step: Step,
+    pub after: View,
+    /// What they can win in reply.
+    pub their_gain: i32,
+    /// The material that the move wins or loses in all.
+    pub score: i32,
+    pub is_mate: bool,
+    pub is_stalemate: bool,
+}
+
+pub struct Scene<'a> {
+    pub line: &'a Line,
+    pub ply: usize,
+    pub now: View,
+    pub structure: Structure,
+    /// In token order, as are the candidates.
+    pub legal: Vec<Move>,
+    pub candidates: Vec<Candidate>,
+    pub their_last: Option<Step>,
+    pub our_last: Option<Step>,
+    /// The board when we last had the move.
+    pub earlier: Option<Board>,
+    /// By square: our turns since a piece of ours arrived there, from 1; 0 if not lately.
+    pub arrivals: [u8; 64],
+    pub in_check: bool,
+    /// What they would win if we passed.
+    pub their_threat: i32,
+    pub best_score: i32,
+    /// How many moves reach `best_score`.
+    pub best_moves: usize,
+    pub material_lead: i32,
+    /// Both sides' material without pawns and kings.
+    pub officers: i32,
+    pub their_safe_checks: Bitboard,
+    pub they_can_fork: bool,
+}
+
+impl<'a> Scene<'a> {
+    /// Reads nothing of the line after `ply`.
+    pub fn new(line: &'a Line, ply: usize) -> Self {
+        let position = line.position_at(ply);
+        let mover = position.turn();
+        let now = View::new(turned(position, mover));
+        let legal = vocab::legal_moves(position);
+        let candidates: Vec<Candidate> =
+            legal.iter().map(|&played| Candidate::new(line, ply, &now.board, played)).collect();
+        let best_score = candidates.iter().map(|candidate| candidate.score).max().unwrap_or(-MATE);
+        let ago = |plies: usize| Some(Step::new(line.moves()[ply.checked_sub(plies)?], mover));
+        let mut arrivals = [0; 64];
+        for turns in (1..=12).rev() {
+            if let Some(step) = ago(2 * turns) {
+                arrivals[step.to as usize] = turns as u8;
+            }
+        }
+        let board = &now.board;
+        let material = |squares: Bitboard| -> i32 {
+            Role::ALL[..5]
+                .iter()
+                .map(|&role| value(role) * (board.by_role(role) & squares).count() as i32)
+                .sum()
+        };
+        let in_check = now.theirs.all.contains(now.our_king);
+        Self {
+            line,
+            ply,
+            structure: Structure::of(board),
+            their_last: ago(1),
+            our_last: ago(2),
+            earlier: ply.checked_sub(2).map(|earlier| turned(line.position_at(earlier), mover)),
+            arrivals,
+            in_check,
+            their_threat: if in_check { 0 } else { best_gain(board, THEM) },
+            best_score,
+            best_moves: candidates.iter().filter(|candidate| candidate.score == best_score).count(),
+            material_lead: material(board.white()) - material(board.black()),
+            officers: material(!board.pawns()),
+            their_safe_checks: now.their_safe_checks(),
+            they_can_fork: now.they_can_fork(),
+            legal,
+            candidates,
+            now,
+        }
+    }
+
+    pub fn position(&self) -> &Chess {
+        self.line.position_at(self.ply)
+    }
+
+    /// How often the position after a candidate has been seen.
+    pub fn repetitions(&self, candidate: &Candidate) -> usize {
+        let reversible = (self.position().halfmoves() as usize).min(self.ply).min(16);
+        let occupied = candidate.after.board.occupied();
+        let occupied = self.position().turn().fold_wb(occupied, occupied.flip_vertical());
+        let is_alike = |ago| self.line.position_at(self.ply - ago).board().occupied() == occupied;
+        match (3..=reversible).step_by(2).any(is_alike) {
+            true => self.line.occurrences_after(self.ply, candidate.played),
+            false => 0,
+        }
+    }
+}
+
+impl Candidate {
+    #[inline]
+    fn new(line: &Line, ply: usize, before: &Board, played: Move) -> Self {
+        let mover = line.position_at(ply).turn();
+        let step = Step::new(played, mover);
+        let mut board = before.clone();
+        if let Move::Normal { .. } = played {
+            board.discard_piece_at(step.from);
+            board.set_piece_at(step.to, step.arriving().of(US));
+        } else {
+            board = turned(&line.after(ply, played), mover);
+        }
+        let after = View::new(board);
+        let (board, in_check) = (&after.board, after.ours.all.contains(after.their_king));
+        let king_is_stuck =
+            (attacks::king_attacks(after.their_king) & !board.black() & !after.ours.all).is_empty();
+        let few_pieces = !(board.black() & !board.pawns() & !board.kings()).more_than_one();
+        let is_stalemate =
+            !in_check && king_is_stuck && few_pieces && line.after(ply, played).is_stalemate();
+        let their_gain = best_gain(board, THEM);
+        let is_mate = their_gain == -MATE && line.after(ply, played).is_checkmate();
+        let score = match their_gain.abs() {
+            MATE => -their_gain + i32::from(is_mate),
+            _ => (step.material_won() - their_gain).clamp(1 - MATE, MATE - 1),
+        };
+        Self { played, step, after, their_gain, score, is_mate, is_stalemate }
+    }
+}

@@ -1,0 +1,134 @@
+//! From a position's hidden state to scores for its legal moves, and for how the game ends.
+
+use anyhow::Result;
+use candle_core::Tensor;
+
+use super::ParameterKind;
+use super::config::{Sight, Stack};
+use super::inputs::{MOVE_FACTS, SQUARE_IDS, SightedInputs};
+use super::ops::{self, Backend, Spans, Weight};
+use super::parameters::Builder;
+use super::trunk::{Past, Trunk};
+
+/// The game goes on, or ends here with the mover's win, a draw, or the mover's loss.
+pub const ENDINGS: usize = 4;
+/// The mover's win, a draw, or the mover's loss, in the end.
+pub const OUTCOMES: usize = 3;
+
+/// Gives each move a score from its facts, in the light of its position.
+struct MoveScorer {
+    facts: Weight,
+    context: Weight,
+    trunk: Trunk,
+    score: Weight,
+}
+
+impl MoveScorer {
+    fn build(
+        mut builder: Builder,
+        stack: Stack,
+        facts: usize,
+        context_width: usize,
+    ) -> Result<Self> {
+        Ok(Self {
+            facts: builder.weight(
+                "facts",
+                &[facts, stack.width],
+                ParameterKind::Embedding,
+                0.05,
+            )?,
+            context: builder.hidden("context", context_width, 2 * stack.width, 0.1)?,
+            trunk: Trunk::build(&mut builder, stack, None)?,
+            score: builder.weight("score", &[stack.width, 1], ParameterKind::Edge, 0.05)?,
+        })
+    }
+
+    fn forward(
+        &self,
+        backend: Backend,
+        facts: &Tensor,
+        hidden: &Tensor,
+        moves: &Spans,
+    ) -> Result<Tensor> {
+        let context = ops::linear(backend, hidden, &self.context)?;
+        let embedded = ops::embed_gated(backend, &self.facts, facts, &context, moves)?;
+        let states = self.trunk.forward(backend, embedded, Past::Sequences(moves))?;
+        Ok(ops::linear(backend, &states, &self.score)?.squeeze(1)?)
+    }
+}
+
+pub struct SightedHead {
+    squares: Weight,
+    glance: MoveScorer,
+    shortlist: usize,
+    study: Option<MoveScorer>,
+    ending: Weight,
+    outcome: Weight,
+}
+
+pub struct SightedLogits {
+    /// One for each legal move.
+    pub moves: Tensor,
+    /// The same before the second pass, where there is one.
+    pub glanced: Option<Tensor>,
+    pub endings: Tensor,
+    pub outcomes: Tensor,
+}
+
+impl SightedHead {
+    pub fn build(builder: &mut Builder, sight: &Sight, width: usize) -> Result<Self> {
+        let (facts, shortlist) = (MOVE_FACTS.ids, sight.shortlist);
+        Ok(Self {
+            squares: builder.weight("squares", &[SQUARE_IDS, width], ParameterKind::Edge, 0.005)?,
+            glance: MoveScorer::build(builder.within("glance"), sight.glance, facts, width)?,
+            shortlist,
+            // A move's place on the shortlist is one more fact.
+            study: (shortlist > 0)
+                .then(|| {
+                    MoveScorer::build(
+                        builder.within("study"),
+                        sight.study,
+                        facts + shortlist,
+                        width,
+                    )
+                })
+                .transpose()?,
+            ending: builder.weight("ending", &[width, ENDINGS], ParameterKind::Edge, 0.01)?,
+            outcome: builder.weight("outcome", &[width, OUTCOMES], ParameterKind::Edge, 0.01)?,
+        })
+    }
+
+    pub fn forward(
+        &self,
+        backend: Backend,
+        hidden: &Tensor,
+        inputs: &SightedInputs,
+    ) -> Result<SightedLogits> {
+        let (device, spans) = (hidden.device(), &inputs.moves);
+        let facts = inputs.facts(device)?;
+        let by_squares =
+            ops::embed_dot(backend, &self.squares, &inputs.squares(device)?, hidden, spans)?;
+        let mut moves = (self.glance.forward(backend, &facts, hidden, spans)? + by_squares)?;
+        let mut glanced = None;
+        if let Some(study) = &self.study {
+            let (rows, spans) = (
+                ops::shortlist(backend, &moves, spans, self.shortlist)?,
+                spans.shortened(self.shortlist),
+            );
+            let places = spans
+                .iter()
+                .flat_map(|span| (0..span.len()).map(|place| (MOVE_FACTS.ids + place) as u32));
+            let places = Tensor::from_iter(places, device)?.unsqueeze(1)?;
+            let facts = Tensor::cat(&[facts.index_select(&rows, 0)?, places], 1)?;
+            let corrected =
+                moves.index_add(&rows, &study.forward(backend, &facts, hidden, &spans)?, 0)?;
+            glanced = Some(std::mem::replace(&mut moves, corrected));
+        }
+        Ok(SightedLogits {
+            moves,
+            glanced,
+            endings: ops::linear(backend, hidden, &self.ending)?,
+            outcomes: ops::linear(backend, hidden, &self.outcome)?,
+        })
+    }
+}
