@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::Parser;
 
 use super::{entropy, output, prepare, sample, train};
-use crate::data::Source;
+use crate::data::{Games, Source};
 
 const EXAMPLE: Source = Source::BuiltIn {
     name: "datasets/example.pgn",
@@ -37,15 +37,20 @@ impl Args {
         let (data, model) =
             path("data").zip(path("model")).context("--out is not valid Unicode")?;
         let seed = self.seed.to_string();
-        announce::<prepare::Args>(&[
+        let prepare = announce::<prepare::Args>(&[
             "prepare",
             &EXAMPLE.name(),
             "--out",
             &data,
             "--validation",
             "0.1",
-        ])?
-        .run_on(vec![EXAMPLE])?;
+        ])?;
+        prepare.run_on(&Games {
+            sources: vec![EXAMPLE],
+            filter: prepare.filter(),
+            allow_truncated: false,
+            limit: None,
+        })?;
         announce::<train::Args>(&[
             "train", "tiny", "--data", &data, "--out", &model, "--seed", &seed,
         ])?

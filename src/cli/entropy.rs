@@ -1,22 +1,20 @@
 //! `plywood entropy`
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::options::ModelFlag;
+use super::options::{GamesFlags, ModelFlag};
 use super::output::{self, Format};
-use crate::data::{Filter, Games, Keep, REFERENCE_MAX_PLIES, Reason, Source};
+use crate::data::{Filter, Games, Keep, REFERENCE_MAX_PLIES, Reason};
 use crate::measure::{Figures, Report, Scorer, Totals};
 use crate::model::Conditioning;
 
 #[derive(clap::Parser)]
 pub struct Args {
-    /// PGN files, folders of them, - for standard input, or a prepared folder for its held-out games
-    #[arg(required = true, value_name = "GAMES")]
-    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: GamesFlags,
     #[command(flatten)]
     model: ModelFlag,
     /// What the model is told about each game
@@ -40,9 +38,6 @@ pub struct Args {
     /// Also give the bits without the legal mask, and the probability spent on illegal moves
     #[arg(long)]
     unmasked: bool,
-    /// Use the games before the cut of a cut-off archive
-    #[arg(long)]
-    allow_truncated: bool,
     /// Seeds the resampling behind the interval
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -60,7 +55,6 @@ struct Output<'a> {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let sources = Source::find(&self.inputs)?;
         let model = self.model.open()?;
         let filter = Filter {
             keep: self.keep,
@@ -69,8 +63,7 @@ impl Args {
             player: self.player.clone(),
             humans_only: self.keep == Keep::Tiers,
         };
-        let games =
-            Games { sources, filter, allow_truncated: self.allow_truncated, limit: self.games };
+        let games = Games { limit: self.games, ..self.inputs.open(filter)? };
         let scorer = Scorer {
             model: &model,
             conditioning: self.condition,

@@ -3,6 +3,8 @@
 mod bench;
 mod demo;
 mod entropy;
+mod faults;
+mod fit;
 mod options;
 mod output;
 mod predict;
@@ -34,11 +36,17 @@ enum Command {
     /// Train a model on prepared games
     Train(train::Args),
     /// Measure how many bits a model spends on each move of some games
+    ///
+    /// A folder that `prepare` wrote stands for its held-out games.
     Entropy(entropy::Args),
     /// Show the probability of every legal move in a position
     Predict(predict::Args),
     /// Write games drawn from a model as PGN
     Sample(sample::Args),
+    /// Adapt a model to one player's games
+    Fit(fit::Args),
+    /// Count missed mates, hung queens and endless games
+    Faults(faults::Args),
     /// Prepare, train, measure and sample on the built-in example games
     Demo(demo::Args),
     /// Measure speed
@@ -57,6 +65,8 @@ impl Cli {
             Command::Entropy(args) => args.run(),
             Command::Predict(args) => args.run(),
             Command::Sample(args) => args.run(),
+            Command::Fit(args) => args.run(),
+            Command::Faults(args) => args.run(),
             Command::Demo(args) => args.run(),
             Command::Bench(args) => args.run(),
         }

@@ -1,6 +1,6 @@
 //! Flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use candle_core::Device;
@@ -8,7 +8,29 @@ use shakmaty::ByColor;
 
 use crate::chess::{GameInfo, Line, Player, RATINGS, Tier, TimeControl, notation};
 use crate::data::pgn::parse_moves;
+use crate::data::{Filter, Games, Source};
 use crate::model::{Condition, Model};
+
+#[derive(clap::Args)]
+pub struct GamesFlags {
+    /// PGN files (plain, .zst, .gz, .bz2, .zip), folders of them, or - for standard input
+    #[arg(required = true, value_name = "GAMES")]
+    paths: Vec<PathBuf>,
+    /// Use the games before the cut of a cut-off archive
+    #[arg(long)]
+    allow_truncated: bool,
+}
+
+impl GamesFlags {
+    pub fn open(&self, filter: Filter) -> Result<Games> {
+        Ok(Games {
+            sources: Source::find(&self.paths)?,
+            filter,
+            allow_truncated: self.allow_truncated,
+            limit: None,
+        })
+    }
+}
 
 #[derive(clap::Args)]
 pub struct ModelFlag {
@@ -20,6 +42,10 @@ pub struct ModelFlag {
 impl ModelFlag {
     pub fn open(&self) -> Result<Model> {
         Model::open(self.model.as_deref())
+    }
+
+    pub fn is(&self, folder: &Path) -> bool {
+        self.model.as_ref().is_some_and(|own| crate::files::is_same(own, folder))
     }
 }
 
@@ -71,7 +97,7 @@ pub fn positive(text: &str) -> Result<f64> {
 
 #[derive(clap::Args)]
 pub struct PlayerFlags {
-    /// Both players' rating
+    /// Both players' rating [default: unknown, or a fitted model's own]
     #[arg(long, value_name = "N", value_parser = rating)]
     elo: Option<u16>,
     /// White's rating, where it differs
@@ -89,9 +115,10 @@ pub struct PlayerFlags {
 }
 
 impl PlayerFlags {
-    pub fn info(&self) -> GameInfo {
-        let ratings =
-            ByColor { white: self.white_elo.or(self.elo), black: self.black_elo.or(self.elo) };
+    pub fn info(&self, model: &Model) -> GameInfo {
+        let fitted = model.config.player.as_ref().filter(|_| self.tier.is_none());
+        let both = self.elo.or(fitted.and_then(|player| player.rating));
+        let ratings = ByColor { white: self.white_elo.or(both), black: self.black_elo.or(both) };
         let rated = ratings.iter().any(Option::is_some);
         GameInfo {
             players: ratings.map(|rating| Player { rating, ..Player::default() }),
@@ -103,7 +130,7 @@ impl PlayerFlags {
     pub fn condition(&self, model: &Model) -> Condition {
         match self.tier {
             Some(tier) => Condition::of_tier(Some(tier)),
-            None => Condition::of_game(&self.info(), &model.config.tiers),
+            None => Condition::of_game(&self.info(model), &model.config.tiers),
         }
     }
 }

@@ -4,18 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::options::share;
+use super::options::{GamesFlags, share};
 use super::output::{self, Format};
 use crate::chess::Tiers;
-use crate::data::{
-    Filter, Games, Keep, PrepareOptions, Prepared, REFERENCE_MAX_PLIES, Source, prepare,
-};
+use crate::data::{Filter, Games, Keep, PrepareOptions, Prepared, REFERENCE_MAX_PLIES, prepare};
 
 #[derive(clap::Parser)]
 pub struct Args {
-    /// PGN files (plain, .zst, .gz, .bz2, .zip), folders, or - for standard input
-    #[arg(required = true)]
-    games: Vec<PathBuf>,
+    #[command(flatten)]
+    games: GamesFlags,
     /// The folder for the shards
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -43,20 +40,17 @@ pub struct Args {
     /// The longest game that --keep tiers keeps
     #[arg(long, value_name = "N", default_value_t = REFERENCE_MAX_PLIES)]
     max_plies: usize,
-    /// Use the games before the cut of a cut-off archive
-    #[arg(long)]
-    allow_truncated: bool,
     #[command(flatten)]
     format: Format,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        self.run_on(Source::find(&self.games)?)
+        self.run_on(&self.games.open(self.filter())?)
     }
 
-    pub fn run_on(&self, sources: Vec<Source>) -> Result<()> {
-        let filter = Filter {
+    pub fn filter(&self) -> Filter {
+        Filter {
             keep: self.keep.unwrap_or(if self.player.is_some() { Keep::All } else { Keep::Tiers }),
             tiers: Tiers {
                 min_rating: self.min_rating,
@@ -66,12 +60,14 @@ impl Args {
             max_plies: self.max_plies,
             player: self.player.clone(),
             humans_only: true,
-        };
-        let games = Games { sources, filter, allow_truncated: self.allow_truncated, limit: None };
+        }
+    }
+
+    pub fn run_on(&self, games: &Games) -> Result<()> {
         let options =
             PrepareOptions { validation: self.validation, min_clock: self.min_clock as f32 };
         let bar = output::progress("{spinner} {human_pos} games kept, {elapsed}")?;
-        let prepared = prepare(&games, &options, &self.out, move |kept| bar.set_position(kept))?;
+        let prepared = prepare(games, &options, &self.out, move |kept| bar.set_position(kept))?;
         output::warn_of_skips(&prepared.tally);
         self.format.print(&prepared, || describe(&prepared))
     }

@@ -50,7 +50,7 @@ impl Args {
             random.set_stream(index as u64);
             let mut predictor = Predictor::new(&model, Some(condition));
             let sampled = sampler.play_out(&mut predictor, opening.clone(), &mut random)?;
-            Ok(self.pgn(&sampled, index + 1, seed))
+            Ok(pgn(&sampled, self.players.info(&model), index + 1, seed))
         };
         for first in (0..self.games).step_by(GAMES_AT_ONCE) {
             let games = (first..self.games.min(first + GAMES_AT_ONCE)).into_par_iter();
@@ -58,19 +58,19 @@ impl Args {
         }
         Ok(())
     }
+}
 
-    fn pgn(&self, Sampled { line, stop }: &Sampled, round: usize, seed: u64) -> String {
-        let mut info = GameInfo { result: stop.result(), ..self.players.info() };
-        info.players.iter_mut().for_each(|player| player.name = "plywood".into());
-        let start = line.position_at(0);
-        let setup = (*start != Chess::default()).then(|| Box::new(start.clone()));
-        let game = Game { info, setup, moves: line.moves().to_vec(), clocks: vec![] };
-        let termination = if stop.result().is_some() { "Normal" } else { "Unterminated" };
-        let tags = [
-            ("Termination", termination.into()),
-            ("EndedBy", stop.as_str().into()),
-            ("Seed", seed.to_string()),
-        ];
-        write_game(&game, "Sampled by plywood", round, &tags)
-    }
+fn pgn(Sampled { line, stop }: &Sampled, mut info: GameInfo, round: usize, seed: u64) -> String {
+    info.result = stop.result();
+    info.players.iter_mut().for_each(|player| player.name = "plywood".into());
+    let start = line.position_at(0);
+    let setup = (*start != Chess::default()).then(|| Box::new(start.clone()));
+    let game = Game { info, setup, moves: line.moves().to_vec(), clocks: vec![] };
+    let termination = if stop.result().is_some() { "Normal" } else { "Unterminated" };
+    let tags = [
+        ("Termination", termination.into()),
+        ("EndedBy", stop.as_str().into()),
+        ("Seed", seed.to_string()),
+    ];
+    write_game(&game, "Sampled by plywood", round, &tags)
 }

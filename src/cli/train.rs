@@ -15,7 +15,7 @@ use crate::train::{Budget, Event, Metrics, Outcome, Recipe, Run, Start};
 
 #[derive(clap::Parser)]
 pub struct Args {
-    /// A TOML file, or a built-in config: tiny, moves-only, t78
+    /// A TOML file, or a built-in config: tiny, moves-only, sighted, t78
     config: PathBuf,
     /// Folders that `prepare` wrote
     #[arg(long, value_name = "DIR", required = true, num_args = 1..)]

@@ -27,6 +27,15 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// Keeps all that have a move.
+    pub const EVERY_GAME: Self = Self {
+        keep: Keep::All,
+        tiers: Tiers::REFERENCE,
+        max_plies: REFERENCE_MAX_PLIES,
+        player: None,
+        humans_only: false,
+    };
+
     pub fn check(&self, game: &Game) -> Result<(), Reason> {
         let info = &game.info;
         let require = |holds: bool, reason| if holds { Ok(()) } else { Err(reason) };

@@ -1,8 +1,10 @@
 //! Bits per ply, with slices and intervals.
 
+mod faults;
 mod interval;
 mod report;
 mod score;
 
+pub use faults::Faults;
 pub use report::{Figures, Report, Totals};
 pub use score::Scorer;

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::Totals;
 use crate::chess::{Game, Line, Tier, ply_number};
 use crate::model::{Conditioning, Model, Prediction, Predictor};
 
@@ -47,6 +48,12 @@ impl<'a> Scorer<'a> {
     /// On all cores.
     pub fn score_all(&self, games: &[Game]) -> Result<Vec<GameScore>> {
         games.par_iter().map(|game| self.score(game)).collect()
+    }
+
+    pub fn bits_per_ply(&self, games: &[Game]) -> Result<f64> {
+        let mut totals = Totals::default();
+        totals.add(&self.score_all(games)?);
+        Ok(totals.figures().bits_per_ply)
     }
 
     fn score(&self, game: &Game) -> Result<GameScore> {

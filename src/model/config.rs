@@ -99,6 +99,15 @@ pub struct ModelConfig {
     pub tiers: Tiers,
     /// P(A) among the training games of either tier, for the mixture.
     pub tier_a_share: f32,
+    /// Whom the model was fitted to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub player: Option<FittedPlayer>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FittedPlayer {
+    pub name: String,
+    pub rating: Option<u16>,
 }
 
 impl ModelConfig {
@@ -109,6 +118,7 @@ impl ModelConfig {
             model,
             tiers,
             tier_a_share,
+            player: None,
         }
     }
 

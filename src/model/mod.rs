@@ -17,7 +17,7 @@ mod trunk;
 
 pub use batch::{Batch, Example};
 pub use condition::{Condition, Conditioning};
-pub use config::{Architecture, ModelConfig};
+pub use config::{Architecture, FittedPlayer, ModelConfig};
 pub use folder::{Model, Storage, holds_model, save_model};
 pub use network::Network;
 pub use parameters::{Parameter, ParameterKind, Parameters};

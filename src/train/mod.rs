@@ -2,6 +2,7 @@
 
 mod bench;
 mod checkpoint;
+mod fit;
 mod learner;
 mod metrics;
 mod optimizer;
@@ -12,6 +13,7 @@ mod shuffle;
 mod stream;
 
 pub use bench::{BENCH_GAMES, BENCH_PLIES, plies_per_second};
+pub use fit::{FitReport, PlayerGames, fit};
 pub use metrics::Metrics;
 pub use recipe::{OptimizerKind, Recipe};
 pub use run::{Event, Outcome, Run, Start};

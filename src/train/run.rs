@@ -17,7 +17,7 @@ use super::{Budget, Recipe};
 use crate::chess::Game;
 use crate::data::{Dataset, Split};
 use crate::files;
-use crate::measure::{Scorer, Totals};
+use crate::measure::Scorer;
 use crate::model::ops::Backend;
 use crate::model::{Model, ModelConfig, Parameters, holds_model, save_model};
 
@@ -116,7 +116,8 @@ impl Run {
             let is_due = |every: u64| state.step.is_multiple_of(every) || progress == 1.0;
             let validates = is_due(output.validation_steps) && !validation.is_empty();
             if validates {
-                validation_bits = Some(bits_per_ply(&snapshot(&learner)?, &validation)?);
+                validation_bits =
+                    Some(Scorer::of_every_move(&snapshot(&learner)?).bits_per_ply(&validation)?);
             }
             if validates || is_due(output.log_steps) {
                 let metrics = Metrics {
@@ -180,7 +181,7 @@ impl Run {
                 let model = Model::open(Some(path))?;
                 let (name, found) = (path.display(), &model.config.model);
                 ensure!(
-                    path.canonicalize()? != self.folder.canonicalize()?,
+                    !files::is_same(path, &self.folder),
                     "{name}: --from and --out must differ"
                 );
                 ensure!(
@@ -248,10 +249,4 @@ impl Run {
 fn validation_games(held_out: &Dataset, count: u64) -> Result<Vec<Game>> {
     let chosen = (0..count.min(held_out.len())).map(|index| permute(index, held_out.len(), 0));
     chosen.map(|index| Ok(held_out.record(index)?.game)).collect()
-}
-
-fn bits_per_ply(model: &Model, games: &[Game]) -> Result<f64> {
-    let mut totals = Totals::default();
-    totals.add(&Scorer::of_every_move(model).score_all(games)?);
-    Ok(totals.figures().bits_per_ply)
 }

@@ -1,1 +1,149 @@
+//! The reader from bytes to games.
 
+use proptest::prelude::*;
+
+use super::*;
+use crate::chess::{Date, Game, GameResult, Termination};
+use crate::data::Reason;
+use crate::testing::{any_game, seeded};
+
+fn read(bytes: &[u8]) -> Vec<Result<Game, (Reason, u64)>> {
+    let (mut lines, mut framer) = (Lines::new(bytes).unwrap(), Framer::default());
+    while let Some(line) = lines.next_line().unwrap() {
+        framer.push_line(line).unwrap();
+    }
+    framer.finish();
+    framer
+        .frames
+        .iter()
+        .map(|frame| parse_game(frame).map_err(|skip| (skip.reason, skip.line)))
+        .collect()
+}
+
+fn plies(text: &str) -> Vec<Result<usize, (Reason, u64)>> {
+    read(text.as_bytes()).into_iter().map(|game| game.map(|game| game.moves.len())).collect()
+}
+
+fn only(text: &str) -> Game {
+    let [game] = &read(text.as_bytes())[..] else { panic!("not one game: {text}") };
+    game.clone().unwrap()
+}
+
+const CLEAN: &str = "[White \"José\"]\n[Result \"1-0\"]\n\n1. e4 e5 2. Nf3 Nc6\n3. Bc4 Bc5 4. O-O 1-0\n\n[White \"b\"]\n\n1. d4 *\n";
+
+#[test]
+fn files_as_people_save_them_equal_the_clean_one() {
+    let expected = read(CLEAN.as_bytes());
+    assert_eq!(plies(CLEAN), [Ok(7), Ok(1)]);
+    let wide = |text: &str, order: fn(u16) -> [u8; 2]| {
+        text.encode_utf16().flat_map(order).collect::<Vec<u8>>()
+    };
+    let marked = format!("\u{FEFF}{CLEAN}");
+    let mut forms = vec![
+        wide(&marked, u16::to_le_bytes),
+        wide(&marked, u16::to_be_bytes),
+        wide(CLEAN, u16::to_le_bytes),
+        CLEAN.chars().map(|letter| letter as u8).collect(),
+        marked.into_bytes(),
+        format!("1. Round one (2024)\n\n{CLEAN}Page 1\n\x1A").into_bytes(),
+    ];
+    for (from, to) in [
+        ("\n", "\r\n"),
+        ("\n", "\r"),
+        ("\n\n", "\n"),
+        ("\n", "\n\n\n"),
+        ("\n", " "),
+        ("\n", " \t\n  "),
+        (". ", "."),
+        (" e5", "\u{A0}1... e5"),
+        (" e5", " 1. ... e5"),
+        (" e5", "\n1. ... e5"),
+        ("[White \"b", "\u{FEFF}[white \"b"),
+        ("O-O", "0-0!? $14 +/="),
+        ("Nf3", "g1f3"),
+        ("Nf3", "Ng1-f3$1"),
+        ("e5", "e5 { 1-0 (\n\n1. d4\n[Event \"x\"] } ; 0-1 {\n% 1/2-1/2\n"),
+        ("e5", "e5 (\n1. d4 (1. c4 -- 0-1) {)} d5)"),
+        (" 1-0\n", "\n"),
+        (" 1-0\n", " 1-0 {White won}\n"),
+        ("[Result \"1-0\"]\n", ""),
+    ] {
+        forms.push(CLEAN.replace(from, to).into_bytes());
+    }
+    for form in forms {
+        assert_eq!(read(&form), expected, "{}", String::from_utf8_lossy(&form));
+    }
+}
+
+#[test]
+fn games_without_tags_or_moves_are_told_apart() {
+    assert_eq!(plies("1. e4 e5\n\n1. d4\n1.c4 c5 1-0 e4 e5 Nf3 *"), [Ok(2), Ok(1), Ok(2), Ok(3)]);
+    assert_eq!(plies("[White \"a\"]\n\n[White \"b\"]\n\n1. e4"), [Ok(0), Ok(1)]);
+    assert_eq!(plies("{ first }\n1.\ne4"), [Ok(1)]);
+    assert_eq!(plies("Dear diary,\n2024 was a good year\n"), []);
+}
+
+#[test]
+fn a_fault_costs_its_own_game_and_names_its_line() {
+    for (text, reason, line) in [
+        ("[White \"a\"]\n\n1. e4 e5\n2. Ke3 1-0", Reason::IllegalMove, 4),
+        ("1. e4 -- 2. d4 *", Reason::NullMove, 1),
+        ("1. e4 e5 2. Sf3 Nc6 *", Reason::UnknownToken, 1),
+        ("1. Nf3 a6 2. d3 a5 3. Nd2 *", Reason::AmbiguousMove, 1),
+        ("1. e4\n{ never closed 1-0", Reason::Unbalanced, 2),
+        ("1. e4\n(1. d4 1-0", Reason::Unbalanced, 2),
+        ("1. e4 ) e5 *", Reason::Unbalanced, 1),
+        ("[Variant \"Atomic\"]\n1. e4 *", Reason::Variant, 1),
+        ("[FEN \"8/8/8/8/8/8/8/8 w - - 0 1\"]\n*", Reason::BadFen, 1),
+        ("[White \"a\"]\n[Black \"b]\n[Result \"*\"]\n\n1. e4 *", Reason::UnknownToken, 2),
+    ] {
+        assert_eq!(
+            plies(&format!("{text}\n\n{CLEAN}")),
+            [Err((reason, line)), Ok(7), Ok(1)],
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn tags_and_clocks_are_read() {
+    let game = only(
+        "[Date \"2020.01.02\"][UTCDate \"2020.01.03\"][WhiteElo \"?\"][BlackElo \"1500?\"]\n\
+         [White \"a \"b\" \\\"]\n[BlackTitle \"BOT\"][Termination \"cheater won on time\"]\n\
+         1. e4 {[%eval 0.1] [%clk 1:02:03.5]} e5 2. d4 (2. c4 {[%clk 0:00:01]}) {[%clk\n0:00:09]} d5 *",
+    );
+    assert_eq!(game.info.date, Date { year: 2020, month: 1, day: 3 });
+    assert_eq!((game.info.ratings().white, game.info.ratings().black), (None, Some(1500)));
+    assert_eq!(game.info.players.white.name, "a \"b\" \\");
+    assert!(game.info.players.black.is_bot);
+    assert_eq!((game.info.termination, game.info.result), (Termination::Time, None));
+    assert_eq!(game.clocks, [Some(3723.5), None, Some(9.0), None]);
+    assert_eq!(only("1. e4 ½-½").info.result, Some(GameResult::Draw));
+}
+
+#[test]
+fn oversized_lines_and_games_are_refused() {
+    let error = Lines::new(std::io::repeat(b'a')).unwrap().next_line().unwrap_err();
+    assert!(error.to_string().contains("longer than 16 MiB"));
+    let (mut framer, line) = (Framer::default(), "a".repeat(1 << 20));
+    framer.push_line("1. e4 {").unwrap();
+    let error = (0..17).find_map(|_| framer.push_line(&line).err()).unwrap();
+    assert!(error.to_string().contains("starts on line 1 is longer than 16 MiB"));
+    assert_eq!(plies(&"Nf3 Nf6 Ng1 Ng8 ".repeat(5001)), [Err((Reason::TooLong, 1))]);
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn written_games_are_read_back(games in proptest::collection::vec(any_game(), 1..3)) {
+        let text: String = games.iter().map(|game| write_game(game, "\"]\n[", 1, &[])).collect();
+        prop_assert_eq!(read(text.as_bytes()), games.into_iter().map(Ok).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn junk_never_panics_or_harms_the_next_game(junk in r#"(e4|1\.|1-0|\[A "|"\]|[\[\]{}();%*$\\ \n\ré…♘]){0,40}"#) {
+        let games = plies(&format!("{junk}\n\n[White \"x\"]\n\n1. a3 *\n\n{CLEAN}"));
+        prop_assert!(games.ends_with(&[Ok(7), Ok(1)]), "{games:?}");
+    }
+}

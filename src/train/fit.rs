@@ -1,0 +1,214 @@
+//! Adapting a model to one player.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Result, bail, ensure};
+use candle_core::{Device, Tensor};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+use serde::Serialize;
+
+use super::learner::Learner;
+use super::recipe::{OptimizerKind, OptimizerSettings, Recipe};
+use super::stream::example;
+use crate::chess::Game;
+use crate::data::{Games, Record, Tally};
+use crate::measure::Scorer;
+use crate::model::ops::Backend;
+use crate::model::{Condition, FittedPlayer, Model, Parameters};
+use crate::vocab;
+
+const FEWEST_GAMES: usize = 5;
+const MOST_HELD_OUT: usize = 100;
+const GAMES_PER_STEP: usize = 8;
+const MOST_PASSES: usize = 12;
+/// Passes without a gain before fitting stops.
+const PATIENCE: usize = 2;
+
+/// One player's games, oldest first, each once.
+pub struct PlayerGames {
+    name: String,
+    games: Vec<Game>,
+    duplicates: usize,
+    pub tally: Tally,
+}
+
+impl PlayerGames {
+    pub fn read(source: &Games, name: &str) -> Result<Self> {
+        let (mut games, mut others) = (vec![], HashMap::<String, usize>::new());
+        let tally = source.read(|batch| {
+            for game in batch {
+                if game.info.side_of(name).is_some() {
+                    games.push(game);
+                } else if games.is_empty() {
+                    let names = game.info.players.into_iter().map(|player| player.name);
+                    names
+                        .filter(|name| !name.is_empty())
+                        .for_each(|name| *others.entry(name).or_default() += 1);
+                }
+            }
+            Ok(())
+        })?;
+        if games.is_empty() {
+            let mut others: Vec<_> = others.into_iter().collect();
+            others.sort_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
+            let commonest: Vec<_> =
+                others.iter().take(5).map(|(name, count)| format!("{name:?} ({count})")).collect();
+            if commonest.is_empty() {
+                return Err(tally.nothing_left("; no game names its players"));
+            }
+            bail!("no game of {name:?}; the commonest names are {}", commonest.join(", "));
+        }
+        // Dates do not order the games of one day, so an export that is newest first is turned round.
+        let steps = games.windows(2).map(|pair| pair[1].info.date.cmp(&pair[0].info.date) as i64);
+        if steps.sum::<i64>() < 0 {
+            games.reverse();
+        }
+        games.sort_by_key(|game| game.info.date);
+        let (found, mut seen) = (games.len(), HashSet::new());
+        games.retain(|game| {
+            let tokens: Vec<_> =
+                game.moves.iter().map(|&played| vocab::move_token(played)).collect();
+            let names = game.info.players.as_ref().map(|player| player.name.to_lowercase());
+            seen.insert((game.info.date, names, game.setup.clone(), tokens))
+        });
+        Ok(Self { name: name.to_owned(), duplicates: found - games.len(), games, tally })
+    }
+
+    fn player(&self) -> FittedPlayer {
+        let sides = || {
+            self.games
+                .iter()
+                .rev()
+                .filter_map(|game| Some(&game.info.players[game.info.side_of(&self.name)?]))
+        };
+        // The median of the latest games, which one game in another pool does not move.
+        let mut ratings: Vec<u16> = sides().filter_map(|player| player.rating).take(21).collect();
+        ratings.sort_unstable();
+        let name = sides().next().map_or(&self.name, |player| &player.name).clone();
+        FittedPlayer { name, rating: ratings.get(ratings.len() / 2).copied() }
+    }
+}
+
+#[derive(Serialize)]
+pub struct FitReport {
+    #[serde(flatten)]
+    pub player: FittedPlayer,
+    pub games: usize,
+    pub duplicates: usize,
+    pub held_out_games: usize,
+    /// Behind the weights that were kept. Zero when fitting did not help.
+    pub passes: usize,
+    /// On the player's own moves in the held-out games.
+    pub bits_before: f64,
+    pub bits_after: f64,
+}
+
+fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+fn recipe(model: &Model) -> Recipe {
+    let optimizer = OptimizerSettings {
+        kind: if knob("MUON", 0.0) > 0.0 { OptimizerKind::Muon } else { OptimizerKind::Adamw },
+        muon_rate: knob("MUON", 0.0),
+        learning_rate: knob("LR", 0.0003),
+        embedding_rate: knob("EMB", 0.002),
+        weight_decay: 0.0,
+        ..OptimizerSettings::default()
+    };
+    Recipe {
+        model: model.config.model.clone(),
+        optimizer,
+        data: Default::default(),
+        schedule: Default::default(),
+        output: Default::default(),
+    }
+}
+
+/// Tunes all weights gently on the player's own moves, and keeps their running mean, which starts
+/// at the base model. `progress` is told each pass and its held-out bits.
+pub fn fit(
+    base: &Model,
+    player: &PlayerGames,
+    seed: u64,
+    progress: impl Fn(usize, f64),
+) -> Result<(Model, FitReport)> {
+    let PlayerGames { name, games, duplicates, .. } = player;
+    ensure!(
+        games.len() >= FEWEST_GAMES,
+        "{name} has {} games; fitting needs at least {FEWEST_GAMES}",
+        games.len()
+    );
+    let (earlier, latest) = games.split_at(games.len() - (games.len() / 5).min(MOST_HELD_OUT));
+    let bits = |model: &Model| {
+        Scorer { player: Some(name), ..Scorer::of_every_move(model) }.bits_per_ply(latest)
+    };
+    let examples = |game: &&Game| {
+        let scored = (0..game.moves.len())
+            .map(|ply| game.info.side_of(name) == Some(game.mover(ply)))
+            .collect();
+        let condition = Condition::of_game(&game.info, &base.config.tiers);
+        Ok(vec![example(Record { game: (*game).clone(), scored }, condition)])
+    };
+
+    let mut config = base.config.clone();
+    config.player = Some(player.player());
+    let mut mean = base.parameters.to_tensors()?;
+    let bits_before = bits(base)?;
+    let (mut best, mut bits_after, mut passes) =
+        (Model::new(config.clone(), &mean)?, bits_before, 0);
+    let start = Parameters::from_tensors(&config.model, &mean)?;
+    let mut learner = Learner::new(&recipe(base), start, &Device::Cpu, Backend::Fused)?;
+    let mut order: Vec<&Game> = earlier.iter().collect();
+    let pull = 1.0 / (knob("HORIZON", 1.0) * order.len().div_ceil(GAMES_PER_STEP) as f64).max(4.0);
+    let (mut random, mut step) = (ChaCha8Rng::seed_from_u64(seed), 0);
+    for pass in 1..=MOST_PASSES {
+        order.shuffle(&mut random);
+        // Habits change, so each pass ends on the later games.
+        if knob("ORDERED", 0.0) > 0.0 {
+            order.sort_by_key(|game| (game.info.date.year, game.info.date.month));
+        }
+        for games in order.chunks(GAMES_PER_STEP) {
+            step += 1;
+            learner.step(
+                games,
+                |game| game.moves.len(),
+                examples,
+                step,
+                (step as f64 / 4.0).min(1.0),
+            )?;
+            for (name, tensor) in learner.parameters.to_tensors()? {
+                if let Some(mean) = mean.get_mut(&name) {
+                    *mean = blend(mean, &tensor, pull)?;
+                }
+            }
+        }
+        let candidate = Model::new(config.clone(), &mean)?;
+        let candidate_bits = bits(&candidate)?;
+        progress(pass, candidate_bits);
+        if candidate_bits < bits_after {
+            (best, bits_after, passes) = (candidate, candidate_bits, pass);
+        } else if pass >= passes + PATIENCE {
+            break;
+        }
+    }
+    let (games, duplicates, held_out_games) = (games.len(), *duplicates, latest.len());
+    Ok((
+        best,
+        FitReport {
+            player: player.player(),
+            games,
+            duplicates,
+            held_out_games,
+            passes,
+            bits_before,
+            bits_after,
+        },
+    ))
+}
+
+fn blend(old: &Tensor, new: &Tensor, pull: f64) -> candle_core::Result<Tensor> {
+    old + ((new - old)? * pull)?
+}

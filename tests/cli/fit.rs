@@ -1,0 +1,53 @@
+use super::{Folder, number};
+
+/// Games of a player who always opens oddly, newest first as exports are.
+fn export(folder: &Folder) -> Vec<String> {
+    let sampled = folder.text(
+        "sample --games 15 --seed 2 --elo 1400 --moves a4_e5_Ra3 --max-plies 16 --temperature 1",
+    );
+    let games = sampled.split_inclusive("[Event").skip(1).zip((1..=15).rev()).map(|(game, day)| {
+        format!("[Event{}", game.trim_end_matches("[Event"))
+            .replace("????.??.??", &format!("2024.03.{day:02}"))
+            .replace("[White \"plywood\"]", "[White \"Odd Opener\"]")
+            .replace("WhiteElo \"1400", &format!("WhiteElo \"{}", 1400 + day))
+    });
+    games.collect()
+}
+
+#[test]
+fn fitting_learns_a_habit_and_writes_a_model_that_commands_take() {
+    let folder = Folder::new();
+    let games = export(&folder);
+    folder.write("mine.pgn", games.concat() + &games[7]);
+    let report = folder.json("fit mine.pgn games.pgn --player odd_OPENER --out me");
+    assert_eq!(
+        ["games", "duplicates", "held_out_games", "rating"].map(|key| report[key].clone()),
+        [15, 1, 3, 1408]
+    );
+    assert_eq!(report["name"], "Odd Opener");
+    assert!(number(&report["bits_after"]) < number(&report["bits_before"]) - 0.3, "{report}");
+
+    folder.write("latest.pgn", games[..3].concat());
+    for (model, key) in [("", "bits_before"), (" --model me", "bits_after")] {
+        let figures = folder.json(&format!("entropy latest.pgn --player odd_opener{model}"));
+        assert!((number(&figures["bits_per_ply"]) - number(&report[key])).abs() < 1e-9);
+    }
+    assert!(folder.text("sample --model me --max-plies 2").contains("[WhiteElo \"1408\"]"));
+    folder.refuses("fit mine.pgn --player odd_opener --out me", "--overwrite");
+    folder
+        .refuses("fit mine.pgn --player odd_opener --out me --model me --overwrite", "must differ");
+    folder.refuses("fit mine.pgn --player nobody --out other", "\"Odd Opener\" (16)");
+}
+
+#[test]
+fn a_fit_that_does_not_help_leaves_the_weights_alone() {
+    let folder = Folder::new();
+    let game = |day: u32| {
+        let first_move = if day == 10 { "e4" } else { "a4" };
+        format!("[White \"me\"][Date \"2024.01.{day:02}\"] 1. {first_move} *\n")
+    };
+    folder.write("mine.pgn", (2..=10).map(game).collect::<String>());
+    let report = folder.json("fit mine.pgn --player me --out me");
+    assert_eq!((&report["passes"], &report["bits_after"]), (&0.into(), &report["bits_before"]));
+    assert_eq!(folder.text("predict --model me"), folder.text("predict"));
+}

@@ -1,0 +1,137 @@
+use std::io::{Cursor, Write};
+
+use serde_json::json;
+
+use super::{EXAMPLE, Folder, succeeded};
+
+fn archives() -> [(&'static str, Vec<u8>); 4] {
+    let bytes = EXAMPLE.as_bytes();
+    let (first, second) = bytes.split_at(bytes.len() / 2);
+    let skippable = b"\x50\x2A\x4D\x18\x02\0\0\0ab".to_vec();
+    let zst =
+        [skippable, zstd::encode_all(first, 1).unwrap(), zstd::encode_all(second, 1).unwrap()];
+    let mut gz = flate2::write::GzEncoder::new(vec![], flate2::Compression::fast());
+    let mut bz2 = bzip2::write::BzEncoder::new(vec![], bzip2::Compression::fast());
+    let mut zip = zip::ZipWriter::new(Cursor::new(vec![]));
+    zip.start_file("__MACOSX/._games.pgn", zip::write::SimpleFileOptions::default()).unwrap();
+    zip.start_file("in/games.PGN", zip::write::SimpleFileOptions::default()).unwrap();
+    for writer in [&mut gz as &mut dyn Write, &mut bz2, &mut zip] {
+        writer.write_all(bytes).unwrap();
+    }
+    [
+        ("g.pgn.zst", zst.concat()),
+        ("g.pgn.gz", gz.finish().unwrap()),
+        ("g.pgn.bz2", bz2.finish().unwrap()),
+        ("g.zip", zip.finish().unwrap().into_inner()),
+    ]
+}
+
+#[test]
+fn every_container_gives_the_same_shards() {
+    let folder = Folder::new();
+    folder.text("prepare games.pgn --out plain --threads 1");
+    for (name, bytes) in archives() {
+        folder.write(&format!("{name}.d/{name}"), bytes);
+        folder.write(&format!("{name}.d/.DS_Store"), [0, 0, 0, 1]);
+        folder.write(&format!("{name}.d/notes.txt"), "e4 is best");
+        folder.text(&format!("prepare {name}.d --out found"));
+        let input = std::fs::File::open(folder.path(&format!("{name}.d/{name}"))).unwrap();
+        succeeded(folder.command("prepare - --out piped").stdin(input).output().unwrap());
+        // A shard's name holds its checksum.
+        assert_eq!(
+            [folder.list("found"), folder.list("piped")],
+            [folder.list("plain"), folder.list("plain")]
+        );
+    }
+}
+
+#[test]
+fn a_cut_off_archive_is_an_error_unless_allowed() {
+    let folder = Folder::new();
+    let whole = folder.json("prepare games.pgn --out data")["read"].as_u64().unwrap();
+    let before = folder.list("data");
+    for (name, bytes) in archives() {
+        folder.write(name, &bytes[..bytes.len() * 4 / 5]);
+        folder.refuses(&format!("prepare {name} --out data"), "cut off");
+        assert_eq!(folder.list("data"), before);
+        let figures = folder.json(&format!("prepare {name} --out part --allow-truncated"));
+        assert!((2..whole).contains(&figures["read"].as_u64().unwrap()), "{name}");
+        assert_eq!(figures["skipped"]["truncated"], 1, "{name}");
+    }
+    assert_eq!(folder.list("part").len(), before.len());
+}
+
+#[test]
+fn input_without_games_is_an_error() {
+    let folder = Folder::new();
+    folder.write("empty.pgn", "");
+    folder.write("prose.pgn", "No chess today.\n");
+    folder.write("unrated.pgn", "1. e4 e5 *");
+    folder.write("none/notes.txt", "");
+    folder.refuses("prepare games.pgn empty.pgn --out data", "empty.pgn: no game found");
+    folder.refuses("entropy prose.pgn", "prose.pgn: no game found");
+    folder.refuses("prepare unrated.pgn --out data", "--keep all");
+    folder.refuses("prepare none --out data", "no PGN file");
+    folder.refuses("prepare missing.pgn --out data", "missing.pgn");
+    folder.refuses("train tiny --data data --out run", "no shards.json");
+}
+
+#[test]
+fn the_filter_counts_each_reason_and_obeys_its_flags() {
+    let folder = Folder::new();
+    let game = |rating: &str, time: &str, tags: &str, moves: &str| {
+        format!(
+            "[WhiteElo \"{rating}\"][BlackElo \"2100\"][TimeControl \"{time}\"]{tags} {moves} *\n"
+        )
+    };
+    let hurried = "e4 {[%clk 0:00:05]} e5 {[%clk 0:01:00]} d4 {[%clk 0:00:04]} d5 {[%clk 0:00:01]}";
+    let games = [
+        game("2000", "300", "[White \"Ann\"]", hurried),
+        game("1510", "40/7200:3600", "", "e4"),
+        game("1509", "600", "[Black \"ann\"]", "e4"),
+        game("?", "600", "", "e4"),
+        game("2000", "600", "[WhiteTitle \"BOT\"]", "e4"),
+        game("2000", "600", "[Termination \"Rules infraction\"]", "e4"),
+        game("2000", "600", "", ""),
+        game("2000", "600", "", "e5"),
+        game("2000", "600", "", &"Nf3 Nf6 Ng1 Ng8 ".repeat(51)),
+    ];
+    folder.write("mixed.pgn", games.concat());
+    let prepare = |flags: &str| folder.json(&format!("prepare mixed.pgn --out data {flags}"));
+    let figures = prepare("--min-clock 10");
+    let skipped = json!({"below_tiers": 1, "no_rating": 1, "bot": 1, "cheating": 1, "no_moves": 1, "illegal_move": 1, "too_long": 1});
+    assert_eq!(figures["skipped"], skipped);
+    assert_eq!(
+        ["read", "kept", "plies", "tier_a", "tier_b", "unscored_plies"]
+            .map(|key| figures[key].clone()),
+        [9, 2, 5, 1, 1, 1]
+    );
+    for (flags, kept) in [
+        ("--keep all", 5),
+        ("--min-rating 1509", 3),
+        ("--max-plies 204", 3),
+        ("--min-time 7201", 1),
+        ("--player ANN", 2),
+    ] {
+        assert_eq!(prepare(flags)["kept"], kept, "{flags}");
+    }
+    assert_eq!(prepare("--strong-rating 1510")["tier_a"], 2);
+    let warnings = folder.command("prepare mixed.pgn --out data").output().unwrap().stderr;
+    assert!(
+        String::from_utf8(warnings)
+            .unwrap()
+            .contains("mixed.pgn:8: skipped (illegal_move): \"e5\"")
+    );
+}
+
+#[test]
+fn held_out_shards_score_as_their_pgn_does_and_damage_is_noticed() {
+    let folder = Folder::new();
+    folder.text("prepare games.pgn --out data --keep all --validation 1");
+    assert_eq!(folder.json("entropy data --games 8"), folder.json("entropy games.pgn --games 8"));
+    let shard = format!("data/{}", folder.list("data")[1]);
+    let mut bytes = folder.read(&shard);
+    bytes[500] ^= 1;
+    folder.write(&shard, bytes);
+    folder.refuses("entropy data", "damaged");
+}

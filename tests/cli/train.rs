@@ -1,0 +1,132 @@
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Folder, number};
+
+const TINY: &str = include_str!("../../configs/tiny.toml");
+const SIGHT: &str = "
+[model.sight]
+glance = { width = 16, layers = 1, heads = 0, mlp_width = 16 }
+shortlist = 4
+study = { width = 16, layers = 1, heads = 1, mlp_width = 16 }
+";
+
+fn prepared() -> Folder {
+    let folder = Folder::new();
+    folder.text("prepare games.pgn --out data --validation 0.03");
+    folder
+}
+
+/// Starts a run and waits for its first checkpoint.
+fn started(folder: &Folder, arguments: &str) -> Child {
+    let mut child =
+        folder.command(arguments).stderr(Stdio::null()).stdout(Stdio::null()).spawn().unwrap();
+    while folder.list("run/checkpoints").is_empty() && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    child
+}
+
+fn logged_steps(folder: &Folder, run: &str) -> Vec<f64> {
+    let text = String::from_utf8(folder.read(&format!("{run}/metrics.jsonl"))).unwrap();
+    text.lines().map(|line| number(&serde_json::from_str::<Value>(line).unwrap()["step"])).collect()
+}
+
+#[test]
+fn a_killed_run_resumes_to_the_same_bits() {
+    for sight in ["", SIGHT] {
+        let folder = prepared();
+        folder.write("c.toml", TINY.replace("[data]", "[data]\nwithout_history = 0.2") + sight);
+        let train =
+            |rest: &str| format!("train c.toml --data data --steps 20 --threads 2 --out {rest}");
+        folder.text(&train("whole"));
+        let mut child = started(&folder, &train("run"));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        folder.text(&train("run --resume"));
+        assert_eq!(folder.json(&train("paused --stop-at 7"))["finished"], false);
+        folder.text("train c.toml --data data --threads 2 --out paused --resume");
+        for run in ["run", "paused"] {
+            assert!(
+                folder.read(&format!("{run}/model.safetensors"))
+                    == folder.read("whole/model.safetensors")
+            );
+            assert_eq!(logged_steps(&folder, run), [10.0, 20.0]);
+            assert_eq!(folder.list(&format!("{run}/checkpoints")).len(), 2);
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_saves_first_and_a_busy_folder_is_refused() {
+    for signal in ["-INT", "-TERM"] {
+        let folder = prepared();
+        folder.write("c.toml", TINY.replace("checkpoint_steps = 10", "checkpoint_steps = 3"));
+        let mut child = started(&folder, "train c.toml --data data --out run --minutes 5");
+        folder.refuses("train c.toml --data data --out run --resume", "another plywood run");
+        std::process::Command::new("kill")
+            .args([signal, &child.id().to_string()])
+            .status()
+            .unwrap();
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+        // The minutes already spent count, so a shorter total leaves nothing to do.
+        let saved = folder.list("run/checkpoints");
+        assert_eq!(
+            folder.json("train c.toml --data data --out run --resume --minutes 0.00001")["finished"],
+            true
+        );
+        assert_eq!(folder.list("run/checkpoints"), saved);
+    }
+}
+
+#[test]
+fn a_run_is_never_replaced_or_changed_by_accident() {
+    let folder = prepared();
+    folder.text("prepare games.pgn --out other --validation 0.5");
+    folder.write("changed.toml", TINY.replace("plies_per_step = 1024", "plies_per_step = 512"));
+    folder.text("train tiny --data data --out run --steps 2");
+    let model = folder.read("run/model.safetensors");
+    folder.refuses("train tiny --data data --out run", "--overwrite");
+    folder.refuses("train tiny --data other --out run --resume", "other data");
+    folder.refuses(
+        "train changed.toml --data data --out run --resume",
+        "data.plies_per_step was 1024",
+    );
+    folder.refuses("train tiny --data data --out run --from run --overwrite", "must differ");
+    folder.refuses("train moves-only --data data --out next --from run", "[model] differs");
+    folder.refuses("train tiny --data data --out next --device tpu", "the devices are");
+    let checkpoint = format!("run/checkpoints/{}", folder.list("run/checkpoints")[0]);
+    let mut bytes = folder.read(&checkpoint);
+    *bytes.last_mut().unwrap() ^= 1;
+    folder.write(&checkpoint, bytes);
+    folder.refuses("train tiny --data data --out run --resume", "damaged");
+    assert!(folder.read("run/model.safetensors") == model);
+
+    folder.write(
+        "still.toml",
+        format!("{TINY}\n[optimizer]\nlearning_rate = 0\nembedding_rate = 0\nmuon_rate = 0"),
+    );
+    folder.text("train still.toml --data data --out next --from run --steps 1");
+    assert!(folder.read("next/model.safetensors") == model);
+    folder.text("train tiny --data data --out run --steps 1 --overwrite");
+    assert!(folder.read("run/model.safetensors") != model);
+}
+
+#[test]
+fn a_diverging_run_stops_and_keeps_a_good_checkpoint() {
+    let folder = prepared();
+    let config = TINY.replace("checkpoint_steps = 10", "checkpoint_steps = 1");
+    folder.write(
+        "wild.toml",
+        format!("{config}\n[optimizer]\nlearning_rate = 1e9\nweight_decay = 1"),
+    );
+    folder.refuses("train wild.toml --data data --out run", "not finite");
+    assert!(!folder.path("run/model.safetensors").exists());
+    assert_eq!(
+        folder.json("train wild.toml --data data --out run --resume --steps 1")["finished"],
+        true
+    );
+}
