@@ -1,6 +1,6 @@
 //! The squares that one side attacks.
 
-use shakmaty::{Bitboard, Board, Color, Role, attacks};
+use shakmaty::{Bitboard, Board, Color, Piece, Role, Square, attacks};
 
 #[derive(Clone, Copy, Default)]
 pub struct Control {
@@ -24,6 +24,19 @@ pub fn pawn_captures(pawns: Bitboard, side: Color) -> [Bitboard; 2] {
 #[inline]
 pub fn forward(squares: Bitboard, side: Color) -> Bitboard {
     Bitboard(side.fold_wb(squares.0 << 8, squares.0 >> 8))
+}
+
+/// shakmaty's `attacks`, which cannot be inlined.
+#[inline(always)]
+pub fn reach_of(piece: Piece, from: Square, occupied: Bitboard) -> Bitboard {
+    match piece.role {
+        Role::Pawn => attacks::pawn_attacks(piece.color, from),
+        Role::Knight => attacks::knight_attacks(from),
+        Role::Bishop => attacks::bishop_attacks(from, occupied),
+        Role::Rook => attacks::rook_attacks(from, occupied),
+        Role::Queen => attacks::queen_attacks(from, occupied),
+        Role::King => attacks::king_attacks(from),
+    }
 }
 
 impl Control {

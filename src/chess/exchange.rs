@@ -36,6 +36,12 @@ pub fn cheapest(board: &Board, squares: Bitboard) -> Option<(Role, Square)> {
     Some((role, (board.by_role(role) & squares).first()?))
 }
 
+#[inline]
+pub fn dearest(board: &Board, squares: Bitboard) -> Option<(Role, Square)> {
+    let role = Role::ALL[roles_on(board, squares).checked_ilog2()? as usize];
+    Some((role, (board.by_role(role) & squares).first()?))
+}
+
 /// What `side` wins, if anything, by starting captures against a `victim` on `square`, with only
 /// the pieces in `occupied` on the board. Pins are not seen.
 pub fn exchange(

@@ -1,19 +1,26 @@
-//! A short search over captures, promotions and one check, counting material alone.
+//! A short search over captures, promotions and a few checks, counting material alone.
 //!
 //! Models are trained on its answers, so it must never change. It sees no castling and no en passant.
 
 use shakmaty::{Bitboard, Board, Color, Role, Square, attacks};
 
-use super::control::{Control, forward};
+use super::control::{Control, forward, pawn_captures, reach_of};
 use super::exchange::{attackers, cheapest, exchange, value};
 
 /// The score of a mate. No other score reaches it.
 pub const MATE: i32 = 30;
 const DEPTH: u8 = 5;
 
-/// What `side`, to move, can win. At least zero unless it is in check.
-pub fn best_gain(board: &Board, side: Color) -> i32 {
-    Node { board, side, alpha: -MATE, beta: MATE, depth: DEPTH, may_check: true, best: 0 }.search()
+/// What `side`, to move, can win. At least zero unless it is in check. `control` is that side's, and
+/// `defence` the other's.
+pub fn best_gain(board: &Board, side: Color, control: &Control, defence: &Control) -> i32 {
+    let mut root =
+        Node { board, side, alpha: -MATE, beta: MATE, depth: DEPTH, may_check: true, best: 0 };
+    if (defence.all & board.kings() & board.by_color(side)).any() {
+        return root.search();
+    }
+    root.attack(control, defence.by_pawns, true);
+    root.best
 }
 
 struct Node<'a> {
@@ -22,7 +29,7 @@ struct Node<'a> {
     alpha: i32,
     beta: i32,
     depth: u8,
-    /// Quiet checks are tried at the first node that is free to choose.
+    /// Quiet checks are tried at the root, and at the first node below it that is free to choose.
     may_check: bool,
     best: i32,
 }
@@ -41,12 +48,16 @@ impl Node<'_> {
             self.evade(king, checkers);
         } else if self.beta > 0 {
             let may_check = std::mem::take(&mut self.may_check);
-            let control = Control::of(board, side);
-            if self.capture(&control, may_check).is_some() && may_check {
-                self.check(&control);
-            }
+            let [left, right] = pawn_captures(board.pawns() & board.by_color(!side), !side);
+            self.attack(&Control::of(board, side), left | right, may_check);
         }
         self.best
+    }
+
+    /// Pawns of the other side defend the squares `guarded`.
+    fn attack(&mut self, control: &Control, guarded: Bitboard, may_check: bool) -> Option<()> {
+        self.capture(control, guarded, may_check)?;
+        if may_check { self.check(control, guarded) } else { None }
     }
 
     /// Tries a move if it is legal. `None` ends the node: a cutoff.
@@ -83,13 +94,15 @@ impl Node<'_> {
         won >= value(role) || won >= exchange(self.board, to, role, !self.side, occupied)
     }
 
-    fn capture(&mut self, control: &Control, may_mate: bool) -> Option<()> {
+    fn capture(&mut self, control: &Control, guarded: Bitboard, may_mate: bool) -> Option<()> {
         let (board, side) = (self.board, self.side);
         let own = board.by_color(side);
         for to in forward(board.pawns() & own, side) & Bitboard::BACKRANKS & !board.occupied() {
             self.attempt(Role::Pawn, forward(to.into(), !side).first()?, to)?;
         }
         let targets = control.all & board.by_color(!side);
+        // Only a pawn can afford to take a pawn that a pawn defends.
+        let targets = targets & !(guarded & board.pawns() & !control.by_pawns);
         let near_king = board.king_of(!side).map_or(Bitboard::EMPTY, attacks::king_attacks);
         for victim in [Role::Queen, Role::Rook, Role::Bishop, Role::Knight, Role::Pawn] {
             for to in targets & board.by_role(victim) {
@@ -113,7 +126,7 @@ impl Node<'_> {
     }
 
     /// Direct checks by pieces, from empty squares where they cannot be won.
-    fn check(&mut self, control: &Control) -> Option<()> {
+    fn check(&mut self, control: &Control, guarded: Bitboard) -> Option<()> {
         let (board, side) = (self.board, self.side);
         let (king, occupied) = (board.king_of(!side)?, board.occupied());
         let diagonals = attacks::bishop_attacks(king, occupied);
@@ -125,9 +138,9 @@ impl Node<'_> {
             (Role::Bishop, diagonals & control.by_diagonals),
         ];
         for (role, squares) in squares {
-            for to in squares & !occupied {
+            for to in squares & !occupied & !guarded {
                 let piece = role.of(side);
-                for from in attacks::attacks(to, piece, occupied) & board.by_piece(piece) {
+                for from in reach_of(piece, to, occupied) & board.by_piece(piece) {
                     if self.is_sound(role, from, to, 0) {
                         self.attempt(role, from, to)?;
                     }
@@ -178,7 +191,11 @@ mod tests {
 
     #[test]
     fn forks_mates_and_pins_are_seen() {
-        let gain = |fen: &str| best_gain(&fen.parse().unwrap(), Color::White);
+        let gain = |fen: &str| {
+            let board = fen.parse().unwrap();
+            let [black, white] = [Color::Black, Color::White].map(|side| Control::of(&board, side));
+            best_gain(&board, Color::White, &white, &black)
+        };
         assert_eq!(gain("rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR"), 0);
         assert_eq!(gain("r3k3/8/8/1N6/8/8/8/4K3"), 5);
         assert_eq!(gain("6k1/5ppp/8/8/8/8/8/R3K3"), MATE);

@@ -1,15 +1,17 @@
 //! `plywood entropy`
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::options::{GamesFlags, ModelFlag};
+use super::options::{DeviceFlag, GamesFlags, ModelFlag};
 use super::output::{self, Format};
 use crate::data::{Filter, Games, Keep, REFERENCE_MAX_PLIES, Reason};
-use crate::measure::{Figures, Report, Scorer, Totals};
-use crate::model::Conditioning;
+use crate::measure::{Comparison, Figures, Report, Scorer, Totals};
+use crate::model::ops::Backend;
+use crate::model::{Conditioning, Model};
 
 #[derive(clap::Parser)]
 pub struct Args {
@@ -17,6 +19,9 @@ pub struct Args {
     inputs: GamesFlags,
     #[command(flatten)]
     model: ModelFlag,
+    /// Also score with this model folder, or `built-in`, and give the gain over it
+    #[arg(long, value_name = "DIR")]
+    against: Option<PathBuf>,
     /// What the model is told about each game
     #[arg(long, default_value = "ratings")]
     condition: Conditioning,
@@ -42,6 +47,8 @@ pub struct Args {
     #[arg(long, default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
+    device: DeviceFlag,
+    #[command(flatten)]
     format: Format,
 }
 
@@ -50,12 +57,19 @@ struct Output<'a> {
     condition: Conditioning,
     #[serde(flatten)]
     report: &'a Report,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    against: Option<Comparison>,
     skipped: &'a BTreeMap<Reason, u64>,
 }
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let model = self.model.open()?;
+        let device = self.device.open()?;
+        let placed = |model: Model| model.moved_to(&device, Backend::fastest_on(&device));
+        let model = placed(self.model.open()?)?;
+        let open_rival =
+            |path: &Path| placed(Model::open(Some(path).filter(|&path| path != "built-in"))?);
+        let rival = self.against.as_deref().map(open_rival).transpose()?;
         let filter = Filter {
             keep: self.keep,
             tiers: model.config.tiers,
@@ -72,9 +86,12 @@ impl Args {
             history: !self.no_history,
         };
         let bar = output::progress("{spinner} {human_pos} games scored, {elapsed}")?;
-        let mut totals = Totals::default();
+        let (mut totals, mut rival_totals) = (Totals::default(), Totals::default());
         let tally = games.read(|batch| {
             totals.add(&scorer.score_all(&batch)?);
+            if let Some(model) = &rival {
+                rival_totals.add(&Scorer { model, ..scorer }.score_all(&batch)?);
+            }
             bar.inc(batch.len() as u64);
             Ok(())
         })?;
@@ -88,19 +105,22 @@ impl Args {
         }
         output::warn_of_skips(&tally);
         let report = totals.report(self.unmasked, self.seed);
+        let against = rival.map(|_| totals.against(&rival_totals, self.seed));
         let figures =
-            Output { condition: self.condition, report: &report, skipped: &tally.skipped };
-        self.format.print(&figures, || describe(&report, &tally.reasons()))
+            Output { condition: self.condition, report: &report, against, skipped: &tally.skipped };
+        self.format.print(&figures, || describe(&figures, &tally.reasons()))
     }
 }
 
-fn describe(report: &Report, skipped: &str) -> String {
+fn describe(Output { report, against, .. }: &Output, skipped: &str) -> String {
     let Figures { plies, bits_per_ply, perplexity, top1, top5, uniform_bits_per_ply } =
         report.overall;
-    let interval = report.interval.map(|[low, high]| format!(" (95%: {low:.4} to {high:.4})"));
+    let interval = |interval: Option<[f64; 2]>| {
+        interval.map_or(String::new(), |[low, high]| format!(" (95%: {low:.4} to {high:.4})"))
+    };
     let mut lines = vec![
         format!("games         {}, {plies} plies", report.games),
-        format!("bits per ply  {bits_per_ply:.4}{}", interval.unwrap_or_default()),
+        format!("bits per ply  {bits_per_ply:.4}{}", interval(report.interval)),
         format!("perplexity    {perplexity:.3}"),
         format!("top-1, top-5  {:.1}%, {:.1}%", 100.0 * top1, 100.0 * top5),
         format!("uniform       {uniform_bits_per_ply:.4} bits, guessing among the legal moves"),
@@ -109,6 +129,10 @@ fn describe(report: &Report, skipped: &str) -> String {
         let (bits, illegal) =
             (unmasked.unmasked_bits_per_ply, 100.0 * unmasked.illegal_probability);
         lines.push(format!("unmasked      {bits:.4} bits, {illegal:.2}% on illegal moves"));
+    }
+    if let Some(Comparison { bits_per_ply, gain, gain_interval }) = *against {
+        let interval = interval(gain_interval);
+        lines.push(format!("gain          {gain:.4}{interval}, against {bits_per_ply:.4} bits"));
     }
     if !skipped.is_empty() {
         lines.push(format!("skipped       {skipped}"));

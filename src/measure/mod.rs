@@ -6,5 +6,5 @@ mod report;
 mod score;
 
 pub use faults::Faults;
-pub use report::{Figures, Report, Totals};
+pub use report::{Comparison, Figures, Report, Totals};
 pub use score::Scorer;

@@ -86,6 +86,16 @@ pub struct Report {
     pub by_phase: Vec<Slice>,
 }
 
+/// What a model saves against another on the same games.
+#[derive(Serialize)]
+pub struct Comparison {
+    pub bits_per_ply: f64,
+    /// The other model's bits per ply less this one's.
+    pub gain: f64,
+    /// 95%, with each game's two scores kept together.
+    pub gain_interval: Option<[f64; 2]>,
+}
+
 #[derive(Default)]
 pub struct Totals {
     /// Bits and plies.
@@ -117,6 +127,15 @@ impl Totals {
 
     pub fn figures(&self) -> Figures {
         self.overall.figures()
+    }
+
+    /// Both totals must be of the same plies.
+    pub fn against(&self, other: &Self, seed: u64) -> Comparison {
+        let pairs = self.games.iter().zip(&other.games);
+        let gains: Vec<_> = pairs.map(|(own, others)| (others.0 - own.0, own.1)).collect();
+        let bits_per_ply = other.figures().bits_per_ply;
+        let gain = bits_per_ply - self.figures().bits_per_ply;
+        Comparison { bits_per_ply, gain, gain_interval: ratio_interval(&gains, seed) }
     }
 
     pub fn report(&self, with_unmasked: bool, seed: u64) -> Report {

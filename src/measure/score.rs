@@ -23,6 +23,7 @@ pub struct GameScore {
     pub plies: Vec<PlyScore>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Scorer<'a> {
     pub model: &'a Model,
     pub conditioning: Conditioning,

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use candle_core::{DType, Device, Tensor};
 use serde::{Deserialize, Serialize};
 
+use super::ops::Backend;
 use super::{ModelConfig, Network, Parameters};
 use crate::{files, vocab};
 
@@ -23,17 +24,27 @@ pub enum Storage {
     F16,
 }
 
-/// A model ready to predict on the CPU.
+/// A model ready to predict.
 pub struct Model {
     pub config: ModelConfig,
     pub parameters: Parameters,
     pub(super) network: Network,
+    pub(super) backend: Backend,
 }
 
 impl Model {
     pub fn new(config: ModelConfig, tensors: &HashMap<String, Tensor>) -> Result<Self> {
         let parameters = Parameters::from_tensors(&config.model, tensors)?;
-        Ok(Self { network: parameters.network(&config.model, &[])?, parameters, config })
+        let network = parameters.network(&config.model, &[])?;
+        Ok(Self { config, parameters, network, backend: Backend::Fused })
+    }
+
+    /// With plain ops, predictions are neither cached nor exact.
+    pub fn moved_to(mut self, device: &Device, backend: Backend) -> Result<Self> {
+        for parameter in &mut self.parameters.0 {
+            parameter.value = parameter.value.to_device(device)?;
+        }
+        Ok(Self { network: self.parameters.network(&self.config.model, &[])?, backend, ..self })
     }
 
     /// The model in `folder`, or the built-in one.

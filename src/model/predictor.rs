@@ -6,12 +6,12 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use candle_core::Tensor;
 use shakmaty::{Chess, Color, EnPassantMode, Move, Position};
 
 use super::kernels::math::softmax;
 use super::network::Logits;
 use super::ops::Backend;
-use super::ops::bridge::read;
 use super::sighted_head::{ENDINGS, OUTCOMES};
 use super::trunk::{Cache, Past};
 use super::{Condition, Model};
@@ -101,11 +101,16 @@ struct Stream {
 
 impl Stream {
     fn follow(&mut self, model: &Model, line: &Line, rows_kept: usize) -> Result<()> {
+        let rows = line.moves().len() + 1;
+        // Plain ops have no cache, so they take the whole line at once.
+        let (rows_kept, at_once) = match model.backend {
+            Backend::Fused => (rows_kept, ROWS_AT_ONCE),
+            Backend::Plain => (0, rows),
+        };
         self.predictions.truncate(rows_kept);
         self.cache.truncate(self.predictions.len());
-        let rows = line.moves().len() + 1;
-        for first in (self.predictions.len()..rows).step_by(ROWS_AT_ONCE) {
-            let plies = first..rows.min(first + ROWS_AT_ONCE);
+        for first in (self.predictions.len()..rows).step_by(at_once) {
+            let plies = first..rows.min(first + at_once);
             for mut prediction in self.extend(model, line, plies)? {
                 for probability in &mut prediction.probabilities {
                     ensure!(probability.is_finite(), "the model's output is not finite");
@@ -126,7 +131,12 @@ impl Stream {
         let mut inputs = model.network.empty_inputs();
         let legal = inputs.push(line, plies.clone(), &self.condition);
         let positions = plies.map(|ply| line.position_at(ply));
-        Ok(match model.network.forward(Backend::Fused, &inputs, Past::Cached(&mut self.cache))? {
+        let past = match model.backend {
+            Backend::Fused => Past::Cached(&mut self.cache),
+            Backend::Plain => Past::Sequences(&inputs.sequences),
+        };
+        let read = |logits: &Tensor| logits.flatten_all()?.to_vec1::<f32>();
+        Ok(match model.network.forward(model.backend, &inputs, past)? {
             Logits::Tokens(logits) => {
                 let logits = read(&logits)?;
                 let rows = logits.chunks_exact(vocab::SIZE).zip(positions);

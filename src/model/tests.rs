@@ -213,6 +213,21 @@ fn a_predictor_follows_takebacks_new_positions_and_long_games() {
 }
 
 #[test]
+fn a_model_on_plain_ops_predicts_as_the_exact_one() {
+    let line = random_line(9, 30);
+    for architecture in architectures() {
+        let [exact, plain] = [Backend::Fused, Backend::Plain].map(|backend| {
+            let model = model(&architecture).moved_to(&Device::Cpu, backend).unwrap();
+            let mut predictor = Predictor::new(&model, None);
+            predictor.predict(&random_line(9, 10)).unwrap();
+            predictor.predict(&line).unwrap().probabilities.clone()
+        });
+        assert_eq!(exact.len(), plain.len());
+        assert!(exact.iter().zip(plain).all(|(a, b)| (a - b).abs() < 1e-4));
+    }
+}
+
+#[test]
 fn the_mixture_gives_a_game_the_weighted_sum_of_the_tiers() {
     let (model, line) = (model(&architectures()[0]), random_line(8, 12));
     let probability = |condition| {

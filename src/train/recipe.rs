@@ -42,8 +42,8 @@ pub struct DataSettings {
     pub games_per_player: Option<u32>,
     /// The chance that a game from before 2016 is used, at the start of the run and at its end.
     pub early_games: [f64; 2],
-    /// The chance that a game of neither tier is used.
-    pub untiered_games: f64,
+    /// The chance that a game is used, for tier A, tier B and neither.
+    pub tier_games: [f64; 3],
     /// The share of games that are cut into short pieces, each without its past.
     pub without_history: f64,
     pub tier_only: f64,
@@ -59,7 +59,7 @@ impl Default for DataSettings {
             plies_per_batch: 1024,
             games_per_player: None,
             early_games: [1.0, 1.0],
-            untiered_games: 1.0,
+            tier_games: [1.0; 3],
             without_history: 0.0,
             tier_only: 0.1,
             unconditioned: 0.1,
@@ -178,10 +178,13 @@ impl Recipe {
         within("data.plies_per_step", data.plies_per_step as f64, 1.0..=1e7)?;
         within("data.plies_per_batch", data.plies_per_batch as f64, 1.0..=1e6)?;
         within("data.games_per_player", data.games_per_player.unwrap_or(1).into(), 1.0..)?;
+        data.early_games
+            .iter()
+            .try_for_each(|&chance| within("data.early_games", chance, 0.0..=1.0))?;
+        data.tier_games
+            .iter()
+            .try_for_each(|&chance| within("data.tier_games", chance, 0.0..=1.0))?;
         for (key, share) in [
-            ("data.early_games", data.early_games[0]),
-            ("data.early_games", data.early_games[1]),
-            ("data.untiered_games", data.untiered_games),
             ("data.without_history", data.without_history),
             ("data.tier_only", data.tier_only),
             ("data.unconditioned", data.unconditioned),

@@ -69,16 +69,15 @@ impl<'a> Stream<'a> {
     /// The chance that a game is used when its turn comes.
     fn chance(&self, summary: &Summary, progress: f64) -> f64 {
         let info = &summary.info;
-        let in_tiers =
-            self.dataset.tiers.of(info).is_some() && summary.plies <= REFERENCE_MAX_PLIES;
+        let tier = self.dataset.tiers.of(info);
+        let in_tiers = tier.is_some() && summary.plies <= REFERENCE_MAX_PLIES;
         if (summary.has_setup && !self.sighted) || (self.settings.keep == Keep::Tiers && !in_tiers)
         {
             return 0.0;
         }
         let [first, last] = self.settings.early_games;
         let era = if info.date.is_early() { first + (last - first) * progress } else { 1.0 };
-        let strength =
-            if self.dataset.tiers.of(info).is_some() { 1.0 } else { self.settings.untiered_games };
+        let strength = self.settings.tier_games[tier.map_or(2, |tier| tier as usize)];
         era * strength
             * player_keys(info).filter_map(|key| self.capped.get(&key)).fold(1.0, |a, &b| b.min(a))
     }

@@ -28,10 +28,15 @@ fn fitting_learns_a_habit_and_writes_a_model_that_commands_take() {
     assert!(number(&report["bits_after"]) < number(&report["bits_before"]) - 0.3, "{report}");
 
     folder.write("latest.pgn", games[..3].concat());
-    for (model, key) in [("", "bits_before"), (" --model me", "bits_after")] {
-        let figures = folder.json(&format!("entropy latest.pgn --player odd_opener{model}"));
-        assert!((number(&figures["bits_per_ply"]) - number(&report[key])).abs() < 1e-9);
-    }
+    let figures =
+        folder.json("entropy latest.pgn --player odd_opener --model me --against built-in");
+    let [before, after] = ["bits_before", "bits_after"].map(|key| number(&report[key]));
+    let (against, interval) = (&figures["against"], &figures["against"]["gain_interval"]);
+    assert!((number(&figures["bits_per_ply"]) - after).abs() < 1e-9);
+    assert!((number(&against["gain"]) - (before - after)).abs() < 1e-9);
+    assert!((number(&interval[0])..number(&interval[1])).contains(&(before - after)));
+    let same = folder.json("entropy latest.pgn --model me --against me");
+    assert_eq!(same["against"]["gain_interval"], serde_json::json!([0.0, 0.0]));
     assert!(folder.text("sample --model me --max-plies 2").contains("[WhiteElo \"1408\"]"));
     folder.refuses("fit mine.pgn --player odd_opener --out me", "--overwrite");
     folder

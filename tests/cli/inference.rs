@@ -11,19 +11,18 @@ fn entropy_agrees_with_a_calculation_from_predict() {
         ("tier", " --tier A"),
         ("none", ""),
     ] {
-        let by_ply: Vec<(f64, usize, usize)> =
-            (0..moves.len())
-                .map(|ply| {
-                    let prediction =
-                        folder.json(&format!("predict --moves _{}{flags}", moves[..ply].join("_")));
-                    let legal = prediction["moves"].as_array().unwrap();
-                    assert!(legal.is_sorted_by(
+        let by_ply: Vec<(f64, usize, usize)> = (0..moves.len())
+            .map(|ply| {
+                let prediction =
+                    folder.json(&format!("predict --moves _{}{flags}", moves[..ply].join("_")));
+                let legal = prediction["moves"].as_array().unwrap();
+                assert!(legal.is_sorted_by(
                         |a, b| number(&a["probability"]) >= number(&b["probability"])
                     ));
-                    let rank = legal.iter().position(|legal| legal["san"] == moves[ply]).unwrap();
-                    (-number(&legal[rank]["probability"]).log2(), rank, legal.len())
-                })
-                .collect();
+                let rank = legal.iter().position(|legal| legal["san"] == moves[ply]).unwrap();
+                (-number(&legal[rank]["probability"]).log2(), rank, legal.len())
+            })
+            .collect();
         for (flags, first, step) in [("", 0, 1), (" --from-ply 4", 3, 1), (" --player W", 0, 2)] {
             let counted: Vec<_> = by_ply.iter().skip(first).step_by(step).collect();
             let mean = |of: &dyn Fn(&(f64, usize, usize)) -> f64| {

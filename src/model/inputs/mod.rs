@@ -8,6 +8,7 @@ mod move_facts;
 mod pawns;
 mod position_facts;
 mod scene;
+mod view;
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -20,6 +21,7 @@ use scene::Scene;
 use shakmaty::{Chess, Move, Position};
 
 use super::Condition;
+use super::kernels::vectorised;
 use super::ops::Spans;
 use crate::chess::{Line, ply_number};
 use crate::vocab::{self, Token};
@@ -111,6 +113,15 @@ impl Inputs {
     }
 }
 
+vectorised! {
+    /// Facts count bits all the time, which takes one instruction only where there are wide vectors.
+    fn describe_moves(scene: &Scene, facts: &mut Ids) {
+        for candidate in &scene.candidates {
+            move_facts::describe(scene, candidate, &mut facts.row());
+        }
+    }
+}
+
 impl SightedInputs {
     fn push(&mut self, scene: &Scene) {
         self.moves.push(scene.candidates.len().max(1));
@@ -120,8 +131,8 @@ impl SightedInputs {
             squares.add([(step.piece(), 6), (step.to as usize, 64)]);
             squares.add([(step.piece(), 6), (step.from as usize, 64)]);
             squares.add([(step.token().into(), vocab::SIZE)]);
-            move_facts::describe(scene, candidate, &mut self.facts.row());
         }
+        describe_moves(scene, &mut self.facts);
         if scene.candidates.is_empty() {
             self.squares.blank_row(SQUARES_PER_MOVE);
             self.facts.blank_row(MOVE_FACTS.per_row);

@@ -3,7 +3,7 @@
 use shakmaty::{Bitboard, Board, Color, Square};
 
 use super::ids::Part;
-use super::scene::{THEM, US};
+use super::view::{THEM, US};
 use crate::chess::control::{forward, pawn_captures};
 
 /// The squares in front of some pawns.
@@ -32,6 +32,7 @@ pub struct Structure {
 }
 
 impl Structure {
+    #[inline(always)]
     pub fn of(board: &Board) -> Self {
         let pawns = |side| board.pawns() & board.by_color(side);
         let beside = |squares, side| {

@@ -6,14 +6,11 @@ use shakmaty::{
 };
 
 use super::pawns::Structure;
+use super::view::{US, View};
 use crate::chess::Line;
-use crate::chess::control::{Control, forward, pawn_captures};
-use crate::chess::exchange::{roles_on, value};
-use crate::chess::tactics::{MATE, best_gain};
+use crate::chess::exchange::value;
+use crate::chess::tactics::MATE;
 use crate::vocab::{self, Token};
-
-pub const US: Color = Color::White;
-pub const THEM: Color = Color::Black;
 
 /// A move on the turned board. Castling is the king's move.
 #[derive(Clone, Copy)]
@@ -57,80 +54,6 @@ fn turned(position: &Chess, mover: Color) -> Board {
     if mover.is_white() { board } else { board.into_mirrored() }
 }
 
-/// A board and what each side does on it.
-pub struct View {
-    pub board: Board,
-    pub ours: Control,
-    pub theirs: Control,
-    pub our_king: Square,
-    pub their_king: Square,
-    pub our_threatened: Bitboard,
-    pub their_threatened: Bitboard,
-}
-
-impl View {
-    #[inline]
-    fn new(board: Board) -> Self {
-        let (ours, theirs) = (Control::of(&board, US), Control::of(&board, THEM));
-        let king = |side| board.king_of(side).unwrap_or(Square::A1);
-        Self {
-            our_king: king(US),
-            their_king: king(THEM),
-            our_threatened: theirs.threatens(&board, board.white(), &ours),
-            their_threatened: ours.threatens(&board, board.black(), &theirs),
-            board,
-            ours,
-            theirs,
-        }
-    }
-
-    /// The squares from which they could check without being taken for nothing.
-    #[inline]
-    pub fn their_safe_checks(&self) -> Bitboard {
-        let (king, occupied) = (self.our_king, self.board.occupied());
-        let checks = (attacks::knight_attacks(king) & self.theirs.by_knights)
-            | (attacks::bishop_attacks(king, occupied) & self.theirs.by_diagonals)
-            | (attacks::rook_attacks(king, occupied) & self.theirs.by_lines);
-        checks & !self.board.black() & !self.ours.all
-    }
-
-    /// The squares that their pawns could attack after one safe push.
-    #[inline]
-    pub fn their_pawn_kicks(&self) -> [Bitboard; 2] {
-        let empty = !self.board.occupied();
-        let single = forward(self.board.pawns() & self.board.black(), THEM) & empty;
-        let pushes = single | (forward(single & shakmaty::Rank::Sixth, THEM) & empty);
-        pawn_captures(pushes & (self.theirs.all | !self.ours.all), THEM)
-    }
-
-    /// Whether a pawn or a knight of theirs could safely attack two worthwhile pieces.
-    #[inline]
-    pub fn they_can_fork(&self) -> bool {
-        let board = &self.board;
-        let pieces = board.white() & !board.pawns();
-        let [left, right] = self.their_pawn_kicks();
-        let prey = pieces
-            & (board.rooks_and_queens() | board.kings() | (board.bishops() & !self.ours.all));
-        let landings = self.theirs.by_knights & !board.black() & !self.ours.all;
-        (Bitboard((left & pieces).0 << 2) & right & pieces).any()
-            || landings
-                .into_iter()
-                .any(|square| (attacks::knight_attacks(square) & prey).more_than_one())
-    }
-}
-
-/// The most valuable role among some squares, from 1 to 5, or 0; then the same without that piece.
-#[inline]
-pub fn two_largest(board: &Board, squares: Bitboard) -> [usize; 2] {
-    let largest = |squares| (u32::BITS - roles_on(board, squares).leading_zeros()) as usize;
-    let first = largest(squares);
-    if !squares.more_than_one() {
-        return [first, 0];
-    }
-    let of_first = squares & board.by_role(Role::ALL[first - 1]);
-    [first, largest(squares ^ of_first.isolate_first())]
-}
-
 pub struct Candidate {
     pub played: Move,
     pub step: Step,
@@ -153,8 +76,12 @@ pub struct Scene<'a> {
     pub candidates: Vec<Candidate>,
     pub their_last: Option<Step>,
     pub our_last: Option<Step>,
-    /// The board when we last had the move.
-    pub earlier: Option<Board>,
+    /// When we last had the move.
+    pub earlier: Option<View>,
+    /// Our pieces that their last move put in danger.
+    pub newly_threatened: Bitboard,
+    /// See [`View::posts`].
+    pub posts: [[Bitboard; 2]; 6],
     /// By square: our turns since a piece of ours arrived there, from 1; 0 if not lately.
     pub arrivals: [u8; 64],
     pub in_check: bool,
@@ -181,6 +108,8 @@ impl<'a> Scene<'a> {
             legal.iter().map(|&played| Candidate::new(line, ply, &now.board, played)).collect();
         let best_score = candidates.iter().map(|candidate| candidate.score).max().unwrap_or(-MATE);
         let ago = |plies: usize| Some(Step::new(line.moves()[ply.checked_sub(plies)?], mover));
+        let view_ago =
+            |plies| Some(View::new(turned(line.position_at(ply.checked_sub(plies)?), mover)));
         let mut arrivals = [0; 64];
         for turns in (1..=12).rev() {
             if let Some(step) = ago(2 * turns) {
@@ -201,10 +130,13 @@ impl<'a> Scene<'a> {
             structure: Structure::of(board),
             their_last: ago(1),
             our_last: ago(2),
-            earlier: ply.checked_sub(2).map(|earlier| turned(line.position_at(earlier), mover)),
+            earlier: view_ago(2),
+            newly_threatened: view_ago(1)
+                .map_or(Bitboard::EMPTY, |then| now.our_threatened & !then.our_threatened),
+            posts: now.posts(),
             arrivals,
             in_check,
-            their_threat: if in_check { 0 } else { best_gain(board, THEM) },
+            their_threat: if in_check { 0 } else { now.their_gain() },
             best_score,
             best_moves: candidates.iter().filter(|candidate| candidate.score == best_score).count(),
             material_lead: material(board.white()) - material(board.black()),
@@ -253,7 +185,7 @@ impl Candidate {
         let few_pieces = !(board.black() & !board.pawns() & !board.kings()).more_than_one();
         let is_stalemate =
             !in_check && king_is_stuck && few_pieces && line.after(ply, played).is_stalemate();
-        let their_gain = best_gain(board, THEM);
+        let their_gain = after.their_gain();
         let is_mate = their_gain == -MATE && line.after(ply, played).is_checkmate();
         let score = match their_gain.abs() {
             MATE => -their_gain + i32::from(is_mate),

@@ -21,7 +21,12 @@ pub fn instructions() -> Instructions {
         #[cfg(target_arch = "x86_64")]
         {
             let wish = std::env::var("PLYWOOD_SIMD").unwrap_or_default();
-            let avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+            let avx2 = is_x86_feature_detected!("avx2")
+                && is_x86_feature_detected!("fma")
+                && is_x86_feature_detected!("popcnt")
+                && is_x86_feature_detected!("lzcnt")
+                && is_x86_feature_detected!("bmi1")
+                && is_x86_feature_detected!("bmi2");
             if avx2 && wish != "portable" {
                 let avx512 = is_x86_feature_detected!("avx512f") && wish != "avx2";
                 return if avx512 { Instructions::Avx512 } else { Instructions::Avx2 };
@@ -43,28 +48,28 @@ macro_rules! vectorised {
             #[allow(clippy::extra_unused_type_parameters)]
             fn body<V: Lanes>($($arg: $kind),*) $(-> $out)? $body
             #[cfg(target_arch = "x86_64")]
-            #[target_feature(enable = "avx2,fma")]
+            #[target_feature(enable = "avx2,fma,popcnt,lzcnt,bmi1,bmi2")]
             fn avx2($($arg: $kind),*) $(-> $out)? {
                 body::<$crate::model::kernels::x86::Avx2>($($arg),*)
             }
             #[cfg(target_arch = "x86_64")]
-            #[target_feature(enable = "avx512f,avx2,fma")]
+            #[target_feature(enable = "avx512f,avx2,fma,popcnt,lzcnt,bmi1,bmi2")]
             fn avx512($($arg: $kind),*) $(-> $out)? {
                 body::<$crate::model::kernels::x86::Avx512>($($arg),*)
             }
             match instructions() {
                 Instructions::Portable => body::<Portable>($($arg),*),
-                // SAFETY: `instructions` has detected AVX2 and FMA.
+                // SAFETY: `instructions` has detected every feature that `avx2` enables.
                 #[cfg(target_arch = "x86_64")]
                 Instructions::Avx2 => unsafe { avx2($($arg),*) },
-                // SAFETY: `instructions` has detected AVX-512F, AVX2 and FMA.
+                // SAFETY: `instructions` has detected every feature that `avx512` enables.
                 #[cfg(target_arch = "x86_64")]
                 Instructions::Avx512 => unsafe { avx512($($arg),*) },
             }
         }
     };
 }
-pub(super) use vectorised;
+pub(in crate::model) use vectorised;
 
 pub trait Lanes: Copy {
     /// Whether there are registers for 24 accumulators.

@@ -6,10 +6,11 @@
 
 pub mod attention;
 pub mod gemm;
-mod lanes;
+pub(super) mod lanes;
 pub mod math;
 pub mod sparse;
 #[cfg(target_arch = "x86_64")]
-mod x86;
+pub(super) mod x86;
 
+pub(super) use lanes::vectorised;
 pub use lanes::{LANES, instructions};

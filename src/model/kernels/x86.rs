@@ -133,4 +133,34 @@ impl Lanes for Avx2 {
         // SAFETY: AVX2 is detected.
         Self(cast(unsafe { [_mm256_slli_epi32::<23>(low), _mm256_slli_epi32::<23>(high)] }))
     }
+    /// Each quarter is transposed and put in its mirrored place.
+    #[inline(always)]
+    fn transposed(rows: [Self; LANES]) -> [Self; LANES] {
+        let mut columns = rows;
+        for (down, across) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+            let mut quarter = [rows[0].0[0]; 8];
+            for (row, vector) in quarter.iter_mut().enumerate() {
+                *vector = rows[8 * down + row].0[across];
+            }
+            // SAFETY: AVX2 is detected.
+            unsafe {
+                // Two perfect shuffles transpose the squares of four, within each half of a register.
+                for _ in 0..2 {
+                    let before = quarter;
+                    for (target, first) in [(0, 0), (2, 1), (4, 4), (6, 5)] {
+                        quarter[target] = _mm256_unpacklo_ps(before[first], before[first + 2]);
+                        quarter[target + 1] = _mm256_unpackhi_ps(before[first], before[first + 2]);
+                    }
+                }
+                for row in 0..4 {
+                    let (upper, lower) = (quarter[row], quarter[row + 4]);
+                    columns[8 * across + row].0[down] =
+                        _mm256_permute2f128_ps::<0x20>(upper, lower);
+                    columns[8 * across + row + 4].0[down] =
+                        _mm256_permute2f128_ps::<0x31>(upper, lower);
+                }
+            }
+        }
+        columns
+    }
 }
