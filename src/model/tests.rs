@@ -263,5 +263,5 @@ fn the_inputs_of_a_thousand_positions_are_pinned() {
             .flat_map(|tensor| flat(&tensor.unwrap().to_dtype(candle_core::DType::F32).unwrap()));
         xxhash_rust::xxh3::xxh3_64(&values.flat_map(f32::to_le_bytes).collect::<Vec<u8>>())
     });
-    assert_eq!(hashes, [0, 0]);
+    assert_eq!(hashes, [1813655644566359152, 3746315632077048100]);
 }

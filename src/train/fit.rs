@@ -114,6 +114,7 @@ fn recipe(model: &Model) -> Recipe {
         kind: if knob("MUON", 0.0) > 0.0 { OptimizerKind::Muon } else { OptimizerKind::Adamw },
         muon_rate: knob("MUON", 0.0),
         learning_rate: knob("LR", 0.0003),
+        betas: [knob("B1", 0.9), knob("B2", 0.99)],
         embedding_rate: knob("EMB", 0.002),
         weight_decay: 0.0,
         ..OptimizerSettings::default()

@@ -24,6 +24,8 @@ pub struct Lexer<'a> {
     offset: usize,
 }
 
+const MAX_QUOTES_IN_TAG: usize = 256;
+
 const ENDS_WORD: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0;
@@ -67,20 +69,19 @@ pub fn tag(text: &str) -> Option<(Token<'_>, usize)> {
     let rest =
         rest.trim_start_matches([' ', '\t']).strip_prefix('"').filter(|_| !name.is_empty())?;
     let mut escaped_end = None;
-    for quote in memchr::memchr3_iter(b'"', b'\n', b'[', rest.as_bytes()) {
-        match rest.as_bytes()[quote] {
-            b'\n' => break,
-            b'[' if escaped_end.is_some() => break,
-            b'[' => continue,
-            _ => {}
-        }
-        if let Some(after) = rest[quote + 1..].trim_start_matches([' ', '\t']).strip_prefix(']') {
-            let value = &rest[..quote];
-            let found = Some((Token::Tag { name, value }, text.len() - after.len()));
-            if value.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0 {
-                return found;
-            }
-            escaped_end = found;
+    // The limit keeps a long line of broken tags from taking quadratic time.
+    for quote in memchr::memchr2_iter(b'"', b'\n', rest.as_bytes()).take(MAX_QUOTES_IN_TAG) {
+        let (value, after) = (&rest[..quote], &rest[quote + 1..]);
+        let is_escaped = value.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
+        let after = after.trim_start_matches([' ', '\t']).strip_prefix(']');
+        let found = after.map(|after| (Token::Tag { name, value }, text.len() - after.len()));
+        match found {
+            _ if rest.as_bytes()[quote] == b'\n' => break,
+            Some(_) if !is_escaped => return found,
+            Some(_) => escaped_end = found,
+            // This quote opens the next tag's value, so the backslash was no escape.
+            None if !is_escaped && escaped_end.is_some() => break,
+            None => {}
         }
     }
     escaped_end

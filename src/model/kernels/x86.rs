@@ -133,6 +133,35 @@ impl Lanes for Avx2 {
         // SAFETY: AVX2 is detected.
         Self(cast(unsafe { [_mm256_slli_epi32::<23>(low), _mm256_slli_epi32::<23>(high)] }))
     }
+    #[inline(always)]
+    fn load_part(values: &[f32], filler: f32) -> Self {
+        if let Some(whole) = values.first_chunk() {
+            return Self::load(whole);
+        }
+        let mut halves = Self::splat(filler).0;
+        for (first, half) in [0, 8].into_iter().zip(&mut halves) {
+            if first < values.len() {
+                let lanes: __m256i = cast([0i32, 1, 2, 3, 4, 5, 6, 7]);
+                // SAFETY: AVX2 is detected, and the mask covers no lane past the end of the slice.
+                unsafe {
+                    let mask =
+                        _mm256_cmpgt_epi32(_mm256_set1_epi32((values.len() - first) as i32), lanes);
+                    let loaded = _mm256_maskload_ps(values[first..].as_ptr(), mask);
+                    *half = _mm256_blendv_ps(*half, loaded, _mm256_castsi256_ps(mask));
+                }
+            }
+        }
+        Self(halves)
+    }
+    /// Masked stores are slow on AMD's processors, and half a vector is the commonest part.
+    #[inline(always)]
+    fn store_part(self, values: &mut [f32]) {
+        match values.len() {
+            LANES.. => values[..LANES].copy_from_slice(&self.to_array()),
+            8 => values.copy_from_slice(&self.to_array()[..8]),
+            count => values.copy_from_slice(&self.to_array()[..count]),
+        }
+    }
     /// Each quarter is transposed and put in its mirrored place.
     #[inline(always)]
     fn transposed(rows: [Self; LANES]) -> [Self; LANES] {
