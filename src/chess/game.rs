@@ -79,6 +79,8 @@ pub struct GameInfo {
     pub players: ByColor<Player>,
     pub time_control: Option<TimeControl>,
     pub date: Date,
+    /// The second of the day at which the game began, or zero. Shards do not keep it.
+    pub start_time: u32,
     pub termination: Termination,
     /// `None` for an unfinished game.
     pub result: Option<GameResult>,

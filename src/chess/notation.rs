@@ -82,6 +82,11 @@ impl WrittenMove {
         let rank = take_last(&mut text, Rank::from_char);
         let file = take_last(&mut text, File::from_char);
         let role = take_last(&mut text, Role::from_char);
+        // No pawn push names its own file twice, so `bb3` is a bishop's move in lower case.
+        let (role, file) = match (role, file, rank, to.file()) {
+            (None, Some(File::B), None, File::B) => (Some(Role::Bishop), None),
+            _ => (role, file),
+        };
         let capture = link.is_some_and(|sign| sign != '-');
         text.is_empty().then_some(Self::Normal { role, file, rank, capture, to, promotion })
     }
@@ -162,6 +167,12 @@ mod tests {
                 assert_eq!(read(fen, word).as_deref(), Ok(uci), "{word}");
             }
         }
+    }
+
+    #[test]
+    fn a_bishop_in_lower_case_is_not_taken_for_a_pawn() {
+        let fen = "k7/8/8/8/2B5/8/1P6/K7 w - - 0 1";
+        assert_eq!(["bb3", "b3"].map(|word| read(fen, word).unwrap()), ["c4b3", "b2b3"]);
     }
 
     #[test]

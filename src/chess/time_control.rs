@@ -3,8 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 /// Seconds. A game without a clock has an infinite base.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct TimeControl {
     pub base: f32,
     pub increment: f32,
@@ -46,6 +49,20 @@ impl fmt::Display for TimeControl {
             true => write!(out, "{}+{}", self.base, self.increment),
             false => write!(out, "-"),
         }
+    }
+}
+
+impl TryFrom<String> for TimeControl {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<TimeControl> for String {
+    fn from(time: TimeControl) -> Self {
+        time.to_string()
     }
 }
 

@@ -1,8 +1,8 @@
 //! `plywood demo`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use super::{entropy, output, prepare, sample, train};
@@ -36,6 +36,9 @@ impl Args {
         let path = |name| folder.join(name).into_os_string().into_string().ok();
         let (data, model) =
             path("data").zip(path("model")).context("--out is not valid Unicode")?;
+        for taken in [&data, &model] {
+            ensure!(!Path::new(taken).exists(), "{taken} exists already; choose another --out");
+        }
         let seed = self.seed.to_string();
         let prepare = announce::<prepare::Args>(&[
             "prepare",

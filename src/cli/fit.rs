@@ -9,7 +9,7 @@ use super::output::{self, Format};
 use crate::data::Filter;
 use crate::files;
 use crate::model::{Storage, holds_model, save_model};
-use crate::train::{FitReport, PlayerGames, fit};
+use crate::train::{FitReport, PlayerGames, fit, holds_run};
 
 #[derive(clap::Parser)]
 pub struct Args {
@@ -41,6 +41,7 @@ impl Args {
             self.overwrite || !holds_model(&self.out),
             "{folder} holds a model; --overwrite replaces it"
         );
+        ensure!(!holds_run(&self.out)?, "{folder} holds a training run; choose another --out");
         let base = self.model.open()?;
         let player = PlayerGames::read(&self.games.open(Filter::EVERY_GAME)?, &self.player)?;
         output::warn_of_skips(&player.tally);

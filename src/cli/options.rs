@@ -22,6 +22,10 @@ pub struct GamesFlags {
 }
 
 impl GamesFlags {
+    pub fn names(&self, folder: &Path) -> bool {
+        self.paths.iter().any(|path| crate::files::is_same(path, folder))
+    }
+
     pub fn open(&self, filter: Filter) -> Result<Games> {
         Ok(Games {
             sources: Source::find(&self.paths)?,
@@ -106,7 +110,7 @@ pub struct PlayerFlags {
     /// Black's rating, where it differs
     #[arg(long, value_name = "N", value_parser = rating)]
     black_elo: Option<u16>,
-    /// Seconds, as in 180+2 [default: 600+0 when a rating is given]
+    /// Seconds, as in 180+2 [default: a fitted model's own, or 600+0 when a rating is given]
     #[arg(long, value_name = "TIME")]
     time_control: Option<TimeControl>,
     /// Tell the model only the tier
@@ -122,7 +126,10 @@ impl PlayerFlags {
         let rated = ratings.iter().any(Option::is_some);
         GameInfo {
             players: ratings.map(|rating| Player { rating, ..Player::default() }),
-            time_control: self.time_control.or(rated.then_some(TimeControl::RAPID)),
+            time_control: self
+                .time_control
+                .or(fitted.and_then(|player| player.time_control))
+                .or(rated.then_some(TimeControl::RAPID)),
             ..GameInfo::default()
         }
     }

@@ -61,11 +61,14 @@ impl Args {
             })
             .collect();
         moves.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+        let certain =
+            |ending: Ending| GameResult::ALL.map(|result| f32::from(result == ending.result()));
+        let settled = line.ending().map(certain);
         let output = Output {
             fen: notation::fen(line.position()),
             moves,
-            result_next: by_result(prediction.results),
-            outcome: prediction.outcome.map(by_result),
+            result_next: by_result(settled.unwrap_or(prediction.results)),
+            outcome: settled.or(prediction.outcome).map(by_result),
             game_over: line.ending().map(Ending::as_str),
         };
         self.format.print(&output, || describe(&output))

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::options::{GamesFlags, share};
 use super::output::{self, Format};
@@ -46,12 +46,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        let out = self.out.display();
+        ensure!(!self.games.names(&self.out), "{out}: --out must not be one of the inputs");
         self.run_on(&self.games.open(self.filter())?)
     }
 
     pub fn filter(&self) -> Filter {
+        let keep = self.keep.unwrap_or(if self.player.is_some() { Keep::All } else { Keep::Tiers });
         Filter {
-            keep: self.keep.unwrap_or(if self.player.is_some() { Keep::All } else { Keep::Tiers }),
+            keep,
             tiers: Tiers {
                 min_rating: self.min_rating,
                 strong_rating: self.strong_rating,
@@ -59,7 +62,7 @@ impl Args {
             },
             max_plies: self.max_plies,
             player: self.player.clone(),
-            humans_only: true,
+            humans_only: self.player.is_none() || keep == Keep::Tiers,
         }
     }
 

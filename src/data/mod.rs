@@ -8,6 +8,7 @@ mod reader;
 mod shard;
 mod skip;
 mod source;
+mod unpack;
 
 pub use dataset::{Dataset, Split};
 pub use filter::{Filter, Keep, REFERENCE_MAX_PLIES};

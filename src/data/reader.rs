@@ -1,6 +1,6 @@
 //! The one way in for games: streams them from any source, in order, working on all cores.
 
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 use std::sync::mpsc::{SyncSender, sync_channel};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::pgn::{Frame, Framer, Lines, parse_game};
 use super::skip::{Reason, Skip};
-use super::source::SALVAGE;
+use super::unpack::{NoGames, SALVAGE};
 use super::{Dataset, Filter, Source, Split, Tally};
 use crate::chess::Game;
 
@@ -96,9 +96,15 @@ fn send(sender: &SyncSender<Message>, message: Message) -> Result<()> {
 
 fn produce(source: &Source, allow_truncated: bool, sender: &SyncSender<Message>) -> Result<()> {
     let Source::Shards(folder) = source else {
-        return source.for_each_stream(allow_truncated, &mut |name, stream| {
+        let outcome = source.for_each_stream(allow_truncated, &mut |name, stream| {
             frame_stream(name, stream, allow_truncated, sender)
         });
+        return match (outcome, source) {
+            (Err(error), Source::Guess(_)) if error.is::<NoGames>() => {
+                send(sender, Message::Warning(format!("passed over {error}")))
+            }
+            (outcome, _) => outcome,
+        };
     };
     let file = source.name();
     let dataset = Dataset::open(std::slice::from_ref(folder), Split::Validation)?;
@@ -118,7 +124,18 @@ fn frame_stream(
     allow_truncated: bool,
     sender: &SyncSender<Message>,
 ) -> Result<()> {
-    let mut lines = Lines::new(stream).with_context(|| format!("{name}: cannot read"))?;
+    let broken = |error: io::Error, line| match error.kind() {
+        ErrorKind::UnexpectedEof if allow_truncated => {
+            let games = vec![Unparsed::CutOff { line }];
+            send(sender, Message::Batch { file: name.into(), games })
+        }
+        ErrorKind::UnexpectedEof => bail!("{name}:{line}: the archive is cut off; {SALVAGE}"),
+        _ => bail!("{name}:{line}: cannot read: {error}"),
+    };
+    let mut lines = match Lines::new(stream) {
+        Ok(lines) => lines,
+        Err(error) => return broken(error, 1),
+    };
     let mut framer = Framer::default();
     let mut found = 0;
     let mut flush = |framer: &mut Framer| {
@@ -145,18 +162,10 @@ fn frame_stream(
         framer.finish();
     }
     flush(&mut framer)?;
-    if let Some(error) = failure {
-        let line = framer.lines_read + 1;
-        match error.kind() {
-            ErrorKind::UnexpectedEof if allow_truncated => {
-                let games = vec![Unparsed::CutOff { line }];
-                send(sender, Message::Batch { file: name.into(), games })?;
-            }
-            ErrorKind::UnexpectedEof => bail!("{name}:{line}: the archive is cut off; {SALVAGE}"),
-            _ => bail!("{name}:{line}: cannot read: {error}"),
-        }
+    match failure {
+        Some(error) => broken(error, framer.lines_read + 1)?,
+        None => ensure!(found > 0, NoGames(format!("{name}: no game found; is this a PGN file?"))),
     }
-    ensure!(found > 0, "{name}: no game found; is this a PGN file?");
     if let Some((count, first)) = framer.stray_lines {
         let warning = format!("{name}:{first}: passed over text outside any game ({count} lines)");
         send(sender, Message::Warning(warning))?;

@@ -124,6 +124,7 @@ impl<'a> Fields<'a> {
             players,
             time_control: time.map(|(base, increment)| TimeControl { base, increment }),
             date: Date { year, month, day },
+            start_time: 0,
             termination: *Termination::ALL.get(usize::from(termination))?,
             result: GameResult::ALL.get(usize::from(result)).copied(),
         };

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::kernels::LANES;
-use crate::chess::Tiers;
+use crate::chess::{Tiers, TimeControl};
 
 pub const FORMAT_VERSION: u32 = 1;
 /// Names what the network is fed. A released version never changes.
@@ -108,6 +108,7 @@ pub struct ModelConfig {
 pub struct FittedPlayer {
     pub name: String,
     pub rating: Option<u16>,
+    pub time_control: Option<TimeControl>,
 }
 
 impl ModelConfig {

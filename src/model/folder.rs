@@ -56,7 +56,7 @@ impl Model {
         };
         ensure!(
             folder.join(CONFIG).exists(),
-            "{}: not a model folder (no {CONFIG})",
+            "{}: not a model folder (no {CONFIG}); if it is a stopped run, `train --resume` finishes it",
             folder.display()
         );
         Self::parse(
@@ -84,6 +84,17 @@ impl Model {
 
 pub fn holds_model(folder: &Path) -> bool {
     folder.join(WEIGHTS).exists()
+}
+
+pub fn remove_model(folder: &Path) -> Result<()> {
+    if holds_model(folder) {
+        for path in [CONFIG, TOKENIZER, WEIGHTS].map(|name| folder.join(name)) {
+            if path.exists() {
+                std::fs::remove_file(&path).with_context(|| path.display().to_string())?;
+            }
+        }
+    }
+    Ok(())
 }
 
 pub fn save_model(model: &Model, storage: Storage, folder: &Path) -> Result<()> {

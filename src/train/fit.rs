@@ -1,23 +1,21 @@
 //! Adapting a model to one player.
 
-use std::collections::{HashMap, HashSet};
-
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use candle_core::{Device, Tensor};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
+use super::PlayerGames;
 use super::learner::Learner;
 use super::recipe::{OptimizerKind, OptimizerSettings, Recipe};
 use super::stream::example;
 use crate::chess::Game;
-use crate::data::{Games, Record, Tally};
+use crate::data::Record;
 use crate::measure::Scorer;
 use crate::model::ops::Backend;
 use crate::model::{Condition, FittedPlayer, Model, Parameters};
-use crate::vocab;
 
 const FEWEST_GAMES: usize = 5;
 const MOST_HELD_OUT: usize = 100;
@@ -25,71 +23,6 @@ const GAMES_PER_STEP: usize = 8;
 const MOST_PASSES: usize = 12;
 /// Passes without a gain before fitting stops.
 const PATIENCE: usize = 2;
-
-/// One player's games, oldest first, each once.
-pub struct PlayerGames {
-    name: String,
-    games: Vec<Game>,
-    duplicates: usize,
-    pub tally: Tally,
-}
-
-impl PlayerGames {
-    pub fn read(source: &Games, name: &str) -> Result<Self> {
-        let (mut games, mut others) = (vec![], HashMap::<String, usize>::new());
-        let tally = source.read(|batch| {
-            for game in batch {
-                if game.info.side_of(name).is_some() {
-                    games.push(game);
-                } else if games.is_empty() {
-                    let names = game.info.players.into_iter().map(|player| player.name);
-                    names
-                        .filter(|name| !name.is_empty())
-                        .for_each(|name| *others.entry(name).or_default() += 1);
-                }
-            }
-            Ok(())
-        })?;
-        if games.is_empty() {
-            let mut others: Vec<_> = others.into_iter().collect();
-            others.sort_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
-            let commonest: Vec<_> =
-                others.iter().take(5).map(|(name, count)| format!("{name:?} ({count})")).collect();
-            if commonest.is_empty() {
-                return Err(tally.nothing_left("; no game names its players"));
-            }
-            bail!("no game of {name:?}; the commonest names are {}", commonest.join(", "));
-        }
-        // Dates do not order the games of one day, so an export that is newest first is turned round.
-        let steps = games.windows(2).map(|pair| pair[1].info.date.cmp(&pair[0].info.date) as i64);
-        if steps.sum::<i64>() < 0 {
-            games.reverse();
-        }
-        games.sort_by_key(|game| game.info.date);
-        let (found, mut seen) = (games.len(), HashSet::new());
-        games.retain(|game| {
-            let tokens: Vec<_> =
-                game.moves.iter().map(|&played| vocab::move_token(played)).collect();
-            let names = game.info.players.as_ref().map(|player| player.name.to_lowercase());
-            seen.insert((game.info.date, names, game.setup.clone(), tokens))
-        });
-        Ok(Self { name: name.to_owned(), duplicates: found - games.len(), games, tally })
-    }
-
-    fn player(&self) -> FittedPlayer {
-        let sides = || {
-            self.games
-                .iter()
-                .rev()
-                .filter_map(|game| Some(&game.info.players[game.info.side_of(&self.name)?]))
-        };
-        // The median of the latest games, which one game in another pool does not move.
-        let mut ratings: Vec<u16> = sides().filter_map(|player| player.rating).take(21).collect();
-        ratings.sort_unstable();
-        let name = sides().next().map_or(&self.name, |player| &player.name).clone();
-        FittedPlayer { name, rating: ratings.get(ratings.len() / 2).copied() }
-    }
-}
 
 #[derive(Serialize)]
 pub struct FitReport {

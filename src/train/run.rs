@@ -1,6 +1,6 @@
 //! A training run from start to end: the folder, the loop, and what it saves.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
@@ -19,7 +19,7 @@ use crate::data::{Dataset, Split};
 use crate::files;
 use crate::measure::Scorer;
 use crate::model::ops::Backend;
-use crate::model::{Model, ModelConfig, Parameters, holds_model, save_model};
+use crate::model::{Model, ModelConfig, Parameters, holds_model, remove_model, save_model};
 
 /// What to do about an earlier run in the folder.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,6 +70,12 @@ impl Run {
         let stream = Stream::new(&dataset, &self.recipe)?;
         let config =
             ModelConfig::new(self.recipe.model.clone(), dataset.tiers, stream.tier_a_share);
+        // An earlier run in the folder is given up only for one that can start.
+        stream.draw_step(&mut 0, 0.0)?;
+        ensure!(
+            !stop.load(Ordering::Relaxed),
+            "interrupted before the first step; nothing changed"
+        );
         let _lock = files::lock(&self.folder)?;
         let checkpoints = Checkpoints::of_run(&self.folder);
         let (mut learner, mut state) = self.begin(&checkpoints, fingerprint, report)?;
@@ -203,8 +209,10 @@ impl Run {
             plies: 0,
             seconds: 0.0,
         };
+        let learner = self.learner(parameters)?;
         checkpoints.prune(0)?;
-        Ok((self.learner(parameters)?, state))
+        remove_model(&self.folder)?;
+        Ok((learner, state))
     }
 
     fn resume(
@@ -243,6 +251,10 @@ impl Run {
     fn learner(&self, parameters: Parameters) -> Result<Learner> {
         Learner::new(&self.recipe, parameters, &self.device, Backend::fastest_on(&self.device))
     }
+}
+
+pub fn holds_run(folder: &Path) -> Result<bool> {
+    Ok(!Checkpoints::of_run(folder).list()?.is_empty())
 }
 
 /// A fixed sample from all over the held-out games.

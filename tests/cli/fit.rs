@@ -3,7 +3,7 @@ use super::{Folder, number};
 /// Games of a player who always opens oddly, newest first as exports are.
 fn export(folder: &Folder) -> Vec<String> {
     let sampled = folder.text(
-        "sample --games 15 --seed 2 --elo 1400 --moves a4_e5_Ra3 --max-plies 16 --temperature 1",
+        "sample --games 15 --seed 2 --elo 1400 --time-control 60+1 --moves a4_e5_Ra3 --max-plies 16 --temperature 1",
     );
     let games = sampled.split_inclusive("[Event").skip(1).zip((1..=15).rev()).map(|(game, day)| {
         format!("[Event{}", game.trim_end_matches("[Event"))
@@ -37,7 +37,8 @@ fn fitting_learns_a_habit_and_writes_a_model_that_commands_take() {
     assert!((number(&interval[0])..number(&interval[1])).contains(&(before - after)));
     let same = folder.json("entropy latest.pgn --model me --against me");
     assert_eq!(same["against"]["gain_interval"], serde_json::json!([0.0, 0.0]));
-    assert!(folder.text("sample --model me --max-plies 2").contains("[WhiteElo \"1408\"]"));
+    let sampled = folder.text("sample --model me --max-plies 2");
+    assert!(sampled.contains("[WhiteElo \"1408\"]") && sampled.contains("[TimeControl \"60+1\"]"));
     folder.refuses("fit mine.pgn --player odd_opener --out me", "--overwrite");
     folder
         .refuses("fit mine.pgn --player odd_opener --out me --model me --overwrite", "must differ");
@@ -47,11 +48,15 @@ fn fitting_learns_a_habit_and_writes_a_model_that_commands_take() {
 #[test]
 fn a_fit_that_does_not_help_leaves_the_weights_alone() {
     let folder = Folder::new();
-    let game = |day: u32| {
-        let first_move = if day == 10 { "e4" } else { "a4" };
-        format!("[White \"me\"][Date \"2024.01.{day:02}\"] 1. {first_move} *\n")
+    // One day's games, newest first. In the very latest the player never moved.
+    let game = |hour: u32| {
+        let side = if hour == 11 { "Black" } else { "White" };
+        let first_move = if hour == 10 { "e4" } else { "a4" };
+        format!(
+            "[{side} \"me\"][Date \"2024.01.01\"][UTCTime \"{hour}:00:00\"] 1. {first_move} *\n"
+        )
     };
-    folder.write("mine.pgn", (2..=10).map(game).collect::<String>());
+    folder.write("mine.pgn", (2..=11).rev().map(game).collect::<String>());
     let report = folder.json("fit mine.pgn --player me --out me");
     assert_eq!((&report["passes"], &report["bits_after"]), (&0.into(), &report["bits_before"]));
     assert_eq!(folder.text("predict --model me"), folder.text("predict"));

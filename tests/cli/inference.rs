@@ -112,7 +112,9 @@ fn sampled_games_keep_their_opening_and_are_valid_pgn() {
             .text("sample --fen k7/8/8/8/8/8/7R/K7_b_-_-_149_90")
             .contains("[EndedBy \"75-move rule\"]")
     );
-    assert_eq!(folder.json("predict --moves f3_e5_g4_Qh4")["game_over"], "checkmate");
+    let mated = folder.json("predict --moves f3_e5_g4_Qh4");
+    assert_eq!(mated["game_over"], "checkmate");
+    assert_eq!([&mated["outcome"]["0-1"], &mated["result_next"]["0-1"]], [1.0, 1.0]);
 }
 
 #[test]

@@ -92,6 +92,7 @@ fn the_demo_runs_the_main_job_and_learns() {
         folder.list("a b/model"),
         ["checkpoints", "config.json", "metrics.jsonl", "model.safetensors", "tokenizer.json"]
     );
+    folder.refuses("demo --out a_b", "exists already");
     let figures = folder.json("entropy a_b/data --model a_b/model");
     assert!(
         number(&figures["bits_per_ply"]) < number(&figures["uniform_bits_per_ply"]) - 0.3,

@@ -34,6 +34,9 @@ fn every_container_gives_the_same_shards() {
         folder.write(&format!("{name}.d/{name}"), bytes);
         folder.write(&format!("{name}.d/.DS_Store"), [0, 0, 0, 1]);
         folder.write(&format!("{name}.d/notes.txt"), "e4 is best");
+        folder.write(&format!("{name}.d/notes.zst"), zstd::encode_all(&b"Hello"[..], 1).unwrap());
+        #[cfg(unix)]
+        std::os::unix::fs::symlink("gone", folder.path(&format!("{name}.d/.#a.pgn"))).unwrap();
         folder.text(&format!("prepare {name}.d --out found"));
         let input = std::fs::File::open(folder.path(&format!("{name}.d/{name}"))).unwrap();
         succeeded(folder.command("prepare - --out piped").stdin(input).output().unwrap());
@@ -59,6 +62,15 @@ fn a_cut_off_archive_is_an_error_unless_allowed() {
         assert_eq!(figures["skipped"]["truncated"], 1, "{name}");
     }
     assert_eq!(folder.list("part").len(), before.len());
+
+    let mut stored = zip::ZipWriter::new(Cursor::new(vec![]));
+    let options = zip::write::SimpleFileOptions::default();
+    stored.start_file("a.pgn", options.compression_method(zip::CompressionMethod::Stored)).unwrap();
+    stored.write_all(EXAMPLE.as_bytes()).unwrap();
+    folder.write("stored.zip", &stored.finish().unwrap().into_inner()[..5000]);
+    folder.write("early.bz2", &archives()[2].1[..100]);
+    let figures = folder.json("prepare stored.zip early.bz2 --out part --allow-truncated");
+    assert_eq!(figures["skipped"]["truncated"], 2);
 }
 
 #[test]
@@ -72,6 +84,7 @@ fn input_without_games_is_an_error() {
     folder.refuses("entropy prose.pgn", "prose.pgn: no game found");
     folder.refuses("prepare unrated.pgn --out data", "--keep all");
     folder.refuses("prepare none --out data", "no PGN file");
+    folder.refuses("prepare . --out .", "one of the inputs");
     folder.refuses("prepare missing.pgn --out data", "missing.pgn");
     folder.refuses("train tiny --data data --out run", "no shards.json");
 }
@@ -90,7 +103,7 @@ fn the_filter_counts_each_reason_and_obeys_its_flags() {
         game("1510", "40/7200:3600", "", "e4"),
         game("1509", "600", "[Black \"ann\"]", "e4"),
         game("?", "600", "", "e4"),
-        game("2000", "600", "[WhiteTitle \"BOT\"]", "e4"),
+        game("2000", "600", "[WhiteTitle \"BOT\"][Black \"Ann\"]", "e4"),
         game("2000", "600", "[Termination \"Rules infraction\"]", "e4"),
         game("2000", "600", "", ""),
         game("2000", "600", "", "e5"),
@@ -111,7 +124,7 @@ fn the_filter_counts_each_reason_and_obeys_its_flags() {
         ("--min-rating 1509", 3),
         ("--max-plies 204", 3),
         ("--min-time 7201", 1),
-        ("--player ANN", 2),
+        ("--player ANN", 3),
     ] {
         assert_eq!(prepare(flags)["kept"], kept, "{flags}");
     }

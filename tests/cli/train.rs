@@ -98,6 +98,9 @@ fn a_run_is_never_replaced_or_changed_by_accident() {
     folder.refuses("train tiny --data data --out run --from run --overwrite", "must differ");
     folder.refuses("train moves-only --data data --out next --from run", "[model] differs");
     folder.refuses("train tiny --data data --out next --device tpu", "the devices are");
+    folder.write("nothing.toml", TINY.replace("[data]", "[data]\ntier_games = [0, 0, 0]"));
+    folder.refuses("train nothing.toml --data data --out run --overwrite", "leave no game");
+    folder.refuses("fit games.pgn --player plywood --out run --overwrite", "a training run");
     let checkpoint = format!("run/checkpoints/{}", folder.list("run/checkpoints")[0]);
     let mut bytes = folder.read(&checkpoint);
     *bytes.last_mut().unwrap() ^= 1;
@@ -111,8 +114,8 @@ fn a_run_is_never_replaced_or_changed_by_accident() {
     );
     folder.text("train still.toml --data data --out next --from run --steps 1");
     assert!(folder.read("next/model.safetensors") == model);
-    folder.text("train tiny --data data --out run --steps 1 --overwrite");
-    assert!(folder.read("run/model.safetensors") != model);
+    folder.text("train tiny --data data --out run --stop-at 1 --overwrite");
+    folder.refuses("predict --model run", "a stopped run");
 }
 
 #[test]

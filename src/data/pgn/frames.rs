@@ -38,6 +38,8 @@ pub struct Framer {
     variation_depth: usize,
     /// The last line was blank or ended like a game.
     after_break: bool,
+    /// The last line that was not blank ended like a game.
+    after_result: bool,
 }
 
 /// Whether the text opens with a move, numbered or not.
@@ -66,8 +68,8 @@ impl Framer {
     pub fn push_line(&mut self, line: &str) -> Result<()> {
         self.lines_read += 1;
         let trimmed = line.trim_ascii();
-        // Otherwise a comment that is never closed would swallow the games after it.
-        if self.in_comment && self.after_break && lexer::tag(trimmed).is_some() {
+        // Otherwise a comment or variation that is never closed would swallow the games after it.
+        if (self.in_comment || self.variation_depth > 0) && self.opens_next_game(trimmed) {
             self.finish();
         }
         let mut offset = 0;
@@ -86,8 +88,10 @@ impl Framer {
             self.current.text.push('\n');
         }
         let last_word = trimmed.rsplit(' ').next().unwrap_or_default();
-        self.after_break =
-            matches!(last_word, "" | "*") || lexer::parse_result(last_word).is_some();
+        if !trimmed.is_empty() {
+            self.after_result = last_word == "*" || lexer::parse_result(last_word).is_some();
+        }
+        self.after_break = trimmed.is_empty() || self.after_result;
         ensure!(
             self.current.text.len() <= MAX_GAME_BYTES,
             "the game that starts on line {} is longer than {} MiB",
@@ -95,6 +99,21 @@ impl Framer {
             MAX_GAME_BYTES >> 20
         );
         Ok(())
+    }
+
+    fn opens_next_game(&self, line: &str) -> bool {
+        match lexer::tag(line) {
+            Some((Token::Tag { name: "Event", .. }, length)) if length == line.len() => true,
+            Some(_) => self.after_break,
+            None => self.after_result && opens_with_whites_first_move(line),
+        }
+    }
+
+    /// Whether a word among the tags, with the rest of its line, is a piece of a broken tag.
+    fn is_in_broken_tag(&self, rest: &str) -> bool {
+        let starts_moves =
+            || rest.starts_with(|first: char| first.is_ascii_digit()) || opens_with_move(rest);
+        rest.starts_with('[') || (!self.after_break && !starts_moves())
     }
 
     /// Returns the offset from which the line belongs to the game that is still open.
@@ -136,7 +155,9 @@ impl Framer {
                     unclaimed = tokens.offset();
                 }
                 // A broken tag stays with its game, which `parse` then refuses as one.
-                Token::Word(word) if self.section == Section::Tags && word.starts_with('[') => {
+                Token::Word(_)
+                    if self.section == Section::Tags && self.is_in_broken_tag(&line[start..]) =>
+                {
                     break;
                 }
                 Token::Result(_) | Token::Word(_) => self.section = Section::Moves,

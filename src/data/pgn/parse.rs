@@ -5,7 +5,7 @@ use shakmaty::{Chess, Move, Position};
 
 use super::Frame;
 use super::lexer::{self, Lexer, Token};
-use super::tags::Tags;
+use super::tags::{self, Tags};
 use crate::chess::notation::{self, MoveError, WrittenMove};
 use crate::chess::{Game, MAX_PLIES};
 use crate::data::skip::{Reason, Skip};
@@ -54,6 +54,8 @@ fn read_game(text: &str) -> Result<Game, Fault> {
 }
 
 fn read_moves(tokens: &mut Lexer, mut position: Chess, game: &mut Game) -> Result<(), Fault> {
+    // A set-up position's counter often differs from the numbers written after it.
+    let from_start = position == Chess::default();
     let mut depth = 0usize;
     let mut variation_start = 0;
     for (offset, token) in tokens {
@@ -77,8 +79,17 @@ fn read_moves(tokens: &mut Lexer, mut position: Chess, game: &mut Game) -> Resul
                 }
             }
             Token::Result(result) => {
-                game.info.result = game.info.result.or(result);
+                // Where the tag and the moves disagree, the result is not known.
+                let tagged = game.info.result;
+                game.info.result = result.filter(|&result| tagged.is_none_or(|tag| tag == result));
                 break;
+            }
+            Token::Word(word) if from_start && skips_ahead(word, game.moves.len()) => {
+                let (word, due) = (quoted(word), position.fullmoves());
+                return fault(
+                    Reason::MissingMoves,
+                    &format!("{word} stands where move {due} is due"),
+                );
             }
             Token::Word(word) => match read_word(word, &position) {
                 Ok(None) => {}
@@ -106,6 +117,17 @@ fn read_moves(tokens: &mut Lexer, mut position: Chess, game: &mut Game) -> Resul
     Ok(())
 }
 
+/// Whether the word is a move number that shows moves to be lost. Numbering every ply is no loss.
+fn skips_ahead(word: &str, plies: usize) -> bool {
+    if !word.as_bytes()[0].is_ascii_digit() {
+        return false;
+    }
+    let number = word.split_once('.').and_then(|(number, _)| number.parse::<usize>().ok());
+    number.is_some_and(|number| {
+        plies.is_multiple_of(2) && number > plies / 2 + 1 && number != plies + 1
+    })
+}
+
 /// `None` for a move number or an annotation.
 fn read_word(word: &str, position: &Chess) -> Result<Option<Move>, (Reason, &'static str)> {
     let word = lexer::without_move_number(word);
@@ -125,9 +147,7 @@ fn read_word(word: &str, position: &Chess) -> Result<Option<Move>, (Reason, &'st
 /// The seconds in `[%clk 1:02:03.4]`.
 fn clock(comment: &str) -> Option<f32> {
     let command = comment.split('[').find_map(|command| command.strip_prefix("%clk"))?;
-    let mut parts = command.split(']').next()?.trim().split(':');
-    let seconds = parts.try_fold(0.0, |sum, part| Some(sum * 60.0 + part.parse::<f32>().ok()?))?;
-    (0.0..1e9).contains(&seconds).then_some(seconds)
+    tags::seconds(command.split(']').next()?)
 }
 
 fn shortened(text: &str, bytes: usize) -> &str {

@@ -40,6 +40,8 @@ impl<'a> Tags<'a> {
             info.time_control = value.parse().ok();
         } else if is("UTCDate") || (is("Date") && info.date.year == 0) {
             info.date = date(value).unwrap_or(info.date);
+        } else if is("UTCTime") || ((is("Time") || is("StartTime")) && info.start_time == 0) {
+            info.start_time = seconds(value).map_or(info.start_time, |seconds| seconds as u32);
         } else if is("Termination") {
             info.termination = termination(value);
         } else if is("FEN") && !matches!(value, "" | "?") {
@@ -60,6 +62,13 @@ fn unescape(value: &str) -> String {
         text.push(escaped.unwrap_or(letter));
     }
     text
+}
+
+/// From `1:02:03.4` or a shorter form.
+pub fn seconds(time: &str) -> Option<f32> {
+    let mut parts = time.trim().split(':');
+    let seconds = parts.try_fold(0.0, |sum, part| Some(sum * 60.0 + part.parse::<f32>().ok()?))?;
+    (0.0..1e9).contains(&seconds).then_some(seconds)
 }
 
 fn date(value: &str) -> Option<Date> {

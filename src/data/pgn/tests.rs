@@ -92,6 +92,10 @@ fn a_fault_costs_its_own_game_and_names_its_line() {
         ("1. Nf3 a6 2. d3 a5 3. Nd2 *", Reason::AmbiguousMove, 1),
         ("1. e4\n{ never closed 1-0", Reason::Unbalanced, 2),
         ("1. e4\n(1. d4 1-0", Reason::Unbalanced, 2),
+        ("1. e4 e5\n5. d3 d6 1-0", Reason::MissingMoves, 2),
+        ("1. Sf3 d5 2. g3 c5\n3. e4 e5 1-0", Reason::MissingMoves, 2),
+        ("[White \"a\"]\n[Site \"two\nlines\"]\n[Black \"b\"]\n\n1. e4 *", Reason::UnknownToken, 2),
+        ("[White \"a\"]]\n[Black \"b\"]\n\n1. e4 *", Reason::UnknownToken, 1),
         ("1. e4 ) e5 *", Reason::Unbalanced, 1),
         ("[Variant \"Atomic\"]\n1. e4 *", Reason::Variant, 1),
         ("[FEN \"8/8/8/8/8/8/8/8 w - - 0 1\"]\n*", Reason::BadFen, 1),
@@ -102,6 +106,17 @@ fn a_fault_costs_its_own_game_and_names_its_line() {
             [Err((reason, line)), Ok(7), Ok(1)],
             "{text}"
         );
+    }
+}
+
+#[test]
+fn an_open_bracket_does_not_swallow_the_next_game() {
+    for text in [
+        "1. e4 {oops e5 1-0\n\n1. d4 {fine} d5 2. c4 1-0",
+        "1. e4 (1. d4 1-0\n1. d4 d5 2. c4 1-0",
+        "1. e4 {oops e5\n[Event \"b\"]\n\n1. d4 {fine} d5 2. c4 1-0",
+    ] {
+        assert_eq!(plies(text), [Err((Reason::Unbalanced, 1)), Ok(3)], "{text}");
     }
 }
 
@@ -119,6 +134,9 @@ fn tags_and_clocks_are_read() {
     assert_eq!((game.info.termination, game.info.result), (Termination::Time, None));
     assert_eq!(game.clocks, [Some(3723.5), None, Some(9.0), None]);
     assert_eq!(only("1. e4 ½-½").info.result, Some(GameResult::Draw));
+    assert_eq!(only("[Result \"1/2-1/2\"] 1. e4 *").info.result, None);
+    assert_eq!(only("1. e4 2. e5 3. Nf3 *").moves.len(), 3);
+    assert_eq!(only("[Site \"c:\\\"][UTCTime \"01:02:03\"] 1. e4 *").info.start_time, 3723);
 }
 
 #[test]

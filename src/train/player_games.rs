@@ -1,0 +1,81 @@
+//! One player's games, picked out of their export.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Result, bail};
+
+use crate::chess::Game;
+use crate::data::{Games, Tally};
+use crate::model::FittedPlayer;
+use crate::vocab;
+
+/// The games that give a player's present rating and pace.
+const LATEST: usize = 21;
+
+/// Oldest first, each once, and each with a move of theirs.
+pub struct PlayerGames {
+    pub(super) name: String,
+    pub(super) games: Vec<Game>,
+    pub(super) duplicates: usize,
+    pub tally: Tally,
+}
+
+impl PlayerGames {
+    pub fn read(source: &Games, name: &str) -> Result<Self> {
+        let (mut games, mut others) = (vec![], HashMap::<String, usize>::new());
+        let tally = source.read(|batch| {
+            for game in batch {
+                if game.info.side_of(name).is_some() {
+                    games.push(game);
+                } else if games.is_empty() {
+                    let names = game.info.players.into_iter().map(|player| player.name);
+                    names
+                        .filter(|name| !name.is_empty())
+                        .for_each(|name| *others.entry(name).or_default() += 1);
+                }
+            }
+            Ok(())
+        })?;
+        if games.is_empty() {
+            let mut others: Vec<_> = others.into_iter().collect();
+            others.sort_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
+            let commonest: Vec<_> =
+                others.iter().take(5).map(|(name, count)| format!("{name:?} ({count})")).collect();
+            if commonest.is_empty() {
+                return Err(tally.nothing_left("; no game names its players"));
+            }
+            bail!("no game of {name:?}; the commonest names are {}", commonest.join(", "));
+        }
+        games.retain(|game| game.moves.len() > 1 || game.info.side_of(name) == Some(game.mover(0)));
+        // Not every file has times of day, so an export that is newest first is turned round.
+        let when = |game: &Game| (game.info.date, game.info.start_time);
+        let steps = games.windows(2).map(|pair| when(&pair[1]).cmp(&when(&pair[0])) as i64);
+        if steps.sum::<i64>() < 0 {
+            games.reverse();
+        }
+        games.sort_by_key(when);
+        let (found, mut seen) = (games.len(), HashSet::new());
+        games.retain(|game| {
+            let tokens: Vec<_> =
+                game.moves.iter().map(|&played| vocab::move_token(played)).collect();
+            let names = game.info.players.as_ref().map(|player| player.name.to_lowercase());
+            seen.insert((when(game), names, game.setup.clone(), tokens))
+        });
+        Ok(Self { name: name.to_owned(), duplicates: found - games.len(), games, tally })
+    }
+
+    /// With medians of the latest games, which one game in another pool does not move.
+    pub(super) fn player(&self) -> FittedPlayer {
+        let infos = || self.games.iter().rev().map(|game| &game.info);
+        let sides = || infos().filter_map(|info| Some(&info.players[info.side_of(&self.name)?]));
+        let mut ratings: Vec<_> = sides().filter_map(|player| player.rating).take(LATEST).collect();
+        ratings.sort_unstable();
+        let mut times: Vec<_> = infos().filter_map(|info| info.time_control).take(LATEST).collect();
+        times.sort_by(|a, b| a.seconds().total_cmp(&b.seconds()));
+        FittedPlayer {
+            name: sides().next().map_or(&self.name, |player| &player.name).clone(),
+            rating: ratings.get(ratings.len() / 2).copied(),
+            time_control: times.get(times.len() / 2).copied(),
+        }
+    }
+}
