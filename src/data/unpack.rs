@@ -118,8 +118,8 @@ impl Unpacker<'_, '_> {
         let mut file = BufReader::new(file);
         let mut found = false;
         let allow_truncated = self.allow_truncated;
-        let mut read_entry = |entry_name: &[u8], entry: &mut dyn Read| {
-            let entry_name = String::from_utf8_lossy(entry_name);
+        let mut read_entry = |entry_name: Vec<u8>, entry: &mut dyn Read| {
+            let entry_name = String::from_utf8_lossy(&entry_name);
             if !wanted(&entry_name) {
                 return Ok(());
             }
@@ -130,7 +130,7 @@ impl Unpacker<'_, '_> {
             Ok(mut archive) => {
                 for index in 0..archive.len() {
                     let mut entry = archive.by_index(index).context(name.to_owned())?;
-                    read_entry(&entry.name_raw().to_owned(), &mut entry)?;
+                    read_entry(entry.name_raw().into(), &mut entry)?;
                 }
             }
             Err(_) if allow_truncated => {
@@ -138,7 +138,7 @@ impl Unpacker<'_, '_> {
                 loop {
                     match zip::read::read_zipfile_from_stream(&mut file) {
                         Ok(Some(entry)) => {
-                            read_entry(&entry.name_raw().to_owned(), &mut Salvaged(entry))?
+                            read_entry(entry.name_raw().into(), &mut Salvaged(entry))?
                         }
                         Err(ZipError::UnsupportedArchive(cause)) => {
                             bail!("{name}: the archive is cut off and cannot be salvaged ({cause})")

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::PlayerGames;
 use super::learner::Learner;
-use super::recipe::{OptimizerKind, OptimizerSettings, Recipe};
+use super::recipe::{OptimizerSettings, Recipe};
 use super::stream::example;
 use crate::chess::Game;
 use crate::data::Record;
@@ -21,8 +21,7 @@ const FEWEST_GAMES: usize = 5;
 const MOST_HELD_OUT: usize = 100;
 const GAMES_PER_STEP: usize = 8;
 const MOST_PASSES: usize = 12;
-/// Passes without a gain before fitting stops.
-const PATIENCE: usize = 2;
+const WARM_UP_STEPS: f64 = 4.0;
 
 #[derive(Serialize)]
 pub struct FitReport {
@@ -38,17 +37,11 @@ pub struct FitReport {
     pub bits_after: f64,
 }
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
-
 fn recipe(model: &Model) -> Recipe {
     let optimizer = OptimizerSettings {
-        kind: if knob("MUON", 0.0) > 0.0 { OptimizerKind::Muon } else { OptimizerKind::Adamw },
-        muon_rate: knob("MUON", 0.0),
-        learning_rate: knob("LR", 0.0003),
-        betas: [knob("B1", 0.9), knob("B2", 0.99)],
-        embedding_rate: knob("EMB", 0.002),
+        muon_rate: 0.002,
+        learning_rate: 0.0001,
+        embedding_rate: 0.004,
         weight_decay: 0.0,
         ..OptimizerSettings::default()
     };
@@ -96,14 +89,11 @@ pub fn fit(
     let start = Parameters::from_tensors(&config.model, &mean)?;
     let mut learner = Learner::new(&recipe(base), start, &Device::Cpu, Backend::Fused)?;
     let mut order: Vec<&Game> = earlier.iter().collect();
-    let pull = 1.0 / (knob("HORIZON", 1.0) * order.len().div_ceil(GAMES_PER_STEP) as f64).max(4.0);
+    // The mean reaches back about one pass.
+    let pull = 1.0 / (order.len().div_ceil(GAMES_PER_STEP) as f64).max(WARM_UP_STEPS);
     let (mut random, mut step) = (ChaCha8Rng::seed_from_u64(seed), 0);
     for pass in 1..=MOST_PASSES {
         order.shuffle(&mut random);
-        // Habits change, so each pass ends on the later games.
-        if knob("ORDERED", 0.0) > 0.0 {
-            order.sort_by_key(|game| (game.info.date.year, game.info.date.month));
-        }
         for games in order.chunks(GAMES_PER_STEP) {
             step += 1;
             learner.step(
@@ -111,7 +101,7 @@ pub fn fit(
                 |game| game.moves.len(),
                 examples,
                 step,
-                (step as f64 / 4.0).min(1.0),
+                (step as f64 / WARM_UP_STEPS).min(1.0),
             )?;
             for (name, tensor) in learner.parameters.to_tensors()? {
                 if let Some(mean) = mean.get_mut(&name) {
@@ -122,11 +112,10 @@ pub fn fit(
         let candidate = Model::new(config.clone(), &mean)?;
         let candidate_bits = bits(&candidate)?;
         progress(pass, candidate_bits);
-        if candidate_bits < bits_after {
-            (best, bits_after, passes) = (candidate, candidate_bits, pass);
-        } else if pass >= passes + PATIENCE {
+        if candidate_bits >= bits_after {
             break;
         }
+        (best, bits_after, passes) = (candidate, candidate_bits, pass);
     }
     let (games, duplicates, held_out_games) = (games.len(), *duplicates, latest.len());
     Ok((
