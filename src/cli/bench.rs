@@ -4,23 +4,24 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
-use rand::SeedableRng;
-use rand_chacha::ChaCha8Rng;
 use serde_json::json;
 
 use super::options::{DeviceFlag, ModelFlag};
 use super::output::Format;
 use crate::chess::Line;
+use crate::data::{Filter, Games, Source};
 use crate::model::kernels::instructions;
 use crate::model::ops::Backend;
 use crate::model::{Condition, Predictor};
-use crate::train::{BENCH_GAMES, BENCH_PLIES, OptimizerKind, Recipe, plies_per_second};
+use crate::train::{OptimizerKind, Recipe, plies_per_second};
+
+const PREDICTED_GAMES: u64 = 50;
 
 #[derive(clap::Subcommand)]
 pub enum Args {
     /// Training speed, on steps of 32 random games of 80 plies
     Train(Train),
-    /// The time of one ply of cached inference on one core
+    /// The time of one ply of cached inference on one core, over 50 example games
     Predict(Predict),
 }
 
@@ -84,21 +85,29 @@ impl Train {
 
 impl Predict {
     fn run(self) -> Result<()> {
-        let mut random = ChaCha8Rng::seed_from_u64(0);
-        let games: Vec<Line> =
-            (0..BENCH_GAMES).map(|_| Line::random(BENCH_PLIES, &mut random)).collect();
+        let example = Games {
+            sources: vec![Source::EXAMPLE],
+            filter: Filter::EVERY_GAME,
+            allow_truncated: false,
+            limit: Some(PREDICTED_GAMES),
+        };
+        let mut games = vec![];
+        example.read(|batch| {
+            games.extend(batch);
+            Ok(())
+        })?;
         let model = self.model.open()?;
         let began = Instant::now();
         for game in &games {
             let mut predictor = Predictor::new(&model, Some(Condition::default()));
-            let mut line = Line::new(game.position_at(0).clone(), &[]);
-            for &played in game.moves() {
+            let mut line = Line::new(game.start(), &[]);
+            for &played in &game.moves {
                 predictor.predict(&line)?;
                 line.play(played);
             }
         }
-        let milliseconds =
-            1000.0 * began.elapsed().as_secs_f64() / (BENCH_GAMES * BENCH_PLIES) as f64;
+        let plies: usize = games.iter().map(|game| game.moves.len()).sum();
+        let milliseconds = 1000.0 * began.elapsed().as_secs_f64() / plies as f64;
         let figures =
             json!({ "milliseconds_per_ply": milliseconds, "instructions": instructions() });
         self.format.print(&figures, || format!("{milliseconds:.3} ms a ply, {:?}", instructions()))

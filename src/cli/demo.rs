@@ -8,11 +8,6 @@ use clap::Parser;
 use super::{entropy, output, prepare, sample, train};
 use crate::data::{Games, Source};
 
-const EXAMPLE: Source = Source::BuiltIn {
-    name: "datasets/example.pgn",
-    bytes: include_bytes!("../../datasets/example.pgn"),
-};
-
 #[derive(Parser)]
 pub struct Args {
     /// Keep the shards and the model in this folder [default: a temporary one]
@@ -42,14 +37,14 @@ impl Args {
         let seed = self.seed.to_string();
         let prepare = announce::<prepare::Args>(&[
             "prepare",
-            &EXAMPLE.name(),
+            &Source::EXAMPLE.name(),
             "--out",
             &data,
             "--validation",
             "0.1",
         ])?;
         prepare.run_on(&Games {
-            sources: vec![EXAMPLE],
+            sources: vec![Source::EXAMPLE],
             filter: prepare.filter(),
             allow_truncated: false,
             limit: None,

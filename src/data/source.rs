@@ -30,6 +30,11 @@ fn names_pgn(name: &OsStr) -> bool {
 }
 
 impl Source {
+    pub const EXAMPLE: Self = Self::BuiltIn {
+        name: "datasets/example.pgn",
+        bytes: include_bytes!("../../datasets/example.pgn"),
+    };
+
     /// Expands folders, in the order of their files' names.
     pub fn find(paths: &[PathBuf]) -> Result<Vec<Self>> {
         let mut sources = vec![];

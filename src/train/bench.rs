@@ -13,8 +13,8 @@ use crate::chess::Line;
 use crate::model::ops::Backend;
 use crate::model::{Condition, Example, Parameters};
 
-pub const BENCH_GAMES: usize = 32;
-pub const BENCH_PLIES: usize = 80;
+const BENCH_GAMES: usize = 32;
+const BENCH_PLIES: usize = 80;
 const WARM_UP_STEPS: u64 = 3;
 
 /// Times whole steps: building the inputs, forward, backward, clipping and the update.

@@ -13,7 +13,7 @@ mod schedule;
 mod shuffle;
 mod stream;
 
-pub use bench::{BENCH_GAMES, BENCH_PLIES, plies_per_second};
+pub use bench::plies_per_second;
 pub use fit::{FitReport, fit};
 pub use metrics::Metrics;
 pub use player_games::PlayerGames;

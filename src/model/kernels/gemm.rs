@@ -59,8 +59,30 @@ pub fn add_product(out: &mut [f32], out_step: usize, left: Matrix, right: Matrix
         static PACKED: RefCell<Box<Aligned>> = RefCell::new(Box::new(Aligned([0.0; _])));
     }
     assert_eq!(left.columns, right.rows);
-    if left.rows > 0 {
+    let is_whole_vectors = right.columns.is_multiple_of(LANES) && right.rows.is_multiple_of(4);
+    if left.rows == 1 && left.column_step == 1 && right.column_step == 1 && is_whole_vectors {
+        multiply_row(&mut out[..right.columns], &left.values[..left.columns], right);
+    } else if left.rows > 0 {
         PACKED.with_borrow_mut(|packed| multiply(out, out_step, left, right, &mut packed.0));
+    }
+}
+
+vectorised! {
+    /// One row uses each weight once, so the time goes into reading them: read them in order.
+    fn multiply_row(out: &mut [f32], row: &[f32], right: Matrix) {
+        let out = out.as_chunks_mut::<LANES>().0;
+        for (first, factors) in (0..).step_by(4).zip(row.as_chunks::<4>().0) {
+            let weights: [&[[f32; LANES]]; 4] = std::array::from_fn(|offset| {
+                &right.values[(first + offset) * right.row_step..].as_chunks().0[..out.len()]
+            });
+            for (vector, out) in out.iter_mut().enumerate() {
+                let mut sum = V::load(out);
+                for (&factor, weights) in factors.iter().zip(weights) {
+                    sum = V::splat(factor).fma(V::load(&weights[vector]), sum);
+                }
+                *out = sum.to_array();
+            }
+        }
     }
 }
 
