@@ -1,7 +1,7 @@
 //! Writing files so that a crash loses nothing, and reading versioned JSON.
 
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 const PARTIAL_PREFIX: &str = ".plywood-partial-";
+const SMALL_BYTES: u64 = 16 << 20;
 
 /// A file in `folder` that disappears unless it is given to [`publish`].
 pub fn temporary_in(folder: &Path) -> Result<NamedTempFile> {
@@ -27,9 +28,12 @@ pub fn publish(file: NamedTempFile, path: &Path) -> Result<()> {
     Ok(())
 }
 
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
-    let mut file = temporary_in(folder.unwrap_or(Path::new(".")))?;
+    let mut file = temporary_in(folder_of(path))?;
     file.write_all(bytes).with_context(|| format!("{}: cannot write", path.display()))?;
     publish(file, path)
 }
@@ -63,6 +67,17 @@ pub fn is_same(one: &Path, other: &Path) -> bool {
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("{}: cannot read", path.display()))
+}
+
+/// For a file that is never large, so that a wrong one is refused at once.
+pub fn read_small(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = vec![];
+    fs::File::open(path)
+        .and_then(|file| file.take(SMALL_BYTES + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("{}: cannot read", path.display()))?;
+    let megabytes = SMALL_BYTES >> 20;
+    ensure!(bytes.len() as u64 <= SMALL_BYTES, "{}: larger than {megabytes} MB", path.display());
+    Ok(bytes)
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {

@@ -1,8 +1,10 @@
 //! plywood learns how people play chess from their games, measures how many bits a move carries,
-//! and samples games. The command line is its interface; see [`cli`].
+//! samples games, and plays through UCI. The command line is its interface; see [`cli`].
 
 // Each module uses only those above it.
 mod files;
+
+mod kernels;
 
 mod chess;
 
@@ -17,6 +19,16 @@ mod measure;
 mod train;
 
 mod sample;
+
+mod search;
+
+mod player;
+
+mod uci;
+
+mod arena;
+
+mod studies;
 
 pub mod cli;
 

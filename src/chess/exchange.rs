@@ -51,15 +51,31 @@ pub fn exchange(
     side: Color,
     occupied: Bitboard,
 ) -> i32 {
-    let Some((role, from)) =
-        cheapest(board, attackers(board, square, occupied) & board.by_color(side))
-    else {
-        return 0;
-    };
-    if victim == Role::King {
-        return value(victim);
+    let (mut victim, mut taker, mut occupied) = (victim, side, occupied);
+    let mut attackers = attackers(board, square, occupied);
+    // Either side may stop, so the result lies between the best stops of each so far.
+    let (mut won, mut least, mut most) = (0, 0, i32::MAX);
+    while let Some((role, from)) = cheapest(board, attackers & board.by_color(taker)) {
+        if taker == side {
+            won += value(victim);
+            most = most.min(won.max(least));
+        } else {
+            won -= value(victim);
+            least = least.max(won.min(most));
+        }
+        taker = !taker;
+        if least == most || victim == Role::King {
+            break;
+        }
+        (victim, occupied) = (role, occupied.without(from));
+        if from.file() == square.file() || from.rank() == square.rank() {
+            attackers |= attacks::rook_attacks(square, occupied) & board.rooks_and_queens();
+        } else if role != Role::Knight {
+            attackers |= attacks::bishop_attacks(square, occupied) & board.bishops_and_queens();
+        }
+        attackers &= occupied;
     }
-    (value(victim) - exchange(board, square, role, !side, occupied.without(from))).max(0)
+    if taker == side { least } else { most }
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use shakmaty::fen::Fen;
+use shakmaty::uci::UciMove;
 use shakmaty::{
     CastlingMode, CastlingSide, Chess, EnPassantMode, File, Move, Position, PositionError, Rank,
     Role, Square,
@@ -132,6 +133,15 @@ impl WrittenMove {
     }
 }
 
+pub fn uci(played: Move) -> String {
+    played.to_uci(CastlingMode::Standard).to_string()
+}
+
+/// Strictly long algebraic, as engines and GUIs must write it. `None` unless the move is legal.
+pub fn parse_uci(position: &Chess, word: &str) -> Option<Move> {
+    word.to_ascii_lowercase().parse::<UciMove>().ok()?.to_move(position).ok()
+}
+
 pub fn parse_fen(text: &str) -> Result<Chess> {
     let spaced = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let fen: Fen = spaced.parse().map_err(|cause| anyhow!("{text:?} is not a FEN: {cause}"))?;
@@ -150,7 +160,7 @@ mod tests {
 
     fn read(fen: &str, word: &str) -> Result<String, MoveError> {
         let played = WrittenMove::parse(word).expect(word).resolve(&parse_fen(fen).unwrap())?;
-        Ok(played.to_uci(CastlingMode::Standard).to_string())
+        Ok(uci(played))
     }
 
     #[test]

@@ -6,13 +6,14 @@ use std::time::Instant;
 use anyhow::Result;
 use serde_json::json;
 
-use super::options::{DeviceFlag, ModelFlag};
+use super::options::{DeviceFlag, ModelFlag, SearcherFlags};
 use super::output::Format;
 use crate::chess::Line;
-use crate::data::{Filter, Games, Source};
-use crate::model::kernels::instructions;
+use crate::data::{Epd, Games};
+use crate::kernels::instructions;
 use crate::model::ops::Backend;
 use crate::model::{Condition, Predictor};
+use crate::search::{Limits, Request, Settings, Technique};
 use crate::train::{OptimizerKind, Recipe, plies_per_second};
 
 const PREDICTED_GAMES: u64 = 50;
@@ -23,6 +24,8 @@ pub enum Args {
     Train(Train),
     /// The time of one ply of cached inference on one core, over 50 example games
     Predict(Predict),
+    /// Search speed on one core, and a node count that is the same on every machine
+    Search(Search),
 }
 
 #[derive(clap::Args)]
@@ -55,11 +58,29 @@ pub struct Predict {
     format: Format,
 }
 
+#[derive(clap::Args)]
+pub struct Search {
+    /// Search each position to this depth
+    #[arg(long, value_name = "N", default_value_t = 13)]
+    depth: u32,
+    /// An EPD file [default: 40 positions of sampled games]
+    #[arg(long, value_name = "FILE")]
+    positions: Option<PathBuf>,
+    /// Switch these techniques off
+    #[arg(long, value_name = "TECHNIQUE", value_delimiter = ',')]
+    without: Vec<Technique>,
+    #[command(flatten)]
+    searcher: SearcherFlags,
+    #[command(flatten)]
+    format: Format,
+}
+
 impl Args {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Train(args) => args.run(),
             Self::Predict(args) => args.run(),
+            Self::Search(args) => args.run(),
         }
     }
 }
@@ -85,17 +106,7 @@ impl Train {
 
 impl Predict {
     fn run(self) -> Result<()> {
-        let example = Games {
-            sources: vec![Source::EXAMPLE],
-            filter: Filter::EVERY_GAME,
-            allow_truncated: false,
-            limit: Some(PREDICTED_GAMES),
-        };
-        let mut games = vec![];
-        example.read(|batch| {
-            games.extend(batch);
-            Ok(())
-        })?;
+        let (games, _) = Games { limit: Some(PREDICTED_GAMES), ..Games::example() }.collect()?;
         let model = self.model.open()?;
         let began = Instant::now();
         for game in &games {
@@ -111,5 +122,30 @@ impl Predict {
         let figures =
             json!({ "milliseconds_per_ply": milliseconds, "instructions": instructions() });
         self.format.print(&figures, || format!("{milliseconds:.3} ms a ply, {:?}", instructions()))
+    }
+}
+
+impl Search {
+    fn run(self) -> Result<()> {
+        let positions = match &self.positions {
+            Some(path) => Epd::open(path)?,
+            None => Epd::read("bench.epd", &include_bytes!("../../datasets/bench.epd")[..])?,
+        };
+        let settings = self.without.iter().copied().fold(Settings::default(), Settings::without);
+        let limits = Limits { depth: Some(self.depth), ..Limits::default() };
+        let mut searcher = self.searcher.open()?;
+        let (mut nodes, mut seconds) = (0, 0.0);
+        for Epd { position, .. } in positions {
+            searcher.forget();
+            let line = Line::new(position, &[]);
+            let findings = searcher.search(&Request { settings, ..Request::new(&line, limits) });
+            nodes += findings.nodes;
+            seconds += findings.elapsed.as_secs_f64();
+        }
+        let speed = nodes as f64 / seconds;
+        let figures =
+            json!({ "nodes": nodes, "nodes_per_second": speed, "instructions": instructions() });
+        self.format
+            .print(&figures, || format!("{nodes} nodes, {speed:.0} nodes/s, {:?}", instructions()))
     }
 }

@@ -43,12 +43,7 @@ impl Args {
             "--validation",
             "0.1",
         ])?;
-        prepare.run_on(&Games {
-            sources: vec![Source::EXAMPLE],
-            filter: prepare.filter(),
-            allow_truncated: false,
-            limit: None,
-        })?;
+        prepare.run_on(&Games { filter: prepare.filter(), ..Games::example() })?;
         announce::<train::Args>(&[
             "train", "tiny", "--data", &data, "--out", &model, "--seed", &seed,
         ])?

@@ -2,15 +2,20 @@
 
 mod bench;
 mod demo;
+mod engine;
 mod entropy;
 mod faults;
 mod fit;
+mod interrupt;
 mod options;
 mod output;
 mod predict;
 mod prepare;
 mod sample;
+mod solve;
 mod train;
+mod tune;
+mod versus;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -49,6 +54,13 @@ enum Command {
     Faults(faults::Args),
     /// Prepare, train, measure and sample on the built-in example games
     Demo(demo::Args),
+    /// Play two UCI engines against each other
+    Match(versus::Args),
+    /// Run the search on a suite of test positions
+    Solve(solve::Args),
+    /// Train the search's evaluation or its move ordering
+    #[command(subcommand)]
+    Tune(tune::Args),
     /// Measure speed
     #[command(subcommand)]
     Bench(bench::Args),
@@ -68,6 +80,9 @@ impl Cli {
             Command::Fit(args) => args.run(),
             Command::Faults(args) => args.run(),
             Command::Demo(args) => args.run(),
+            Command::Match(args) => args.run(),
+            Command::Solve(args) => args.run(),
+            Command::Tune(args) => args.run(),
             Command::Bench(args) => args.run(),
         }
     }
@@ -75,7 +90,16 @@ impl Cli {
 
 /// Runs the command that this process was started with.
 pub fn main() -> ExitCode {
-    let Err(error) = Cli::parse().run() else { return ExitCode::SUCCESS };
+    exit_code(Cli::parse().run())
+}
+
+/// Runs the UCI engine on standard input and output.
+pub fn engine_main() -> ExitCode {
+    exit_code(engine::Args::parse().run())
+}
+
+fn exit_code(outcome: Result<()>) -> ExitCode {
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
     // The reader, such as `head`, has all it wants.
     if error
         .downcast_ref::<std::io::Error>()
@@ -84,5 +108,5 @@ pub fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     output::note(format_args!("error: {error:#}"));
-    if error.is::<train::Interrupted>() { ExitCode::from(130) } else { ExitCode::FAILURE }
+    if error.is::<interrupt::Interrupted>() { ExitCode::from(130) } else { ExitCode::FAILURE }
 }

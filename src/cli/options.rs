@@ -9,7 +9,17 @@ use shakmaty::ByColor;
 use crate::chess::{GameInfo, Line, Player, RATINGS, Tier, TimeControl, notation};
 use crate::data::pgn::parse_moves;
 use crate::data::{Filter, Games, Source};
+use crate::files;
 use crate::model::{Condition, Model};
+use crate::search::Searcher;
+use crate::search::eval::{Evaluation, Weights};
+use crate::search::ordering::Ordering;
+
+pub fn check_output(path: &Path, overwrite: bool) -> Result<()> {
+    ensure!(!path.is_dir(), "{} is a folder; name a file", path.display());
+    ensure!(overwrite || !path.exists(), "{} exists; --overwrite replaces it", path.display());
+    files::temporary_in(files::folder_of(path)).map(drop)
+}
 
 #[derive(clap::Args)]
 pub struct GamesFlags {
@@ -23,7 +33,13 @@ pub struct GamesFlags {
 
 impl GamesFlags {
     pub fn names(&self, folder: &Path) -> bool {
-        self.paths.iter().any(|path| crate::files::is_same(path, folder))
+        self.paths.iter().any(|path| files::is_same(path, folder))
+    }
+
+    /// Refuses, before any work is done, a file that must not or cannot be written.
+    pub fn check_output(&self, path: &Path, overwrite: bool) -> Result<()> {
+        ensure!(!self.names(path), "{}: the output would replace an input", path.display());
+        check_output(path, overwrite)
     }
 
     pub fn open(&self, filter: Filter) -> Result<Games> {
@@ -49,7 +65,27 @@ impl ModelFlag {
     }
 
     pub fn is(&self, folder: &Path) -> bool {
-        self.model.as_ref().is_some_and(|own| crate::files::is_same(own, folder))
+        self.model.as_ref().is_some_and(|own| files::is_same(own, folder))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SearcherFlags {
+    /// A file from `tune evaluation` [default: the built-in one]
+    #[arg(long, value_name = "FILE")]
+    evaluation: Option<PathBuf>,
+    /// A file from `tune ordering`, or hand-set [default: the built-in one]
+    #[arg(long, value_name = "FILE")]
+    ordering: Option<PathBuf>,
+    /// The size of the transposition table
+    #[arg(long, value_name = "MB", default_value_t = 16)]
+    hash: usize,
+}
+
+impl SearcherFlags {
+    pub fn open(&self) -> Result<Searcher> {
+        let evaluation = Evaluation::new(&Weights::open(self.evaluation.as_deref())?);
+        Searcher::new(evaluation.into(), Ordering::open(self.ordering.as_deref())?, self.hash)
     }
 }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::Serialize;
-use shakmaty::CastlingMode;
 use shakmaty::san::SanPlus;
 
 use super::options::{ModelFlag, PlayerFlags, PositionFlags};
@@ -55,7 +54,7 @@ impl Args {
         let candidates = prediction.moves.iter().zip(&prediction.probabilities);
         let mut moves: Vec<Candidate> = candidates
             .map(|(&legal, &probability)| Candidate {
-                uci: legal.to_uci(CastlingMode::Standard).to_string(),
+                uci: notation::uci(legal),
                 san: SanPlus::from_move(line.position().clone(), legal).to_string(),
                 probability,
             })

@@ -72,5 +72,5 @@ fn pgn(Sampled { line, stop }: &Sampled, mut info: GameInfo, round: usize, seed:
         ("EndedBy", stop.as_str().into()),
         ("Seed", seed.to_string()),
     ];
-    write_game(&game, "Sampled by plywood", round, &tags)
+    write_game(&game, "Sampled by plywood", round, &tags, &[])
 }

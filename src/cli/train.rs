@@ -1,14 +1,13 @@
 //! `plywood train`
 
-use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::HumanDuration;
 
+use super::interrupt::{self, Interrupted};
 use super::options::{DeviceFlag, positive};
 use super::output::{self, Format};
 use crate::train::{Budget, Event, Metrics, Outcome, Recipe, Run, Start};
@@ -50,17 +49,6 @@ pub struct Args {
     format: Format,
 }
 
-#[derive(Debug)]
-pub struct Interrupted;
-
-impl fmt::Display for Interrupted {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "interrupted; the run is saved, and --resume continues it")
-    }
-}
-
-impl std::error::Error for Interrupted {}
-
 impl Args {
     pub fn run(self) -> Result<()> {
         let mut recipe = Recipe::open(&self.config)?;
@@ -79,10 +67,7 @@ impl Args {
             stop_at: self.stop_at,
             device: self.device.open()?,
         };
-        let stop = Arc::new(AtomicBool::new(false));
-        for signal in signal_hook::consts::TERM_SIGNALS {
-            signal_hook::flag::register(*signal, stop.clone())?;
-        }
+        let stop = interrupt::flag()?;
         let bar = output::progress("{bar:30} {percent:>3}% {msg}")?;
         let outcome = run.train(&stop, &mut move |event| match event {
             Event::Note(text) => bar.suspend(|| output::note(text)),
@@ -101,7 +86,7 @@ impl Args {
         })?;
         self.format.print(&outcome, || describe(&outcome, &run))?;
         if !outcome.finished && stop.load(Ordering::Relaxed) {
-            Err(Interrupted.into())
+            Err(Interrupted("the run is saved, and --resume continues it").into())
         } else {
             Ok(())
         }

@@ -1,6 +1,7 @@
 //! Reading and writing PGN, filters, and shards.
 
 mod dataset;
+mod epd;
 mod filter;
 pub mod pgn;
 mod prepare;
@@ -11,6 +12,7 @@ mod source;
 mod unpack;
 
 pub use dataset::{Dataset, Split};
+pub use epd::Epd;
 pub use filter::{Filter, Keep, REFERENCE_MAX_PLIES};
 pub use prepare::{PrepareOptions, Prepared, prepare};
 pub use reader::Games;

@@ -38,6 +38,21 @@ enum Message {
 }
 
 impl Games {
+    /// The built-in example games.
+    pub fn example() -> Self {
+        let sources = vec![Source::EXAMPLE];
+        Self { sources, filter: Filter::EVERY_GAME, allow_truncated: false, limit: None }
+    }
+
+    pub fn collect(&self) -> Result<(Vec<Game>, Tally)> {
+        let mut games = vec![];
+        let tally = self.read(|batch| {
+            games.extend(batch);
+            Ok(())
+        })?;
+        Ok((games, tally))
+    }
+
     /// Hands the kept games to `take`, in order, a batch at a time.
     pub fn read(&self, mut take: impl FnMut(Vec<Game>) -> Result<()>) -> Result<Tally> {
         let (sender, receiver) = sync_channel(4);

@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::kernels::LANES;
 use crate::chess::{Tiers, TimeControl};
+use crate::kernels::LANES;
 
 pub const FORMAT_VERSION: u32 = 1;
 /// Names what the network is fed. A released version never changes.

@@ -5,7 +5,6 @@ mod condition;
 mod config;
 mod folder;
 mod inputs;
-pub mod kernels;
 mod network;
 pub mod ops;
 mod parameters;

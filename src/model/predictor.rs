@@ -9,13 +9,13 @@ use anyhow::{Result, ensure};
 use candle_core::Tensor;
 use shakmaty::{Chess, Color, EnPassantMode, Move, Position};
 
-use super::kernels::math::softmax;
 use super::network::Logits;
 use super::ops::Backend;
 use super::sighted_head::{ENDINGS, OUTCOMES};
 use super::trunk::{Cache, Past};
 use super::{Condition, Model};
 use crate::chess::{GameResult, Line, Tier};
+use crate::kernels::math::softmax;
 use crate::vocab;
 
 /// No legal move is ever called impossible.

@@ -4,9 +4,9 @@ use anyhow::Result;
 use candle_core::Tensor;
 
 use super::config::Stack;
-use super::kernels::attention::Attention;
 use super::ops::{self, AttentionLayer, Backend, MlpLayer, Spans, Weight};
 use super::parameters::Builder;
+use crate::kernels::attention::Attention;
 
 pub struct Trunk {
     blocks: Vec<(Option<AttentionLayer>, MlpLayer)>,

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::optimizer::{Optimizer, Update};
 use super::recipe::Recipe;
-use crate::model::kernels::math;
+use crate::kernels::math;
 use crate::model::ops::Backend;
 use crate::model::ops::bridge::{modify, read};
 use crate::model::{Batch, Example, Network, Parameters};

@@ -7,7 +7,7 @@ use candle_core::{Device, Tensor};
 use rayon::prelude::*;
 
 use super::recipe::{OptimizerKind, OptimizerSettings};
-use crate::model::kernels::math::{self, AdamStep};
+use crate::kernels::math::{self, AdamStep};
 use crate::model::ops::bridge::{modify, read};
 use crate::model::ops::{self, Backend};
 use crate::model::{Parameter, ParameterKind, Parameters};

@@ -1,7 +1,9 @@
 //! The whole program, run as a user runs it.
 
+mod engine;
 mod fit;
 mod inference;
+mod matches;
 mod prepare;
 mod train;
 

@@ -155,7 +155,7 @@ proptest! {
 
     #[test]
     fn written_games_are_read_back(games in proptest::collection::vec(any_game(), 1..3)) {
-        let text: String = games.iter().map(|game| write_game(game, "\"]\n[", 1, &[])).collect();
+        let text: String = games.iter().map(|game| write_game(game, "\"]\n[", 1, &[], &["} 1-0 {\n\n[a".into()])).collect();
         prop_assert_eq!(read(text.as_bytes()), games.into_iter().map(Ok).collect::<Vec<_>>());
     }
 

@@ -8,7 +8,14 @@ use crate::chess::{Date, Game, GameResult, notation};
 const LINE_WIDTH: usize = 79;
 
 /// The seven required tags, what else the game knows, then `extra_tags`, and the moves.
-pub fn write_game(game: &Game, event: &str, round: usize, extra_tags: &[(&str, String)]) -> String {
+/// `comments` follow the plies in turn; one more may stand before the result.
+pub fn write_game(
+    game: &Game,
+    event: &str,
+    round: usize,
+    extra_tags: &[(&str, String)],
+    comments: &[String],
+) -> String {
     let info = &game.info;
     let result = info.result.map_or("*", GameResult::as_str);
     let name = |name: &str| if name.is_empty() { "?" } else { name }.to_owned();
@@ -35,17 +42,29 @@ pub fn write_game(game: &Game, event: &str, round: usize, extra_tags: &[(&str, S
     text.push('\n');
 
     let mut position = game.start();
-    let moves = game.moves.iter().enumerate().map(|(ply, &played)| {
-        let number = match (position.turn().is_white(), ply) {
+    let comment = |ply: usize| {
+        let text = comments.get(ply).filter(|text| !text.is_empty())?;
+        let text = text.replace('{', "(").replace('}', ")").replace(char::is_control, " ");
+        Some(format!("{{{text}}}"))
+    };
+    let mut words: Vec<String> = vec![];
+    for (ply, &played) in game.moves.iter().enumerate() {
+        let follows_move = words.last().is_some_and(|word| !word.ends_with('}'));
+        let number = match (position.turn().is_white(), follows_move) {
             (true, _) => format!("{}. ", position.fullmoves()),
-            (false, 0) => format!("{}... ", position.fullmoves()),
-            (false, _) => String::new(),
+            (false, false) => format!("{}... ", position.fullmoves()),
+            (false, true) => String::new(),
         };
-        format!("{number}{}", SanPlus::from_move_and_play_unchecked(&mut position, played))
-    });
+        words.push(format!(
+            "{number}{}",
+            SanPlus::from_move_and_play_unchecked(&mut position, played)
+        ));
+        words.extend(comment(ply));
+    }
+    words.extend(comment(game.moves.len()));
     let mut line_start = text.len();
-    for word in moves.chain([result.to_owned()]) {
-        if text.len() - line_start + 1 + word.len() > LINE_WIDTH {
+    for word in words.into_iter().chain([result.to_owned()]) {
+        if text.len() > line_start && text.len() - line_start + 1 + word.len() > LINE_WIDTH {
             text.push('\n');
             line_start = text.len();
         } else if text.len() > line_start {

@@ -21,9 +21,9 @@ use scene::Scene;
 use shakmaty::{Chess, Move, Position};
 
 use super::Condition;
-use super::kernels::vectorised;
 use super::ops::Spans;
 use crate::chess::{Line, ply_number};
+use crate::kernels::vectorised;
 use crate::vocab::{self, Token};
 
 const PLY_EMBEDDINGS: usize = 200;

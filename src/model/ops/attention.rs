@@ -5,8 +5,8 @@ use candle_core::{D, Device, Result, Tensor};
 use super::bridge::{attach, read};
 use super::spans::MASKED;
 use super::{Backend, Spans, Weight, norm};
-use crate::model::kernels::attention::Attention;
-use crate::model::kernels::math;
+use crate::kernels::attention::Attention;
+use crate::kernels::math;
 
 /// `x + out(attend(qkv(norm(x))))`
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use candle_core::{Result, Tensor};
 
 use super::bridge::{attach, read};
 use super::{Backend, Spans};
-use crate::model::kernels::math;
+use crate::kernels::math;
 
 /// For each group of logits: which one was right, and how much that counts.
 #[derive(Clone, Debug, Default)]

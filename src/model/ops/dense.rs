@@ -4,8 +4,8 @@ use candle_core::{Device, Result, Tensor};
 
 use super::bridge::{attach, read};
 use super::{Backend, Weight};
-use crate::model::kernels::gemm::{self, Matrix};
-use crate::model::kernels::math;
+use crate::kernels::gemm::{self, Matrix};
+use crate::kernels::math;
 
 /// The pieces from which the fused ops are put together.
 impl Weight {

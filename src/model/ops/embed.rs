@@ -4,7 +4,7 @@ use candle_core::{Result, Tensor};
 
 use super::bridge::{attach, read};
 use super::{Backend, Spans, Weight};
-use crate::model::kernels::sparse;
+use crate::kernels::sparse;
 
 /// For each row of `ids`, the sum of those rows of the table.
 pub fn embed(backend: Backend, table: &Weight, ids: &Tensor) -> Result<Tensor> {

@@ -43,19 +43,19 @@ macro_rules! vectorised {
     ($(#[$doc:meta])* $vis:vis fn $name:ident($($arg:ident: $kind:ty),* $(,)?) $(-> $out:ty)? $body:block) => {
         $(#[$doc])*
         $vis fn $name($($arg: $kind),*) $(-> $out)? {
-            use $crate::model::kernels::lanes::{Instructions, Lanes, Portable, instructions};
+            use $crate::kernels::lanes::{Instructions, Lanes, Portable, instructions};
             #[inline(always)]
             #[allow(clippy::extra_unused_type_parameters)]
             fn body<V: Lanes>($($arg: $kind),*) $(-> $out)? $body
             #[cfg(target_arch = "x86_64")]
             #[target_feature(enable = "avx2,fma,popcnt,lzcnt,bmi1,bmi2")]
             fn avx2($($arg: $kind),*) $(-> $out)? {
-                body::<$crate::model::kernels::x86::Avx2>($($arg),*)
+                body::<$crate::kernels::x86::Avx2>($($arg),*)
             }
             #[cfg(target_arch = "x86_64")]
             #[target_feature(enable = "avx512f,avx2,fma,popcnt,lzcnt,bmi1,bmi2")]
             fn avx512($($arg: $kind),*) $(-> $out)? {
-                body::<$crate::model::kernels::x86::Avx512>($($arg),*)
+                body::<$crate::kernels::x86::Avx512>($($arg),*)
             }
             match instructions() {
                 Instructions::Portable => body::<Portable>($($arg),*),
@@ -69,7 +69,7 @@ macro_rules! vectorised {
         }
     };
 }
-pub(in crate::model) use vectorised;
+pub(crate) use vectorised;
 
 pub trait Lanes: Copy {
     /// Whether there are registers for 24 accumulators.

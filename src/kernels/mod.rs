@@ -6,11 +6,11 @@
 
 pub mod attention;
 pub mod gemm;
-pub(super) mod lanes;
+pub mod lanes;
 pub mod math;
 pub mod sparse;
 #[cfg(target_arch = "x86_64")]
-pub(super) mod x86;
+pub mod x86;
 
-pub(super) use lanes::vectorised;
+pub(crate) use lanes::vectorised;
 pub use lanes::{LANES, instructions};

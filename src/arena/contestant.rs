@@ -1,0 +1,147 @@
+//! An engine in a match, and the ways in which it can forfeit a game.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use shakmaty::{Chess, Move};
+
+use crate::chess::Line;
+use crate::chess::notation::{fen, parse_uci, uci};
+use crate::uci::{Command, Connection, Go, Reply, Score, Silence};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Forfeit {
+    Time,
+    Hang,
+    Crash,
+    IllegalMove(String),
+}
+
+impl Forfeit {
+    pub const KINDS: [&str; 4] = ["time", "hang", "crash", "illegal_move"];
+
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Time => Self::KINDS[0],
+            Self::Hang => Self::KINDS[1],
+            Self::Crash => Self::KINDS[2],
+            Self::IllegalMove(_) => Self::KINDS[3],
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Time => "loses on time".into(),
+            Self::Hang => "does not answer".into(),
+            Self::Crash => "has exited".into(),
+            Self::IllegalMove(word) => format!("plays the illegal move {word:.20}"),
+        }
+    }
+}
+
+impl From<Silence> for Forfeit {
+    fn from(silence: Silence) -> Self {
+        match silence {
+            Silence::Late => Self::Hang,
+            Silence::Closed => Self::Crash,
+        }
+    }
+}
+
+/// How to start an engine.
+pub struct Entrant {
+    /// A program's path, or a program and its arguments, quoted as for a shell.
+    pub command: String,
+    pub options: Vec<(String, String)>,
+}
+
+pub struct Contestant {
+    connection: Connection,
+    pub name: String,
+}
+
+pub struct Answer {
+    pub played: Move,
+    pub score: Option<Score>,
+    pub depth: Option<u32>,
+    pub elapsed: Duration,
+}
+
+impl Entrant {
+    pub(super) fn start(&self, patience: Duration) -> Result<Contestant> {
+        self.try_start(patience).with_context(|| self.command.clone())
+    }
+
+    fn try_start(&self, patience: Duration) -> Result<Contestant> {
+        let words = match Path::new(&self.command).is_file() {
+            true => vec![self.command.clone()],
+            false => shlex::split(&self.command).context("a quotation mark is not closed")?,
+        };
+        let (program, arguments) = words.split_first().context("the command is empty")?;
+        let connection = Connection::start(program, arguments).context("cannot start it")?;
+        let failure = |forfeit: Forfeit| anyhow!("it {}; is it a UCI engine?", forfeit.describe());
+        connection.send(Command::Uci);
+        let (deadline, mut name, mut known) = (Instant::now() + patience, program.clone(), vec![]);
+        loop {
+            match connection.receive(deadline).map_err(|silence| failure(silence.into()))?.0 {
+                Reply::Name(own) => name = own,
+                Reply::Option(option) => known.push(option),
+                Reply::UciOk => break,
+                _ => {}
+            }
+        }
+        for (name, value) in &self.options {
+            let spelled = known.iter().find(|known| known.eq_ignore_ascii_case(name));
+            let missing = || format!("it has no option {name}; it has: {}", known.join(", "));
+            let name = spelled.with_context(missing)?.clone();
+            ensure!(!value.contains(['\n', '\r']), "the value of {name} has a line break");
+            connection.send(Command::SetOption { name, value: value.clone() });
+        }
+        let contestant = Contestant { connection, name };
+        contestant.wait_until_ready(patience).map_err(failure)?;
+        Ok(contestant)
+    }
+}
+
+impl Contestant {
+    fn wait_until_ready(&self, patience: Duration) -> Result<(), Forfeit> {
+        self.connection.send(Command::IsReady);
+        let deadline = Instant::now() + patience;
+        while self.connection.receive(deadline)?.0 != Reply::ReadyOk {}
+        Ok(())
+    }
+
+    pub fn new_game(&self, patience: Duration) -> Result<(), Forfeit> {
+        self.connection.send(Command::NewGame);
+        self.wait_until_ready(patience)
+    }
+
+    pub fn ask(&self, line: &Line, go: Go, allowed: Duration) -> Result<Answer, Forfeit> {
+        let start = fen(line.position_at(0));
+        self.connection.send(Command::Position {
+            fen: (start != fen(&Chess::default())).then_some(start),
+            moves: line.moves().iter().copied().map(uci).collect(),
+        });
+        let began = Instant::now();
+        self.connection.send(Command::Go(go));
+        let (mut last_score, mut last_depth) = (None, None);
+        loop {
+            match self.connection.receive(began + allowed)? {
+                (Reply::Score { score, depth }, _) => {
+                    (last_score, last_depth) = (Some(score), depth)
+                }
+                (Reply::BestMove(word), arrived) => {
+                    return Ok(Answer {
+                        played: parse_uci(line.position(), &word)
+                            .ok_or(Forfeit::IllegalMove(word))?,
+                        score: last_score,
+                        depth: last_depth,
+                        elapsed: arrived.saturating_duration_since(began),
+                    });
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! One game of a match: clocks, the rules of chess, and adjudication.
+
+use std::time::Duration;
+
+use shakmaty::{ByColor, Color, Position};
+
+use super::contestant::{Answer, Contestant, Forfeit};
+use crate::chess::{GameResult, Line, TimeControl, ply_number};
+use crate::uci::{Go, Score};
+
+/// Both engines must agree for this many plies.
+const RESIGN_PLIES: usize = 6;
+const DRAW_PLIES: usize = 16;
+const EARLIEST_DRAW_PLY: usize = 80;
+
+#[derive(Clone, Copy)]
+pub enum Pace {
+    Clock(TimeControl),
+    MoveTime(u64),
+    Nodes(u64),
+    Depth(u64),
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Adjudication {
+    /// End a game once both engines have given one side this lead for three moves each
+    #[arg(long, value_name = "CENTIPAWNS")]
+    resign: Option<u16>,
+    /// Call a draw after move 40, once both engines have been this near zero for eight moves each
+    #[arg(long, value_name = "CENTIPAWNS")]
+    draw: Option<u16>,
+    /// Call a draw after this many plies, the opening's not counted
+    #[arg(long, value_name = "N")]
+    max_plies: Option<u16>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub pace: Pace,
+    pub adjudication: Adjudication,
+    /// How long an engine may be silent where no clock runs.
+    pub patience: Duration,
+    /// How far a clock may be overstepped.
+    pub margin: Duration,
+}
+
+pub enum End {
+    ByRule(GameResult, &'static str),
+    Adjudicated(GameResult, &'static str),
+    Forfeit(Color, Forfeit),
+}
+
+pub struct Played {
+    pub line: Line,
+    /// For the plies after the opening.
+    pub(super) answers: Vec<Answer>,
+    pub(super) end: End,
+}
+
+impl Answer {
+    fn comment(&self) -> String {
+        let score = match self.score {
+            Some(Score::Centipawns(score)) => format!("{:+.2}", f64::from(score) / 100.0),
+            Some(Score::Mate(moves)) => {
+                format!("{}M{}", if moves > 0 { '+' } else { '-' }, moves.unsigned_abs())
+            }
+            None => String::new(),
+        };
+        let depth = self.depth.map_or(String::new(), |depth| format!("/{depth}"));
+        format!("{score}{depth} {:.3}s", self.elapsed.as_secs_f64()).trim().to_owned()
+    }
+}
+
+impl Played {
+    pub fn result(&self) -> GameResult {
+        match self.end {
+            End::ByRule(result, _) | End::Adjudicated(result, _) => result,
+            End::Forfeit(loser, Forfeit::Time)
+                if self.line.position().has_insufficient_material(!loser) =>
+            {
+                GameResult::Draw
+            }
+            End::Forfeit(loser, _) => GameResult::won_by(!loser),
+        }
+    }
+
+    pub fn reason(&self) -> String {
+        match &self.end {
+            End::ByRule(_, reason) | End::Adjudicated(_, reason) => (*reason).into(),
+            End::Forfeit(side, forfeit) => {
+                format!("{} {}", side.fold_wb("White", "Black"), forfeit.describe())
+            }
+        }
+    }
+
+    /// As the PGN standard words it.
+    pub(super) fn termination(&self) -> &'static str {
+        match self.end {
+            End::ByRule(..) => "normal",
+            End::Adjudicated(..) => "adjudication",
+            End::Forfeit(_, Forfeit::Time) => "time forfeit",
+            End::Forfeit(_, Forfeit::IllegalMove(_)) => "rules infraction",
+            End::Forfeit(_, Forfeit::Hang | Forfeit::Crash) => "abandoned",
+        }
+    }
+
+    /// One for each ply, then why the game ended.
+    pub(super) fn comments(&self) -> Vec<String> {
+        let mut comments = vec![String::new(); self.line.moves().len() - self.answers.len()];
+        comments.extend(self.answers.iter().map(Answer::comment));
+        comments.push(self.reason());
+        comments
+    }
+}
+
+/// Draws that could be claimed are claimed.
+pub fn ending(line: &Line) -> Option<End> {
+    if let Some(ending) = line.ending() {
+        Some(End::ByRule(ending.result(), ending.as_str()))
+    } else if line.occurrences_at(line.moves().len()) >= 3 {
+        Some(End::ByRule(GameResult::Draw, "threefold repetition"))
+    } else {
+        let is_drawn = line.position().halfmoves() >= 100;
+        is_drawn.then_some(End::ByRule(GameResult::Draw, "fifty-move rule"))
+    }
+}
+
+impl Adjudication {
+    fn judge(&self, line: &Line, answers: &[Answer]) -> Option<End> {
+        // Latest first, and for the side that has just moved.
+        let leads =
+            answers.iter().rev().zip([1, -1].into_iter().cycle()).map_while(|(answer, sign)| {
+                Some(
+                    sign * match answer.score? {
+                        Score::Centipawns(score) => i64::from(score),
+                        Score::Mate(moves) => {
+                            if moves > 0 {
+                                1 << 20
+                            } else {
+                                -1 << 20
+                            }
+                        }
+                    },
+                )
+            });
+        let run =
+            |holds: &dyn Fn(i64) -> bool| leads.clone().take_while(|&lead| holds(lead)).count();
+        let moved = !line.position().turn();
+        if let Some(bar) = self.resign.map(i64::from) {
+            for (sign, winner) in [(1, moved), (-1, !moved)] {
+                if run(&|lead| sign * lead >= bar.max(1)) >= RESIGN_PLIES {
+                    return Some(End::Adjudicated(GameResult::won_by(winner), "a decisive lead"));
+                }
+            }
+        }
+        let is_level = |bar: u16| run(&|lead| lead.abs() <= bar.into()) >= DRAW_PLIES;
+        if ply_number(line.position()) >= EARLIEST_DRAW_PLY && self.draw.is_some_and(is_level) {
+            return Some(End::Adjudicated(GameResult::Draw, "level scores"));
+        }
+        let is_too_long = self.max_plies.is_some_and(|most| answers.len() >= most.into());
+        is_too_long.then_some(End::Adjudicated(GameResult::Draw, "the limit on plies"))
+    }
+}
+
+/// `None` once `is_called_off`.
+pub fn play(
+    engines: ByColor<&Contestant>,
+    mut line: Line,
+    rules: &Rules,
+    is_called_off: impl Fn() -> bool,
+) -> Option<Played> {
+    let seconds = |seconds: f32| Duration::from_millis((1000.0 * seconds).round() as u64);
+    let (base, increment) = match rules.pace {
+        Pace::Clock(control) => (seconds(control.base), seconds(control.increment)),
+        _ => Default::default(),
+    };
+    let mut clocks = ByColor::new_with(|_| if base.is_zero() { increment } else { base });
+    let mut answers = vec![];
+    let end = loop {
+        if is_called_off() {
+            return None;
+        }
+        if let Some(end) = ending(&line).or_else(|| rules.adjudication.judge(&line, &answers)) {
+            break end;
+        }
+        let mover = line.position().turn();
+        let (mut go, mut allowed) = (Go::default(), rules.patience);
+        match rules.pace {
+            Pace::Clock(_) => {
+                let milliseconds = |time: Duration| Some(time.as_millis().max(1) as u64);
+                go.times = [clocks.white, clocks.black].map(milliseconds);
+                go.increments = [milliseconds(increment).filter(|_| !increment.is_zero()); 2];
+                allowed = clocks[mover] + rules.margin;
+            }
+            Pace::MoveTime(time) => {
+                go.move_time = Some(time);
+                allowed += Duration::from_millis(time);
+            }
+            Pace::Nodes(nodes) => go.nodes = Some(nodes),
+            Pace::Depth(depth) => go.depth = Some(depth),
+        }
+        match engines[mover].ask(&line, go, allowed) {
+            Ok(answer) => {
+                clocks[mover] = clocks[mover].saturating_sub(answer.elapsed) + increment;
+                line.play(answer.played);
+                answers.push(answer);
+            }
+            Err(Forfeit::Hang) if matches!(rules.pace, Pace::Clock(_)) => {
+                break End::Forfeit(mover, Forfeit::Time);
+            }
+            Err(forfeit) => break End::Forfeit(mover, forfeit),
+        }
+    };
+    // Ctrl-C ends the engines too, which is no crash of theirs.
+    (!is_called_off()).then_some(Played { line, answers, end })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::random_line;
+
+    /// White's scores, ending with the last ply's.
+    fn verdict(plies: usize, scores: &[i32]) -> Option<GameResult> {
+        let line = random_line(1, plies);
+        let answers = scores.iter().zip(plies - scores.len()..).map(|(&score, ply)| Answer {
+            played: line.moves()[ply],
+            score: Some(Score::Centipawns(if ply % 2 == 0 { score } else { -score })),
+            depth: None,
+            elapsed: Duration::ZERO,
+        });
+        let adjudication = Adjudication { resign: Some(500), draw: Some(10), max_plies: None };
+        let end = adjudication.judge(&line, &answers.collect::<Vec<_>>())?;
+        Some(Played { line, answers: vec![], end }.result())
+    }
+
+    #[test]
+    fn adjudication_needs_both_engines_to_agree() {
+        for plies in [20, 21] {
+            assert_eq!(verdict(plies, &[500; 6]), Some(GameResult::WhiteWins));
+            assert_eq!(verdict(plies, &[-600; 6]), Some(GameResult::BlackWins));
+            assert_eq!(verdict(plies, &[500; 5]), None);
+            assert_eq!(verdict(plies, &[600, -600, 600, -600, 600, -600]), None);
+            assert_eq!(verdict(plies, &[0; 16]), None);
+        }
+        assert_eq!(verdict(80, &[-10; 16]), Some(GameResult::Draw));
+    }
+}

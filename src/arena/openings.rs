@@ -1,0 +1,50 @@
+//! The positions that a match's games start from.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+
+use super::game::ending;
+use crate::chess::notation::fen;
+use crate::chess::{Game, Line};
+use crate::data::{Epd, Games, Source, Tally};
+
+const EXAMPLE_PLIES: usize = 8;
+
+/// From PGN, from EPD if the file's name says so, or from the example games; cut to `plies`,
+/// without repeats or finished games, and shuffled.
+pub fn openings(
+    path: Option<&Path>,
+    plies: Option<usize>,
+    seed: u64,
+) -> Result<(Vec<Game>, Tally)> {
+    let is_epd = |path: &Path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        name.contains(".epd") || name.contains(".fen")
+    };
+    let (mut games, tally) = match path {
+        None => Games::example().collect()?,
+        Some(path) if is_epd(path) => {
+            let set_up = |epd: Epd| Game { setup: Some(epd.position.into()), ..Game::default() };
+            (Epd::open(path)?.into_iter().map(set_up).collect(), Tally::default())
+        }
+        Some(path) => {
+            Games { sources: Source::find(&[path.into()])?, ..Games::example() }.collect()?
+        }
+    };
+    let plies = plies.unwrap_or(if path.is_some() { usize::MAX } else { EXAMPLE_PLIES });
+    let mut seen = HashSet::new();
+    games.retain_mut(|game| {
+        game.moves.truncate(plies);
+        let line = Line::new(game.start(), &game.moves);
+        ending(&line).is_none() && seen.insert(fen(line.position()))
+    });
+    let name = path.map_or("the example games".into(), |path| path.display().to_string());
+    ensure!(!games.is_empty(), "{name}: there is no opening to play on from");
+    games.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+    Ok((games, tally))
+}

@@ -1,0 +1,5 @@
+//! The `plywood-uci` engine.
+
+fn main() -> std::process::ExitCode {
+    plywood::cli::engine_main()
+}

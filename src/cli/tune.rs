@@ -1,0 +1,99 @@
+//! `plywood tune`
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::options::GamesFlags;
+use super::output::{self, Format};
+use crate::chess::Game;
+use crate::data::Filter;
+use crate::files;
+use crate::search::eval::{Evaluation, Weights};
+use crate::studies::tuning::{EvaluationPlan, OrderingPlan, Round, tune_evaluation, tune_ordering};
+
+#[derive(clap::Subcommand)]
+pub enum Args {
+    /// Train the search's evaluation, on real games and then by self-play
+    Evaluation {
+        #[command(flatten)]
+        job: Job,
+        /// Go on from this evaluation [default: one that only counts material]
+        #[arg(long, value_name = "FILE")]
+        from: Option<PathBuf>,
+        #[command(flatten)]
+        plan: EvaluationPlan,
+    },
+    /// Train the search's move ordering, on its own searches of the games' positions
+    Ordering {
+        #[command(flatten)]
+        job: Job,
+        /// Search with this evaluation [default: the built-in one]
+        #[arg(long, value_name = "FILE")]
+        evaluation: Option<PathBuf>,
+        #[command(flatten)]
+        plan: OrderingPlan,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Job {
+    #[command(flatten)]
+    games: GamesFlags,
+    /// The file for the weights
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Replace that file
+    #[arg(long)]
+    overwrite: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Job {
+    fn read_games(&self, other_input: Option<&PathBuf>) -> Result<Vec<Game>> {
+        let is_input = other_input.is_some_and(|input| files::is_same(input, &self.out));
+        ensure!(!is_input, "{}: the output would replace an input", self.out.display());
+        self.games.check_output(&self.out, self.overwrite)?;
+        let (games, tally) = self.games.open(Filter::EVERY_GAME)?.collect()?;
+        output::warn_of_skips(&tally);
+        Ok(games)
+    }
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Evaluation { job, from, plan } => {
+                let start = from.as_deref().map(|path| Weights::open(Some(path))).transpose()?;
+                let (began, mut rounds) = (Instant::now(), vec![]);
+                tune_evaluation(&job.read_games(from.as_ref())?, start, plan, |weights, round| {
+                    let Round { self_play, positions, cross_entropy } = round;
+                    let source = if self_play { "self-play" } else { "real games" };
+                    rounds.push(round);
+                    output::note(format_args!(
+                        "round {}, {source}: {positions} positions, cross-entropy {cross_entropy:.4}, {} s",
+                        rounds.len(),
+                        began.elapsed().as_secs()
+                    ));
+                    weights.save(&job.out)
+                })?;
+                let text = || format!("the evaluation is in {}", job.out.display());
+                job.format.print(&json!({ "rounds": rounds }), text)
+            }
+            Self::Ordering { job, evaluation: path, plan } => {
+                let evaluation = Evaluation::new(&Weights::open(path.as_deref())?);
+                let games = job.read_games(path.as_ref())?;
+                let (ordering, report) = tune_ordering(&games, evaluation, plan)?;
+                ordering.save(&job.out)?;
+                job.format.print(&report, || {
+                    let (moves, loss, out) =
+                        (report.moves, report.cross_entropy, job.out.display());
+                    format!("{moves} moves, cross-entropy {loss:.4}; the ordering is in {out}")
+                })
+            }
+        }
+    }
+}

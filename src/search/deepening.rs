@@ -1,0 +1,211 @@
+//! The root: iterative deepening, aspiration windows, several variations, and when to stop.
+
+use std::cmp::Reverse;
+use std::sync::atomic::Ordering::Relaxed;
+
+use shakmaty::Move;
+
+use super::moves::Packed;
+use super::ordering::{Candidate, Picker};
+use super::pruning::Visit;
+use super::score::{Bound, INFINITE, MATE, MAX_PLY, Score, is_proven};
+use super::worker::{UNEVALUATED, Worker};
+use super::{Findings, Settings, Technique};
+
+/// Mates of up to this many moves are looked for at full width, which finds the shortest.
+const LONGEST_EXACT_MATE: u32 = 5;
+const MAX_DEPTH: u32 = MAX_PLY as u32 - 20;
+
+#[derive(Clone, Debug)]
+pub struct Variation {
+    /// Never empty.
+    pub moves: Vec<Move>,
+    pub score: Score,
+    pub bound: Bound,
+    pub depth: u32,
+}
+
+struct RootMove {
+    variation: Variation,
+    /// Spent on it in all iterations.
+    nodes: u64,
+}
+
+impl Worker<'_> {
+    pub(super) fn deepen(&mut self) -> Findings {
+        let request = self.shared.request;
+        let mut roots = self.root_moves();
+        let wanted = request.variations.clamp(1, roots.len().max(1));
+        let mut last_depth =
+            request.limits.depth.map_or(MAX_DEPTH, |depth| depth.clamp(1, MAX_DEPTH));
+        if roots.is_empty() {
+            return self.findings(&roots);
+        }
+        if let Some(moves) = request.limits.mate.filter(|&moves| moves <= LONGEST_EXACT_MATE) {
+            if self.find_mate(&mut roots, last_depth.min(2 * moves)) {
+                return self.findings(&roots[..1]);
+            }
+            last_depth = last_depth.min(2 * moves + 1);
+        }
+        let (mut settled_for, mut usual_score) = (0, None);
+        for depth in 1..=last_depth as i32 {
+            self.root_depth = depth;
+            let before = roots[0].variation.moves[0];
+            for first in 0..wanted {
+                self.aspire(&mut roots[first..], depth);
+                if self.stopped {
+                    return self.findings(&roots[..wanted]);
+                }
+                roots[..=first].sort_by_key(|root| Reverse(root.variation.score));
+            }
+            let Variation { moves, score, .. } = &roots[0].variation;
+            settled_for = if moves[0] == before { settled_for + 1 } else { 0 };
+            let usual: i32 = *usual_score.get_or_insert(score.0);
+            usual_score = Some((usual + score.0) / 2);
+            let is_done =
+                self.is_main && self.has_done_enough(&roots, settled_for, usual - score.0);
+            if is_done || depth == last_depth as i32 {
+                break;
+            }
+            if let Some(report) = request.report.filter(|_| self.is_main) {
+                report(&self.findings(&roots[..wanted]));
+            }
+        }
+        self.findings(&roots[..wanted])
+    }
+
+    fn root_moves(&mut self) -> Vec<RootMove> {
+        let score = Score(self.evaluate(0));
+        let root = &mut self.memory.frames[0];
+        root.evaluation = if root.node.in_check { UNEVALUATED } else { score.0 };
+        let known = self.shared.table.get(self.table_key(0), 0);
+        let mut picker = Picker::new(self.hints(0, known.map_or(Packed::NONE, |it| it.best)), true);
+        let unsearched =
+            |played| Variation { moves: vec![played], score, bound: Bound::Exact, depth: 0 };
+        std::iter::from_fn(|| self.pick(0, &mut picker))
+            .filter(|candidate| self.shared.root_moves.contains(&candidate.played))
+            .map(|candidate| RootMove { variation: unsearched(candidate.played), nodes: 0 })
+            .collect()
+    }
+
+    fn find_mate(&mut self, roots: &mut [RootMove], most_plies: u32) -> bool {
+        let usual = std::mem::replace(&mut self.settings, Settings::FULL_WIDTH);
+        let found = (1..=most_plies as i32).step_by(2).any(|plies| {
+            self.root_depth = plies;
+            let short_of_mate = MATE - plies - 1;
+            self.search_root(roots, plies, short_of_mate, INFINITE) > short_of_mate
+        });
+        self.settings = usual;
+        found
+    }
+
+    /// The score seldom moves far between iterations, and a narrow window cuts more.
+    fn aspire(&mut self, roots: &mut [RootMove], depth: i32) {
+        let guess = roots[0].variation.score.0;
+        let is_narrow =
+            depth >= 4 && !is_proven(guess) && self.settings.uses(Technique::Aspiration);
+        let mut margin = if is_narrow { 14 + guess * guess / 12_000 } else { 2 * INFINITE };
+        let (mut alpha, mut beta) = (guess - margin, guess + margin);
+        loop {
+            (alpha, beta) = (alpha.max(-INFINITE), beta.min(INFINITE));
+            let score = self.search_root(roots, depth, alpha, beta);
+            match Bound::of(score, alpha, beta) {
+                _ if self.stopped => return,
+                Bound::Exact => return,
+                Bound::Upper => (alpha, beta) = (score - margin, (alpha + beta) / 2 + 1),
+                Bound::Lower => beta = score + margin,
+            }
+            margin += margin / 2;
+        }
+    }
+
+    /// Brings each move that beats alpha to the front, with its new variation.
+    fn search_root(&mut self, roots: &mut [RootMove], depth: i32, alpha: i32, beta: i32) -> i32 {
+        let root = &self.memory.frames[0];
+        let mut visit = Visit {
+            ply: 0,
+            depth,
+            alpha,
+            beta,
+            is_principal: true,
+            was_principal: true,
+            expects_cutoff: false,
+            in_check: root.node.in_check,
+            evaluation: root.evaluation,
+            is_improving: true,
+            known: None,
+        };
+        let mut best = -INFINITE;
+        for index in 0..roots.len() {
+            let (played, nodes_before) = (roots[index].variation.moves[0], self.nodes);
+            self.play(0, played);
+            let checks = self.memory.frames[1].node.in_check;
+            let candidate = Candidate { played, gain: 0, checks };
+            let reduction = self.reduction(&visit, candidate, index as i32, 0, checks);
+            let score = self.search_child(&visit, depth - 1, reduction, index == 0);
+            roots[index].nodes += self.nodes - nodes_before;
+            if self.stopped {
+                break;
+            }
+            best = best.max(score);
+            if score > visit.alpha {
+                self.extend_line(0, played);
+                roots[index].variation = Variation {
+                    moves: self.memory.frames[0].line.to_vec(),
+                    score: Score(score),
+                    bound: Bound::of(score, alpha, beta),
+                    depth: depth as u32,
+                };
+                roots[..=index].rotate_right(1);
+                visit.alpha = score;
+                if score >= beta {
+                    break;
+                }
+            }
+        }
+        best
+    }
+
+    /// Whether to begin no further iteration. `drop` is how far the score has fallen of late.
+    fn has_done_enough(&self, roots: &[RootMove], settled_for: u32, drop: i32) -> bool {
+        let (request, best) = (self.shared.request, &roots[0]);
+        let mate = best.variation.score.mate_in().filter(|&moves| moves > 0).map(i32::unsigned_abs);
+        if request.limits.soft_nodes.is_some_and(|nodes| self.nodes >= nodes)
+            || mate.zip(request.limits.mate).is_some_and(|(found, wanted)| found <= wanted)
+        {
+            return true;
+        }
+        let Some(clock) = request.limits.clock else { return false };
+        if request.signals.pondering.load(Relaxed) {
+            return false;
+        }
+        let depth = best.variation.depth;
+        if (roots.len() == 1 && depth >= 4) || mate.is_some_and(|moves| depth >= 4 * moves + 4) {
+            return true;
+        }
+        // Think longer while rivals take much of the effort, the choice changes, or the score falls.
+        let doubt = 2.1 - 1.5 * best.nodes as f64 / self.nodes as f64;
+        let unrest = 1.35 - 0.07 * f64::from(settled_for.min(7));
+        let worry = 1.0 + f64::from(drop.clamp(-10, 50)) / 100.0;
+        let allowed = 0.75 * clock.share().as_secs_f64() * doubt * unrest * worry;
+        self.shared.began.elapsed().as_secs_f64() >= allowed
+    }
+
+    fn findings(&self, roots: &[RootMove]) -> Findings {
+        let shown = |root: &RootMove| {
+            let mut variation = root.variation.clone();
+            if let (Some(known), None) = (self.shared.root_score, variation.score.mate_in()) {
+                (variation.score, variation.bound) = (Score(known), Bound::Exact);
+            }
+            variation
+        };
+        Findings {
+            variations: roots.iter().map(shown).collect(),
+            nodes: self.all_nodes(),
+            deepest_ply: self.deepest_ply,
+            elapsed: self.shared.began.elapsed(),
+            tablebase_hits: self.shared.tablebase_hits.load(Relaxed),
+            table_fullness: self.shared.request.report.map_or(0, |_| self.shared.table.fullness()),
+        }
+    }
+}

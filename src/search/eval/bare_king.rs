@@ -1,0 +1,33 @@
+//! Endings against a lone king. Every such position has the same result, so results cannot teach
+//! the way to the mate.
+
+use shakmaty::{Bitboard, Board, Color, Square};
+
+use super::terms::{MATERIAL, material_lead};
+use crate::chess::exchange::value;
+
+/// For White. `None` unless one side has only its king and the other can force mate.
+#[inline]
+pub fn score(board: &Board) -> Option<i32> {
+    let loser = Color::ALL.into_iter().find(|&side| !board.by_color(side).more_than_one())?;
+    let [light, dark] = [Bitboard::LIGHT_SQUARES, Bitboard::DARK_SQUARES]
+        .map(|squares| (board.bishops() & squares).any());
+    let can_mate_anywhere = board.rooks_and_queens().any() || (light && dark);
+    let has_bishop_and_knight = (light || dark) && board.knights().any();
+    if !can_mate_anywhere && !has_bishop_and_knight {
+        return board.pawns().is_empty().then_some(0);
+    }
+    let (lone, other) = (board.king_of(loser)?, board.king_of(!loser)?);
+    let cornered = if can_mate_anywhere {
+        let outward = |line: i32| (2 * line - 7).abs();
+        10 * (outward(lone.file() as i32) + outward(lone.rank() as i32))
+    } else {
+        // Only the corners of the bishop's colour will do.
+        let lone: Square = if dark { lone } else { lone.flip_horizontal() };
+        60 * (7 - lone.file() as i32 - lone.rank() as i32).abs()
+    };
+    let material: i32 =
+        MATERIAL.iter().map(|&role| value(role) * material_lead(board, role, !loser)).sum();
+    let score = 2000 + 100 * material + cornered - 20 * lone.distance(other) as i32;
+    Some(loser.fold_wb(-score, score))
+}

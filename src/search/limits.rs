@@ -1,0 +1,81 @@
+//! When a search ends, and how much of a clock it may spend.
+
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+/// The search ends at the first limit that it meets.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Limits {
+    pub depth: Option<u32>,
+    pub nodes: Option<u64>,
+    /// No iteration is begun after this many nodes.
+    pub soft_nodes: Option<u64>,
+    /// Look for a mate in at most this many moves.
+    pub mate: Option<u32>,
+    pub move_time: Option<Duration>,
+    pub clock: Option<Clock>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Clock {
+    pub remaining: Duration,
+    pub increment: Duration,
+    pub moves_to_go: Option<u32>,
+    /// What each move loses on its way to the opponent.
+    pub overhead: Duration,
+}
+
+/// Set by another thread while a search runs.
+#[derive(Debug, Default)]
+pub struct Signals {
+    pub stop: AtomicBool,
+    /// While this holds, time is not a limit.
+    pub pondering: AtomicBool,
+}
+
+/// The moves over which a clock without `moves_to_go` is spread.
+const HORIZON: u32 = 24;
+
+impl Clock {
+    /// What an ordinary move should take.
+    pub(super) fn share(self) -> Duration {
+        let moves = self.moves_to_go.map_or(HORIZON, |moves| moves.clamp(1, HORIZON));
+        let income = self.remaining.saturating_add(self.increment.saturating_mul(moves - 1));
+        income.saturating_sub(self.overhead.saturating_mul(moves + 1)).max(self.remaining / 4)
+            / moves
+    }
+
+    /// What no move may exceed.
+    pub(super) fn most(self) -> Duration {
+        let usable = self.remaining.saturating_sub(self.overhead);
+        let fifths = if self.moves_to_go == Some(1) { 4 } else { 3 };
+        self.share().saturating_mul(4).min(usable / 5 * fifths)
+    }
+}
+
+impl Limits {
+    pub(super) fn deadline(&self) -> Option<Duration> {
+        self.move_time.into_iter().chain(self.clock.map(Clock::most)).min()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(500))]
+
+        #[test]
+        fn no_move_spends_the_clock(
+            millis in proptest::array::uniform3(prop_oneof![0..100u64, 0..100_000u64, any::<u64>()]),
+            moves_to_go in proptest::option::of(0..50u32),
+        ) {
+            let [remaining, increment, overhead] = millis.map(Duration::from_millis);
+            let most = Clock { remaining, increment, moves_to_go, overhead }.most();
+            prop_assert!(most.is_zero() || most + overhead < remaining);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Alpha-beta search, with a learned evaluation and learned move ordering.
+
+mod alpha_beta;
+mod deepening;
+pub mod eval;
+mod history;
+mod limits;
+mod moves;
+mod node;
+pub mod ordering;
+mod pruning;
+mod quiescence;
+mod score;
+mod searcher;
+mod settings;
+mod table;
+mod tablebase;
+#[cfg(test)]
+mod tests;
+mod worker;
+
+pub use deepening::Variation;
+pub use limits::{Clock, Limits, Signals};
+pub use score::{Bound, Score};
+pub use searcher::{Findings, Request, Searcher};
+pub use settings::{Settings, Technique};
+pub use tablebase::Tablebase;

@@ -1,0 +1,48 @@
+//! Scores: centipawns for the side to move, with the ends of the range kept for proven results.
+
+pub const MAX_PLY: usize = 120;
+pub const MATE: i32 = 32_000;
+pub const INFINITE: i32 = MATE + 1;
+pub const TABLEBASE_WIN: i32 = 20_000;
+/// Every proven win scores at least this, and no evaluation does.
+pub const PROVEN: i32 = TABLEBASE_WIN - MAX_PLY as i32;
+
+pub fn is_proven(score: i32) -> bool {
+    score.abs() >= PROVEN
+}
+
+/// What a search's result says of the true score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    Upper = 1,
+    Lower = 2,
+    Exact = 3,
+}
+
+impl Bound {
+    pub(super) fn of(score: i32, alpha: i32, beta: i32) -> Self {
+        match (score <= alpha, score >= beta) {
+            (true, _) => Self::Upper,
+            (_, true) => Self::Lower,
+            _ => Self::Exact,
+        }
+    }
+
+    /// Whether a score with this bound is nearer to the truth than `guess`.
+    pub(super) fn improves_on(self, score: i32, guess: i32) -> bool {
+        self != if score >= guess { Self::Upper } else { Self::Lower }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Score(pub i32);
+
+impl Score {
+    pub const MATED: Self = Self(-MATE);
+
+    /// In moves, and negative when the side to move is the one mated.
+    pub fn mate_in(self) -> Option<i32> {
+        let plies = MATE - self.0.abs();
+        (plies <= MAX_PLY as i32).then(|| self.0.signum() * ((plies + 1) / 2))
+    }
+}

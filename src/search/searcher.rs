@@ -1,0 +1,170 @@
+//! What lasts from search to search, and the threads of one search.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use shakmaty::{Move, Position};
+
+use super::eval::Evaluation;
+use super::ordering::{CutoffSampler, Ordering};
+use super::score::INFINITE;
+use super::table::Table;
+use super::worker::{Memory, Shared, Worker};
+use super::{Limits, Score, Settings, Signals, Tablebase, Variation};
+use crate::chess::Line;
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub line: &'a Line,
+    pub limits: Limits,
+    pub settings: Settings,
+    /// Search these legal moves only. Empty for all.
+    pub among: &'a [Move],
+    /// How many of the best moves get an exact score.
+    pub variations: usize,
+    pub signals: &'a Signals,
+    /// Hears of each iteration but the last.
+    pub report: Option<&'a (dyn Fn(&Findings) + Sync)>,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(line: &'a Line, limits: Limits) -> Self {
+        static SILENCE: Signals =
+            Signals { stop: AtomicBool::new(false), pondering: AtomicBool::new(false) };
+        let settings = Settings::default();
+        Self { line, limits, settings, among: &[], variations: 1, signals: &SILENCE, report: None }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    /// Best first. Empty when there is no legal move.
+    pub variations: Vec<Variation>,
+    pub nodes: u64,
+    pub deepest_ply: usize,
+    pub elapsed: Duration,
+    pub tablebase_hits: u64,
+    /// In thousandths. Measured only for a request with a `report`.
+    pub table_fullness: u32,
+}
+
+pub struct Searcher {
+    table: Table,
+    evaluation: Arc<Evaluation>,
+    /// One for each thread.
+    memories: Vec<Memory>,
+    is_fresh: bool,
+    pub ordering: Ordering,
+    pub tablebase: Tablebase,
+    /// Collects training data for the ordering, when present.
+    pub sampler: Option<CutoffSampler>,
+}
+
+impl Searcher {
+    /// Enough for the deepest recursion several times over.
+    pub const STACK_BYTES: usize = 16 << 20;
+
+    pub fn new(evaluation: Arc<Evaluation>, ordering: Ordering, megabytes: usize) -> Result<Self> {
+        Ok(Self {
+            table: Table::new(megabytes)?,
+            evaluation,
+            memories: vec![Memory::default()],
+            is_fresh: true,
+            ordering,
+            tablebase: Tablebase::default(),
+            sampler: None,
+        })
+    }
+
+    pub fn evaluation(&self) -> &Arc<Evaluation> {
+        &self.evaluation
+    }
+
+    pub fn set_evaluation(&mut self, evaluation: Evaluation) {
+        self.evaluation = Arc::new(evaluation);
+        self.forget();
+    }
+
+    /// The old table stays if the new one cannot be had.
+    pub fn set_table_size(&mut self, megabytes: usize) -> Result<()> {
+        self.table = Table::new(megabytes)?;
+        Ok(())
+    }
+
+    pub fn set_threads(&mut self, threads: usize) {
+        self.memories.resize_with(threads.max(1), Memory::default);
+    }
+
+    /// After this, a search on one thread gives what a new searcher's would.
+    pub fn forget(&mut self) {
+        if !std::mem::replace(&mut self.is_fresh, true) {
+            self.table.clear();
+            self.memories.fill_with(Memory::default);
+        }
+    }
+
+    /// The score once captures are played out, and whether the position is quiet already.
+    pub fn settle(&mut self, line: &Line) -> (Score, bool) {
+        let request = Request::new(line, Limits::default());
+        self.run(&request, vec![], None, |worker| {
+            let score = worker.quiesce(0, -INFINITE, INFINITE);
+            (Score(score), worker.memory.frames[0].line.is_empty())
+        })
+    }
+
+    /// With one thread, the search runs on the caller's.
+    pub fn search(&mut self, request: &Request) -> Findings {
+        let position = request.line.position();
+        self.table.begin_search();
+        let moves = match request.among {
+            [] => position.legal_moves().to_vec(),
+            among => among.to_vec(),
+        };
+        let wants_one_move = request.variations <= 1 && request.limits.mate.is_none();
+        let sorted_out = wants_one_move.then(|| self.tablebase.best_moves(position, &moves));
+        let (best_moves, root_score) = sorted_out.flatten().unzip();
+        self.run(request, best_moves.unwrap_or(moves), root_score, |worker| worker.deepen())
+    }
+
+    fn run<T>(
+        &mut self,
+        request: &Request,
+        root_moves: Vec<Move>,
+        root_score: Option<i32>,
+        work: impl FnOnce(&mut Worker) -> T,
+    ) -> T {
+        self.is_fresh = false;
+        let shared = Shared {
+            request,
+            table: &self.table,
+            evaluation: &self.evaluation,
+            ordering: &self.ordering,
+            tablebase: &self.tablebase,
+            tablebase_hits: AtomicU64::new(root_score.is_some().into()),
+            root_moves,
+            root_score,
+            began: Instant::now(),
+            helper_nodes: AtomicU64::new(0),
+            finished: AtomicBool::new(false),
+        };
+        let (main, helpers) = self.memories.split_at_mut(1);
+        std::thread::scope(|scope| {
+            // Lazy SMP: helpers search the same tree, and help only through the table.
+            for memory in helpers {
+                let help = || Worker::new(&shared, memory, false).deepen();
+                // A helper that cannot start is only missed.
+                let _ = std::thread::Builder::new()
+                    .stack_size(Self::STACK_BYTES)
+                    .spawn_scoped(scope, help);
+            }
+            let mut worker = Worker::new(&shared, &mut main[0], true);
+            worker.sampler = self.sampler.as_mut();
+            let findings = work(&mut worker);
+            shared.finished.store(true, Relaxed);
+            findings
+        })
+    }
+}

@@ -1,0 +1,191 @@
+use std::collections::HashSet;
+use std::sync::{Arc, LazyLock};
+
+use clap::ValueEnum;
+use proptest::prelude::*;
+use shakmaty::{Chess, EnPassantMode, Move, Position};
+
+use super::eval::{Accumulator, Evaluation, Weights};
+use super::moves::{Packed, for_each_noisy, is_noisy, keeps_king_safe};
+use super::node::{Change, Node};
+use super::ordering::Ordering;
+use super::score::MATE;
+use super::table::{Entry, Table};
+use super::*;
+use crate::chess::Line;
+use crate::chess::notation::{parse_fen, uci};
+use crate::data::pgn::parse_moves;
+use crate::testing::{random_line, seeded};
+
+static EVALUATION: LazyLock<Arc<Evaluation>> =
+    LazyLock::new(|| Evaluation::new(&Weights::open(None).unwrap()).into());
+
+fn searcher() -> Searcher {
+    Searcher::new(EVALUATION.clone(), Ordering::open(None).unwrap(), 2).unwrap()
+}
+
+fn line(fen: &str, moves: &str) -> Line {
+    let start = parse_fen(fen).unwrap();
+    let moves = parse_moves(&start, moves).unwrap();
+    Line::new(start, &moves)
+}
+
+fn depth(depth: u32) -> Limits {
+    Limits { depth: Some(depth), ..Limits::default() }
+}
+
+fn nodes(nodes: u64) -> Limits {
+    Limits { nodes: Some(nodes), ..Limits::default() }
+}
+
+fn best(line: &Line, limits: Limits) -> Variation {
+    searcher().search(&Request::new(line, limits)).variations.remove(0)
+}
+
+/// By trying everything.
+fn mates_within(position: &Chess, moves: i32) -> bool {
+    let after = |position: &Chess, played| position.clone().play(played).unwrap();
+    position.legal_moves().into_iter().any(|played| {
+        let next = after(position, played);
+        let loses = |&reply: &Move| mates_within(&after(&next, reply), moves - 1);
+        next.is_checkmate()
+            || (moves > 1 && !next.is_stalemate() && next.legal_moves().iter().all(loses))
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn what_is_kept_up_move_by_move_equals_what_is_made_afresh(seed: u64) {
+        let line = random_line(seed, 250);
+        let mut node = Node::new(Chess::default());
+        let mut sums = EVALUATION.accumulate(node.position.board());
+        for &played in line.moves() {
+            let (change, mut next) = (Change::of(played, node.position.turn()), Accumulator::ZERO);
+            node.play(played, &change);
+            EVALUATION.update(&sums, &mut next, node.position.board(), &change);
+            sums = next;
+            prop_assert_eq!(&node, &Node::new(node.position.clone()));
+            prop_assert_eq!(sums, EVALUATION.accumulate(node.position.board()));
+        }
+    }
+
+    #[test]
+    fn stored_moves_and_noisy_moves_are_exactly_the_legal_ones(seed: u64, plies in 0..200usize) {
+        let line = random_line(seed, plies);
+        let (position, legal) = (line.position(), line.position().legal_moves());
+        let unpacked: HashSet<_> = (0..=u16::MAX).filter_map(|bits| Packed(bits).legal_in(position)).collect();
+        prop_assert_eq!(unpacked, legal.into_iter().collect());
+        for position in (0..plies).map(|ply| line.position_at(ply)) {
+            let mut noisy = HashSet::new();
+            for_each_noisy(position, |played| noisy.extend(keeps_king_safe(position, played).then_some(played)));
+            prop_assert_eq!(noisy, position.legal_moves().into_iter().filter(|&it| is_noisy(it)).collect());
+        }
+    }
+
+    #[test]
+    fn the_evaluation_is_the_same_for_either_colour(seed: u64, plies in 0..300usize) {
+        let position = random_line(seed, plies).position().clone();
+        let mirrored = position.to_setup(EnPassantMode::Legal).into_mirrored();
+        let mirrored = mirrored.position(shakmaty::CastlingMode::Standard).unwrap();
+        prop_assert_eq!(EVALUATION.of_position(&position), EVALUATION.of_position(&mirrored));
+    }
+
+    #[test]
+    fn variations_are_legal_distinct_and_in_order(seed: u64, plies in 0..300usize, threads in 1..3usize) {
+        let (line, mut searcher) = (random_line(seed, plies), searcher());
+        searcher.set_threads(threads);
+        let found = searcher.search(&Request { variations: 3, ..Request::new(&line, depth(5)) }).variations;
+        let firsts: HashSet<_> = found.iter().map(|variation| variation.moves[0]).collect();
+        prop_assert_eq!(firsts.len(), line.position().legal_moves().len().min(3));
+        prop_assert!(found.is_sorted_by(|a, b| a.score >= b.score));
+        for variation in found {
+            let end = variation.moves.iter().try_fold(line.position().clone(), |at, &played| at.play(played).ok());
+            prop_assert!(end.is_some());
+        }
+    }
+
+    #[test]
+    fn a_mate_is_found_at_the_distance_that_trying_everything_gives(seed: u64) {
+        let line = random_line(seed, 120);
+        for position in (100..120).map(|ply| line.position_at(ply)) {
+            let found = best(&Line::new(position.clone(), &[]), Limits { mate: Some(2), ..depth(4) });
+            let shortest = (1..=2).find(|&moves| mates_within(position, moves));
+            prop_assert_eq!(found.score.mate_in().filter(|moves| (1..=2).contains(moves)), shortest);
+        }
+    }
+}
+
+#[test]
+fn the_table_counts_a_mate_from_where_it_is_read() {
+    let table = Table::new(1).unwrap();
+    let (best, bound) = (Packed(77), Bound::Lower);
+    let entry =
+        Entry { best, score: MATE - 9, evaluation: -5, depth: 3, bound, was_principal: true };
+    table.put(12345, 4, entry);
+    assert_eq!(table.get(12345, 2), Some(Entry { score: MATE - 7, ..entry }));
+    assert_eq!(table.get(12346, 2), None);
+}
+
+#[test]
+fn draws_are_taken_by_the_side_that_is_behind() {
+    let repeating = line("6k1/8/8/8/8/qq6/8/6NK b - - 0 1", "Kh8 Nh3 Kg8 Ng1 Kh8 Nh3 Kg8");
+    let fifty = line("7k/8/8/8/8/qq6/8/6NK w - - 99 90", "");
+    let bare = line("7k/8/8/8/8/5n2/6q1/7K w - - 0 1", "");
+    for line in [repeating, fifty, bare] {
+        let Variation { moves, score, .. } = best(&line, depth(6));
+        assert_eq!((score, moves.len()), (Score(0), 1));
+    }
+    let mate_on_the_hundredth = line("k7/8/1K6/8/8/8/8/7R w - - 99 90", "");
+    assert_eq!(best(&mate_on_the_hundredth, depth(4)).score.mate_in(), Some(1));
+}
+
+#[test]
+fn a_lone_king_is_mated_inside_fifty_moves() {
+    for pieces in ["Q2K4", "R2K4", "1BBK4", "BN1K4"] {
+        let (mut line, mut searcher) =
+            (line(&format!("8/8/8/4k3/8/8/8/{pieces} w - - 0 1"), ""), searcher());
+        let limits = nodes(if pieces.contains('N') { 150_000 } else { 10_000 });
+        while line.ending().is_none() && line.moves().len() < 100 {
+            line.play(searcher.search(&Request::new(&line, limits)).variations[0].moves[0]);
+        }
+        assert!(line.position().is_checkmate(), "{pieces}");
+    }
+}
+
+#[test]
+fn a_search_repeats_after_forgetting_and_keeps_to_its_limits() {
+    let (line, mut searcher) = (random_line(3, 20), searcher());
+    let [first, second] = [(); 2].map(|()| {
+        searcher.forget();
+        let findings = searcher.search(&Request::new(&line, nodes(20_000)));
+        assert_eq!(findings.nodes, 20_000);
+        (findings.variations[0].moves.clone(), findings.variations[0].score)
+    });
+    assert_eq!(first, second);
+    let among = &line.position().legal_moves()[..1];
+    let findings = searcher.search(&Request { among, ..Request::new(&line, depth(3)) });
+    assert_eq!((findings.variations[0].moves[0], findings.variations[0].depth), (among[0], 3));
+}
+
+#[test]
+fn every_technique_can_be_switched_off() {
+    let line = line("r1bq1rk1/pp2bppp/2n1pn2/2pp4/2PP4/1PN1PN2/P3BPPP/R1BQ1RK1 w - - 0 9", "");
+    let count =
+        |settings| searcher().search(&Request { settings, ..Request::new(&line, depth(10)) }).nodes;
+    let usual = count(Settings::default());
+    for &technique in Technique::value_variants() {
+        assert_ne!(count(Settings::default().without(technique)), usual, "{technique:?}");
+    }
+}
+
+#[test]
+fn the_most_crowded_positions_are_searched() {
+    let many_moves = line("R6R/3Q4/1Q4Q1/4Q3/2Q4Q/Q4Q2/pp1Q4/kBNN1KB1 w - - 0 1", "");
+    assert_eq!(best(&many_moves, depth(3)).score.mate_in(), Some(1));
+    let many_captures = line("rnb1kbnr/qqqq1qqq/4q3/q7/Q7/4Q3/QQQQ1QQQ/RNB1KBNR w - - 0 1", "");
+    assert!(searcher().search(&Request::new(&many_captures, nodes(1))).nodes < 5000);
+    let underpromotion = line("8/5P1k/5K2/8/8/8/8/8 w - - 0 1", "");
+    assert_eq!(uci(best(&underpromotion, depth(8)).moves[0]), "f7f8r");
+}

@@ -1,0 +1,4 @@
+//! Work that needs several of the other parts at once.
+
+pub mod suite;
+pub mod tuning;

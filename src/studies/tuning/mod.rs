@@ -1,0 +1,31 @@
+//! Training the search's evaluation and its move ordering.
+
+mod evaluation;
+mod labels;
+mod network;
+mod ordering;
+
+pub use evaluation::{EvaluationPlan, Round, tune_evaluation};
+pub use ordering::{OrderingPlan, tune_ordering};
+
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::chess::{Game, Line};
+
+fn sigmoid(logit: f32) -> f32 {
+    1.0 / (1.0 + libm::expf(-logit))
+}
+
+/// Each job has a stream of its own, so that no result depends on the number of threads.
+fn stream(seed: u64, job: usize) -> ChaCha8Rng {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    random.set_stream(job as u64);
+    random
+}
+
+/// Some game, up to one of its moves.
+fn random_start(games: &[Game], random: &mut impl Rng) -> Line {
+    let game = &games[random.random_range(0..games.len())];
+    Line::new(game.start(), &game.moves[..random.random_range(0..game.moves.len())])
+}

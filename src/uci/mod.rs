@@ -1,0 +1,27 @@
+//! The Universal Chess Interface, at both ends. Moves and positions are only text here.
+
+mod client;
+mod command;
+mod reply;
+mod server;
+
+pub use client::{Connection, Silence};
+pub use command::{Command, Go};
+pub use reply::{Info, OptionKind, OptionSpec, Reply, Score, Value};
+pub use server::{Engine, note, say, serve};
+
+use std::io::{BufRead, Read};
+
+/// Above the longest game's moves.
+const MAX_LINE_BYTES: u64 = 1 << 20;
+
+/// `None` at the end. What lies beyond the limit on a line's length is dropped.
+fn read_line(reader: &mut impl BufRead) -> Option<String> {
+    let mut bytes = vec![];
+    let length = reader.take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).ok()?;
+    if length as u64 == MAX_LINE_BYTES && !bytes.ends_with(b"\n") {
+        reader.skip_until(b'\n').ok()?;
+    }
+    let text = String::from_utf8_lossy(crate::files::without_bom(&bytes));
+    (length > 0).then(|| text.trim().to_owned())
+}

@@ -1,0 +1,155 @@
+//! The engine, spoken to line by line, and the commands around the search.
+
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use shakmaty::uci::UciMove;
+use shakmaty::{Chess, Position};
+
+use super::{Folder, number};
+
+pub const ENGINE: &str = env!("CARGO_BIN_EXE_plywood-uci");
+
+pub struct Engine {
+    process: Child,
+    lines: Lines<BufReader<ChildStdout>>,
+}
+
+impl Engine {
+    pub fn start(folder: &Folder) -> Self {
+        let mut command = Command::new(ENGINE);
+        command.current_dir(folder.path("")).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut process = command.spawn().unwrap();
+        Self { lines: BufReader::new(process.stdout.take().unwrap()).lines(), process }
+    }
+
+    /// All that it says, up to a line that begins with `last`.
+    pub fn ask(&mut self, commands: impl AsRef<[u8]>, last: &str) -> String {
+        let input = self.process.stdin.as_mut().unwrap();
+        input.write_all(&[commands.as_ref(), b"\n"].concat()).unwrap();
+        let mut said = String::new();
+        loop {
+            let line =
+                self.lines.next().unwrap_or_else(|| panic!("it ended after {said}")).unwrap();
+            said += &format!("{line}\n");
+            if line.starts_with(last) {
+                return said;
+            }
+        }
+    }
+
+    pub fn best(&mut self, commands: &str) -> String {
+        let said = self.ask(commands, "bestmove");
+        assert!(said.lines().rev().nth(1).unwrap().contains(" score "), "{said}");
+        said.lines().last().unwrap().split(' ').nth(1).unwrap().into()
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        drop(self.process.stdin.take());
+        let status = self.process.wait().unwrap();
+        assert!(status.success() || std::thread::panicking());
+    }
+}
+
+fn is_legal(moves: &[&str]) -> bool {
+    let play = |at: Chess, word: &&str| {
+        let played = word.parse::<UciMove>().ok()?.to_move(&at).ok()?;
+        at.play(played).ok()
+    };
+    moves.iter().try_fold(Chess::default(), play).is_some()
+}
+
+#[test]
+fn bad_input_is_named_and_the_engine_lives_on() {
+    let folder = Folder::new();
+    let mut engine = Engine::start(&folder);
+    for (command, cause) in [
+        (&b"xyzzy\xFF"[..], "unknown command"),
+        (b"setoption name hASH value 0", "Hash must be from 1"),
+        (b"setoption name UCI_ShowWDL value perhaps", "true or false"),
+        (b"setoption name Colour value red", "unknown option Colour"),
+        (b"setoption name SyzygyPath value ./syzygy/", "no Syzygy files"),
+        (b"setoption name EvalFile value games.pgn", "games.pgn: not an evaluation"),
+        (b"setoption name OrderingFile value missing", "missing: cannot read"),
+        (b"position startpos moves e2e4 e2e4", "e2e4 is illegal"),
+        (b"position fen 8/8/8/8/8/8/8/8 w - - 0 1", "the position is unchanged"),
+        (b"position", "needs startpos or fen"),
+        (&vec![b'x'; 3 << 20], "unknown command"),
+    ] {
+        let said = engine.ask([command, b"\r\nisready"].concat(), "readyok");
+        assert!(said.starts_with("info string") && said.contains(cause), "{said}");
+    }
+    for go in [
+        "wtime 900 btime -15",
+        "wtime 1 btime 1",
+        "wtime 900",
+        "btime 9000000",
+        "depth x",
+        "nodes 0",
+        "depth 2 searchmoves a1a8",
+    ] {
+        assert!(is_legal(&["e2e4", &engine.best(&format!("go {go}"))]), "{go}");
+    }
+    assert_eq!(engine.best("position startpos moves f2f3 e7e5 g2g4 d8h4\ngo depth 1"), "0000");
+    assert_eq!(engine.best("position startpos moves f2f3 e7e5 g2g4 0000 0000\ngo depth 1"), "d8h4");
+}
+
+#[test]
+fn an_open_ended_search_answers_only_when_told_and_ends_with_the_input() {
+    let folder = Folder::new();
+    let mut engine = Engine::start(&folder);
+    for (go, end) in
+        [("infinite", "stop"), ("ponder depth 1", "ponderhit"), ("ponder movetime 1", "stop")]
+    {
+        engine.ask(format!("go {go}"), "info depth 1");
+        assert!(!engine.ask("isready", "readyok").contains("bestmove"));
+        assert!(engine.ask(end, "bestmove").contains("bestmove "));
+    }
+    engine.ask("go infinite", "info depth 1");
+}
+
+#[test]
+fn the_benchmarks_node_count_is_the_same_with_any_instructions() {
+    let folder = Folder::new();
+    let nodes = number(&folder.json("bench search --depth 7")["nodes"]);
+    let mut portable = folder.command("bench search --depth 7");
+    let said = super::succeeded(portable.env("PLYWOOD_SIMD", "portable").output().unwrap());
+    assert!(said.starts_with(&format!("{nodes} nodes")), "{said}");
+    let wider = folder.json("bench search --depth 7 --without late-move-reductions,null-move");
+    assert!(number(&wider["nodes"]) > nodes);
+}
+
+#[test]
+fn a_suite_is_judged_by_moves_and_by_exact_mates() {
+    let folder = Folder::new();
+    let rook = "k7/8/2K5/8/8/8/8/7R w - -";
+    let suite = format!(
+        "{rook} bm #2;\n{rook} dm 3; id \"slow\";\n{rook} bm Kb6 Kc7;\n{rook} am Kb6 Kc7;\n"
+    );
+    folder.write("suite.epd", &suite);
+    let figures = folder.json("solve suite.epd --nodes 20000");
+    let failed = [0, 1].map(|index| figures["failed"][index]["name"].as_str().unwrap());
+    assert_eq!((number(&figures["solved"]), failed), (2.0, ["slow", "suite.epd:4"]));
+    folder.write("suite.epd", format!("{suite}{rook} bm Qh8;"));
+    folder.refuses("solve suite.epd", "suite.epd:5: \"Qh8\" is not a legal move");
+}
+
+#[test]
+fn tuning_writes_weights_that_the_search_takes_whatever_the_threads() {
+    let folder = Folder::new();
+    let evaluation =
+        "tune evaluation games.pgn --real-rounds 1 --rounds 1 --round-games 70 --nodes 30";
+    let ordering = "tune ordering games.pgn --positions 4 --nodes 20000";
+    for (command, name) in [(evaluation, "evaluation"), (ordering, "ordering")] {
+        folder.text(&format!("{command} --out {name} --threads 1"));
+        folder.text(&format!("{command} --out again --threads 3 --overwrite"));
+        assert!(folder.read(name) == folder.read("again"), "{name}");
+        folder.refuses(&format!("{command} --out {name}"), "--overwrite");
+        folder.refuses(&format!("{command} --out games.pgn --overwrite"), "replace an input");
+        let nodes =
+            |flags: &str| folder.json(&format!("bench search --depth 4{flags}"))["nodes"].clone();
+        assert_ne!(nodes(&format!(" --{name} {name}")), nodes(""));
+    }
+}
