@@ -22,6 +22,8 @@ mod sample;
 
 mod search;
 
+mod book;
+
 mod player;
 
 mod uci;

@@ -4,9 +4,11 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use shakmaty::ByColor;
+use shakmaty::{ByColor, Color};
 
+use crate::book::{Book, BuildOptions, build};
 use crate::chess::{Date, Game, GameInfo, GameResult, Line, Player, TimeControl};
+use crate::data::{Games, Source};
 use crate::model::{Condition, Example};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
@@ -16,6 +18,17 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 
 pub fn random_line(seed: u64, plies: usize) -> Line {
     Line::random(plies, &mut ChaCha8Rng::seed_from_u64(seed))
+}
+
+pub fn book_of(pgn: &str, colour: Option<Color>) -> Book {
+    let folder = tempfile::tempdir().unwrap();
+    let [games, book] = ["games.pgn", "book"].map(|name| folder.path().join(name));
+    std::fs::write(&games, pgn).unwrap();
+    let games = Games { sources: vec![Source::File(games)], ..Games::example() };
+    let options =
+        BuildOptions { plies: 50, min_count: 1, colour, games_per_player: None, memory: 1 };
+    build(&games, options, &book, |_| ()).unwrap();
+    Book::open(Some(&book)).unwrap()
 }
 
 /// A legal game, from the standard start or from a set-up position.

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::options::{DeviceFlag, ModelFlag, SearcherFlags};
 use super::output::Format;
+use crate::book::Book;
 use crate::chess::Line;
 use crate::data::{Epd, Games};
 use crate::kernels::instructions;
@@ -17,6 +18,7 @@ use crate::search::{Limits, Request, Settings, Technique};
 use crate::train::{OptimizerKind, Recipe, plies_per_second};
 
 const PREDICTED_GAMES: u64 = 50;
+const PROBED_PLIES: usize = 30;
 
 #[derive(clap::Subcommand)]
 pub enum Args {
@@ -26,6 +28,8 @@ pub enum Args {
     Predict(Predict),
     /// Search speed on one core, and a node count that is the same on every machine
     Search(Search),
+    /// The time of one probe of a book, over the first 30 plies of the example games
+    Book(Probe),
 }
 
 #[derive(clap::Args)]
@@ -75,12 +79,21 @@ pub struct Search {
     format: Format,
 }
 
+#[derive(clap::Args)]
+pub struct Probe {
+    /// [default: the built-in book]
+    book: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+}
+
 impl Args {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Train(args) => args.run(),
             Self::Predict(args) => args.run(),
             Self::Search(args) => args.run(),
+            Self::Book(args) => args.run(),
         }
     }
 }
@@ -147,5 +160,27 @@ impl Search {
             json!({ "nodes": nodes, "nodes_per_second": speed, "instructions": instructions() });
         self.format
             .print(&figures, || format!("{nodes} nodes, {speed:.0} nodes/s, {:?}", instructions()))
+    }
+}
+
+impl Probe {
+    /// One pass only, since a second would find the book in the cache.
+    fn run(self) -> Result<()> {
+        let mut positions = vec![];
+        for game in Games::example().collect()?.0 {
+            let line = Line::new(game.start(), &game.moves);
+            positions.extend(
+                (0..game.moves.len().min(PROBED_PLIES)).map(|ply| line.position_at(ply).clone()),
+            );
+        }
+        let book = Book::open(self.book.as_deref())?;
+        let began = Instant::now();
+        let hits = positions.iter().filter(|position| !book.probe(position).is_empty()).count();
+        let (probes, each) =
+            (positions.len(), 1e6 * began.elapsed().as_secs_f64() / positions.len() as f64);
+        let figures = json!({ "microseconds_per_probe": each, "probes": probes, "hits": hits });
+        self.format.print(&figures, || {
+            format!("{each:.2} µs a probe; {hits} of {probes} positions were in the book")
+        })
     }
 }

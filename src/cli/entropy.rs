@@ -76,6 +76,7 @@ impl Args {
             max_plies: REFERENCE_MAX_PLIES,
             player: self.player.clone(),
             humans_only: self.keep == Keep::Tiers,
+            ..Filter::EVERY_GAME
         };
         let games = Games { limit: self.games, ..self.inputs.open(filter)? };
         let scorer = Scorer {

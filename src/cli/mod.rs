@@ -1,10 +1,12 @@
 //! The command line: one file for each command. Arguments in, a library call, output out.
 
 mod bench;
+mod book;
 mod demo;
 mod engine;
 mod entropy;
 mod faults;
+mod filter;
 mod fit;
 mod interrupt;
 mod options;
@@ -54,6 +56,9 @@ enum Command {
     Faults(faults::Args),
     /// Prepare, train, measure and sample on the built-in example games
     Demo(demo::Args),
+    /// Build, merge, show and export opening books
+    #[command(subcommand)]
+    Book(book::Args),
     /// Play two UCI engines against each other
     Match(versus::Args),
     /// Run the search on a suite of test positions
@@ -80,6 +85,7 @@ impl Cli {
             Command::Fit(args) => args.run(),
             Command::Faults(args) => args.run(),
             Command::Demo(args) => args.run(),
+            Command::Book(args) => args.run(),
             Command::Match(args) => args.run(),
             Command::Solve(args) => args.run(),
             Command::Tune(args) => args.run(),

@@ -24,6 +24,9 @@ pub struct Filter {
     pub player: Option<String>,
     /// Drop bots' games and games ended for cheating.
     pub humans_only: bool,
+    /// Of both players, whatever `keep` is.
+    pub min_rating: Option<u16>,
+    pub min_seconds: Option<u32>,
 }
 
 impl Filter {
@@ -34,6 +37,8 @@ impl Filter {
         max_plies: REFERENCE_MAX_PLIES,
         player: None,
         humans_only: false,
+        min_rating: None,
+        min_seconds: None,
     };
 
     pub fn check(&self, game: &Game) -> Result<(), Reason> {
@@ -46,6 +51,13 @@ impl Filter {
         if self.humans_only {
             require(!info.players.iter().any(|player| player.is_bot), Reason::Bot)?;
             require(info.termination != Termination::Cheating, Reason::Cheating)?;
+        }
+        if self.min_rating.is_some() {
+            require(info.ratings().iter().all(|&it| it >= self.min_rating), Reason::LowRating)?;
+        }
+        if let Some(least) = self.min_seconds {
+            let is_slow = info.time_control.is_some_and(|time| time.seconds() >= least as f32);
+            require(is_slow, Reason::Fast)?;
         }
         if self.keep == Keep::Tiers {
             require(game.setup.is_none(), Reason::SetUpPosition)?;

@@ -23,6 +23,10 @@ pub enum Reason {
     NoRating,
     BelowTiers,
     TooLong,
+    OtherColour,
+    PlayerShare,
+    LowRating,
+    Fast,
 }
 
 impl Reason {
@@ -45,6 +49,10 @@ impl Reason {
             Self::NoRating => "no_rating",
             Self::BelowTiers => "below_tiers",
             Self::TooLong => "too_long",
+            Self::OtherColour => "other_colour",
+            Self::PlayerShare => "games_per_player",
+            Self::LowRating => "low_rating",
+            Self::Fast => "too_fast",
         }
     }
 

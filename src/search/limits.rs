@@ -54,7 +54,14 @@ impl Clock {
 }
 
 impl Limits {
-    pub(super) fn deadline(&self) -> Option<Duration> {
+    /// What is left once some of the time is spent.
+    pub fn after(self, spent: Duration) -> Self {
+        let less = |time: Duration| time.saturating_sub(spent);
+        let clock = self.clock.map(|clock| Clock { remaining: less(clock.remaining), ..clock });
+        Self { move_time: self.move_time.map(less), clock, ..self }
+    }
+
+    pub fn deadline(&self) -> Option<Duration> {
         self.move_time.into_iter().chain(self.clock.map(Clock::most)).min()
     }
 }

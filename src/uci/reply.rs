@@ -60,6 +60,8 @@ pub enum OptionKind {
         min: u32,
         max: u32,
     },
+    /// The first is the default.
+    Combo(&'static [&'static str]),
     /// Empty by default.
     Text,
     Button,
@@ -91,6 +93,11 @@ impl OptionSpec {
                 let number = text.parse().ok().filter(|number| (min..=max).contains(number));
                 number.map(Value::Spin).ok_or_else(|| refusal(&format!("from {min} to {max}")))
             }
+            OptionKind::Combo(choices) => {
+                let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(text));
+                let wanted = || format!("one of {}", choices.join(", "));
+                choice.map(|choice| Value::Text(choice)).ok_or_else(|| refusal(&wanted()))
+            }
             OptionKind::Text => Ok(Value::Text(if text == "<empty>" { "" } else { text })),
             OptionKind::Button => Ok(Value::Button),
         }
@@ -104,6 +111,9 @@ impl fmt::Display for OptionSpec {
             OptionKind::Check(default) => write!(out, "check default {default}"),
             OptionKind::Spin { default, min, max } => {
                 write!(out, "spin default {default} min {min} max {max}")
+            }
+            OptionKind::Combo(choices) => {
+                write!(out, "combo default {} var {}", choices[0], choices.join(" var "))
             }
             OptionKind::Text => write!(out, "string default <empty>"),
             OptionKind::Button => write!(out, "button"),

@@ -1,5 +1,6 @@
 //! The whole program, run as a user runs it.
 
+mod book;
 mod engine;
 mod fit;
 mod inference;

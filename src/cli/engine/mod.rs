@@ -9,7 +9,7 @@ use shakmaty::{Color, Position};
 
 use crate::chess::Line;
 use crate::chess::notation::{parse_fen, parse_uci, uci};
-use crate::player::Player;
+use crate::player::{Choice, Player};
 use crate::search::eval::Evaluation;
 use crate::search::{Bound, Clock, Findings, Limits, Request, Score, Signals, Variation};
 use crate::uci::{self, Engine, Go, Info, OptionSpec, Value};
@@ -30,6 +30,7 @@ impl Args {
             variations: 1,
             overhead: Duration::from_millis(options::OVERHEAD_MILLISECONDS.into()),
             shows_outlook: false,
+            uses_book: false,
         })
     }
 }
@@ -40,6 +41,7 @@ struct Session {
     variations: usize,
     overhead: Duration,
     shows_outlook: bool,
+    uses_book: bool,
 }
 
 fn limits(go: &Go, mover: Color, overhead: Duration) -> Limits {
@@ -97,7 +99,7 @@ impl Engine for Session {
     }
 
     fn new_game(&mut self) {
-        self.player.new_game();
+        self.player.searcher.forget();
     }
 
     fn set_position(&mut self, fen: Option<&str>, moves: &[String]) -> Result<()> {
@@ -130,13 +132,19 @@ impl Engine for Session {
         let outlook = self.shows_outlook.then(|| self.player.searcher.evaluation().clone());
         let report =
             |so_far: &Findings| infos(so_far, outlook.as_deref()).iter().for_each(uci::say);
-        let mut findings = self.player.choose(&Request {
+        let request = Request {
             among: &among,
             variations: self.variations,
             signals,
             report: Some(&report),
             ..Request::new(&self.line, limits(go, position.turn(), self.overhead))
-        });
+        };
+        let is_analysis = go.infinite || go.mate.is_some() || self.variations > 1;
+        let Choice { mut findings, is_from_book } =
+            self.player.choose(&request, self.uses_book && !is_analysis);
+        if is_from_book {
+            uci::note("book move");
+        }
         if findings.variations.is_empty() {
             let score = if position.is_check() { Score::MATED } else { Score(0) };
             findings.variations.push(Variation {

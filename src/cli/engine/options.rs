@@ -3,14 +3,16 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
+use clap::ValueEnum;
 
 use super::Session;
-use crate::player::Player;
+use crate::book::{Book, Overlay, Policy};
+use crate::player::{Opening, Player};
 use crate::search::Tablebase;
 use crate::search::eval::{Evaluation, Weights};
 use crate::search::ordering::Ordering;
-use crate::uci::OptionKind::{Button, Check, Spin, Text};
+use crate::uci::OptionKind::{Button, Check, Combo, Spin, Text};
 use crate::uci::{self, OptionKind, OptionSpec, Value};
 
 pub const OVERHEAD_MILLISECONDS: u32 = 20;
@@ -31,6 +33,13 @@ pub const OPTIONS: &[OptionSpec] = &[
     option("SyzygyPath", Text),
     option("EvalFile", Text),
     option("OrderingFile", Text),
+    option("OwnBook", Check(false)),
+    option("BookFile", Text),
+    option("BookOverlay", Text),
+    option("BookPolicy", Combo(&["Frequency", "Score", "Win", "Draw", "Uniform"])),
+    option("BookDepth", Spin { default: Opening::PLIES, min: 0, max: 1000 }),
+    option("BookVerify", Check(false)),
+    option("Seed", Spin { default: 0, min: 0, max: i32::MAX as u32 }),
 ];
 
 /// Empty text stands for what is built in.
@@ -39,7 +48,7 @@ fn path(text: &str) -> Option<&Path> {
 }
 
 pub fn set(session: &mut Session, name: &str, value: Value) -> Result<()> {
-    let searcher = &mut session.player.searcher;
+    let Player { searcher, opening, .. } = &mut session.player;
     match (name, value) {
         ("Hash", Value::Spin(megabytes)) => searcher.set_table_size(megabytes as usize)?,
         ("Clear Hash", _) => searcher.forget(),
@@ -65,6 +74,18 @@ pub fn set(session: &mut Session, name: &str, value: Value) -> Result<()> {
             searcher.set_evaluation(Evaluation::new(&Weights::open(path(file))?));
         }
         ("OrderingFile", Value::Text(file)) => searcher.ordering = Ordering::open(path(file))?,
+        ("OwnBook", Value::Check(uses)) => session.uses_book = uses,
+        ("BookFile", Value::Text(file)) => opening.repertoire.book = Book::open(path(file))?,
+        ("BookOverlay", Value::Text(file)) => {
+            opening.repertoire.overlay =
+                path(file).map(Overlay::open).transpose()?.unwrap_or_default();
+        }
+        ("BookPolicy", Value::Text(name)) => {
+            opening.policy = Policy::from_str(name, true).map_err(Error::msg)?
+        }
+        ("BookDepth", Value::Spin(plies)) => opening.plies = plies as usize,
+        ("BookVerify", Value::Check(verifies)) => opening.verifies = verifies,
+        ("Seed", Value::Spin(seed)) => session.player.seed((seed > 0).then_some(seed.into())),
         _ => {}
     }
     Ok(())

@@ -8,10 +8,12 @@ mod parse;
 mod tags;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod write;
 
 pub(super) use frames::{Frame, Framer};
 pub(super) use lines::Lines;
 pub(super) use parse::parse_game;
 pub use parse::parse_moves;
+pub use tree::{NotedMove, read_tree};
 pub use write::write_game;

@@ -31,6 +31,13 @@ pub fn parse_moves(start: &Chess, text: &str) -> Result<Vec<Move>> {
 }
 
 fn read_game(text: &str) -> Result<Game, Fault> {
+    let (mut game, moves_start) = read_tags(text)?;
+    read_moves(&mut Lexer::new(text, moves_start), game.start(), &mut game)?;
+    Ok(game)
+}
+
+/// The game without its moves, and the offset at which they start.
+pub fn read_tags(text: &str) -> Result<(Game, usize), Fault> {
     let mut tags = Tags::default();
     let mut tokens = Lexer::new(text, 0);
     let mut moves_start = 0;
@@ -48,9 +55,10 @@ fn read_game(text: &str) -> Result<Game, Fault> {
     let start = tags.fen.map(|fen| notation::parse_fen(shortened(fen, 120))).transpose();
     let start = start.map_err(|error| (Reason::BadFen, 0, error.to_string()))?;
     let setup = start.filter(|start| *start != Chess::default()).map(Box::new);
-    let mut game = Game { info: tags.info, setup, moves: Vec::with_capacity(128), clocks: vec![] };
-    read_moves(&mut Lexer::new(text, moves_start), game.start(), &mut game)?;
-    Ok(game)
+    Ok((
+        Game { info: tags.info, setup, moves: Vec::with_capacity(128), clocks: vec![] },
+        moves_start,
+    ))
 }
 
 fn read_moves(tokens: &mut Lexer, mut position: Chess, game: &mut Game) -> Result<(), Fault> {
@@ -129,7 +137,7 @@ fn skips_ahead(word: &str, plies: usize) -> bool {
 }
 
 /// `None` for a move number or an annotation.
-fn read_word(word: &str, position: &Chess) -> Result<Option<Move>, (Reason, &'static str)> {
+pub fn read_word(word: &str, position: &Chess) -> Result<Option<Move>, (Reason, &'static str)> {
     let word = lexer::without_move_number(word);
     if word.is_empty() {
         return Ok(None);

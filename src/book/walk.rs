@@ -1,0 +1,81 @@
+//! Changing format. Each format hashes what the other does not, so only what can be reached from
+//! the start position can be carried over.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+use serde::Serialize;
+use shakmaty::Chess;
+
+use super::entry::Entry;
+use super::{Book, BookMove, Counts, key, polyglot};
+use crate::files;
+
+/// Positions probed at a time, on all cores.
+const BATCH: usize = 4096;
+
+/// Shows `visit` each position that has moves, once. Returns how many entries were not reached.
+fn walk(book: &Book, mut visit: impl FnMut(&Chess, &[BookMove])) -> usize {
+    let (mut waiting, mut seen) = (vec![Chess::default()], HashSet::new());
+    let mut is_reached = vec![false; book.entries()];
+    while !waiting.is_empty() {
+        let mut batch = waiting.split_off(waiting.len().saturating_sub(BATCH));
+        batch.retain(|position| seen.insert(polyglot::hash(position)));
+        let probes: Vec<_> = batch.par_iter().map(|position| book.probe(position)).collect();
+        for (position, moves) in batch.iter().zip(probes).filter(|(_, moves)| !moves.is_empty()) {
+            visit(position, &moves);
+            for known in moves {
+                is_reached[known.entry] = true;
+                waiting.push(key::after(position, known.played));
+            }
+        }
+    }
+    is_reached.into_iter().filter(|is_reached| !is_reached).count()
+}
+
+#[derive(Serialize)]
+pub struct Exported {
+    pub positions: usize,
+    pub entries: usize,
+    pub unreachable: usize,
+}
+
+pub fn export(book: &Book, path: &Path) -> Result<Exported> {
+    let (mut records, mut positions) = (vec![], 0);
+    let unreachable = walk(book, |position, moves| {
+        let own = || moves.iter().filter(|known| !known.is_link);
+        let Some(heaviest) = own().map(|known| known.weight).max() else { return };
+        let scale = (f64::from(u16::MAX) / f64::from(heaviest)).min(1.0);
+        let hash = polyglot::hash(position);
+        positions += 1;
+        records.extend(own().map(|known| {
+            // A weight of zero would mean never to play it.
+            let weight = (f64::from(known.weight) * scale).round() as u16;
+            polyglot::record(hash, known.played, weight.max((known.weight > 0).into()))
+        }));
+    });
+    ensure!(positions > 0, "no move of the book can be reached from the start position");
+    records.par_sort_unstable_by_key(|record| {
+        let (hash, code, weight) = polyglot::fields(record);
+        (hash, !weight, code)
+    });
+    files::write_atomically(path, records.as_flattened())?;
+    Ok(Exported { positions, entries: records.len(), unreachable })
+}
+
+/// Sorted, with weights as games of unknown result; and how many entries were not reached.
+pub fn import(book: &Book) -> (Vec<Entry>, usize) {
+    let mut entries = vec![];
+    let unreachable = walk(book, |position, moves| {
+        let own = key::hash(position);
+        entries.extend(moves.iter().map(|known| Entry {
+            key: key::key(own, key::child_hash(position, own, known.played)),
+            counts: Counts { games: known.weight.max(1), ..Counts::default() },
+            is_link: known.weight == 0,
+        }));
+    });
+    entries.par_sort_unstable_by_key(|entry| entry.key);
+    (entries, unreachable)
+}
