@@ -8,6 +8,7 @@ use shakmaty::{ByColor, Color};
 
 use crate::book::{Book, BuildOptions, build};
 use crate::chess::{Date, Game, GameInfo, GameResult, Line, Player, TimeControl};
+use crate::data::pgn::parse_moves;
 use crate::data::{Games, Source};
 use crate::model::{Condition, Example};
 
@@ -18,6 +19,10 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 
 pub fn random_line(seed: u64, plies: usize) -> Line {
     Line::random(plies, &mut ChaCha8Rng::seed_from_u64(seed))
+}
+
+pub fn line_of(moves: &str) -> Line {
+    Line::new(Default::default(), &parse_moves(&Default::default(), moves).unwrap())
 }
 
 pub fn book_of(pgn: &str, colour: Option<Color>) -> Book {

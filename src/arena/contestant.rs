@@ -49,6 +49,8 @@ impl From<Silence> for Forfeit {
     }
 }
 
+const MOST_NOTES: usize = 20;
+
 /// How to start an engine.
 pub struct Entrant {
     /// A program's path, or a program and its arguments, quoted as for a shell.
@@ -59,6 +61,8 @@ pub struct Entrant {
 pub struct Contestant {
     connection: Connection,
     pub name: String,
+    /// What it said of its options, which is the only sign of a value that it refused.
+    pub notes: Vec<String>,
 }
 
 pub struct Answer {
@@ -84,7 +88,11 @@ impl Entrant {
         connection.send(Command::Uci);
         let (deadline, mut name, mut known) = (Instant::now() + patience, program.clone(), vec![]);
         loop {
-            match connection.receive(deadline).map_err(|silence| failure(silence.into()))?.0 {
+            match connection
+                .receive(deadline, &|| false)
+                .map_err(|silence| failure(silence.into()))?
+                .0
+            {
                 Reply::Name(own) => name = own,
                 Reply::Option(option) => known.push(option),
                 Reply::UciOk => break,
@@ -98,26 +106,37 @@ impl Entrant {
             ensure!(!value.contains(['\n', '\r']), "the value of {name} has a line break");
             connection.send(Command::SetOption { name, value: value.clone() });
         }
-        let contestant = Contestant { connection, name };
-        contestant.wait_until_ready(patience).map_err(failure)?;
+        let mut contestant = Contestant { connection, name, notes: vec![] };
+        contestant.notes = contestant.wait_until_ready(patience).map_err(failure)?;
         Ok(contestant)
     }
 }
 
 impl Contestant {
-    fn wait_until_ready(&self, patience: Duration) -> Result<(), Forfeit> {
+    fn wait_until_ready(&self, patience: Duration) -> Result<Vec<String>, Forfeit> {
         self.connection.send(Command::IsReady);
-        let deadline = Instant::now() + patience;
-        while self.connection.receive(deadline)?.0 != Reply::ReadyOk {}
-        Ok(())
+        let (deadline, mut notes) = (Instant::now() + patience, vec![]);
+        loop {
+            match self.connection.receive(deadline, &|| false)?.0 {
+                Reply::ReadyOk => return Ok(notes),
+                Reply::Note(note) if notes.len() < MOST_NOTES => notes.push(note),
+                _ => {}
+            }
+        }
     }
 
     pub fn new_game(&self, patience: Duration) -> Result<(), Forfeit> {
         self.connection.send(Command::NewGame);
-        self.wait_until_ready(patience)
+        self.wait_until_ready(patience).map(drop)
     }
 
-    pub fn ask(&self, line: &Line, go: Go, allowed: Duration) -> Result<Answer, Forfeit> {
+    pub fn ask(
+        &self,
+        line: &Line,
+        go: Go,
+        allowed: Duration,
+        gives_up: &dyn Fn() -> bool,
+    ) -> Result<Answer, Forfeit> {
         let start = fen(line.position_at(0));
         self.connection.send(Command::Position {
             fen: (start != fen(&Chess::default())).then_some(start),
@@ -127,7 +146,7 @@ impl Contestant {
         self.connection.send(Command::Go(go));
         let (mut last_score, mut last_depth) = (None, None);
         loop {
-            match self.connection.receive(began + allowed)? {
+            match self.connection.receive(began + allowed, gives_up)? {
                 (Reply::Score { score, depth }, _) => {
                     (last_score, last_depth) = (Some(score), depth)
                 }

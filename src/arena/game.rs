@@ -199,7 +199,7 @@ pub fn play(
             Pace::Nodes(nodes) => go.nodes = Some(nodes),
             Pace::Depth(depth) => go.depth = Some(depth),
         }
-        match engines[mover].ask(&line, go, allowed) {
+        match engines[mover].ask(&line, go, allowed, &is_called_off) {
             Ok(answer) => {
                 clocks[mover] = clocks[mover].saturating_sub(answer.elapsed) + increment;
                 line.play(answer.played);
@@ -211,7 +211,7 @@ pub fn play(
             Err(forfeit) => break End::Forfeit(mover, forfeit),
         }
     };
-    // Ctrl-C ends the engines too, which is no crash of theirs.
+    // An engine that we stopped waiting for has not forfeited.
     (!is_called_off()).then_some(Played { line, answers, end })
 }
 

@@ -77,7 +77,10 @@ impl Standing {
         let least = 0.25 / f64::from(self.count().max(1));
         let elo = |score: f64| elo_of(score.clamp(least, 1.0 - least));
         let (score, reach) = (self.score(), 1.96 * self.paired().1.sqrt());
-        (elo(score), (elo(score + reach) - elo(score - reach)) / 2.0)
+        let (above, below) = (elo(score + reach) - elo(score), elo(score) - elo(score - reach));
+        // An end that had to be cut short says nothing of the width.
+        let is_cut = (score - 0.5).abs() + reach > 0.5 - least;
+        (elo(score), if is_cut { above.max(below) } else { (above + below) / 2.0 })
     }
 }
 
@@ -163,5 +166,8 @@ mod tests {
         (0..10).for_each(|game| standing.record(game, 0));
         let (elo, error) = standing.elo();
         assert!((elo - 636.4).abs() < 0.1 && error > 100.0, "{elo} {error}");
+        let mut standing = Standing::new();
+        standing.record(0, 2);
+        assert!(standing.elo().0 + standing.elo().1 > 0.0, "one game proves nothing");
     }
 }

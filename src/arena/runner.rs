@@ -29,9 +29,13 @@ fn seats(game: usize) -> ByColor<usize> {
 
 impl Match {
     /// Starts each engine once, so that a wrong command or option is found before any game.
-    pub fn names(&self) -> Result<[String; 2]> {
-        let [first, second] = self.entrants.each_ref().map(|it| it.start(self.rules.patience));
-        Ok(match [first?.name, second?.name] {
+    pub fn names(&self, note: impl Fn(String)) -> Result<[String; 2]> {
+        let [first, second] = self.entrants.each_ref().map(|entrant| {
+            let engine = entrant.start(self.rules.patience)?;
+            engine.notes.iter().for_each(|text| note(format!("{}: {text}", engine.name)));
+            anyhow::Ok(engine.name)
+        });
+        Ok(match [first?, second?] {
             [first, second] if first == second => [first + " (first)", second + " (second)"],
             names => names,
         })

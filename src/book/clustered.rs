@@ -123,7 +123,7 @@ impl Clustered {
                 let counts = Counts::from_bytes(counts[index]);
                 let (is_link, entry) =
                     (stored(index) & LINK_FLAG != 0, self.starts[cluster] + index);
-                BookMove { played, counts, weight: counts.games, is_link, entry }
+                BookMove { played, counts, weight: counts.games, is_link, entry: Some(entry) }
             })
             .collect()
     }
@@ -172,6 +172,7 @@ pub fn write(
         out.write_all(&keys).with_context(failure)?;
         keys.clear();
     }
+    ensure!(total > 0, "{}: not written, since the book would have no moves", path.display());
     let header = Header {
         magic: MAGIC,
         version: FORMAT_VERSION.to_le_bytes(),

@@ -45,7 +45,7 @@ pub struct BookMove {
     /// Kept only to lead on to other moves, and never played.
     pub is_link: bool,
     /// Its place in the file.
-    entry: usize,
+    entry: Option<usize>,
 }
 
 impl Book {

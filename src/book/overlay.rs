@@ -25,14 +25,20 @@ pub enum Mark {
 #[derive(Default)]
 pub struct Overlay(HashMap<u64, Vec<(Move, Mark)>>);
 
-/// From a comment such as `70%` or `play 70%`. In any other, a percentage is only prose.
-fn share(comment: &str) -> Result<Option<f64>> {
-    let comment = comment.to_lowercase();
-    let Some((before, _)) = comment.split_once('%') else { return Ok(None) };
-    let number = before.trim().trim_start_matches("play").trim().replace(',', ".");
-    let Ok(percent) = number.parse::<f64>() else { return Ok(None) };
+/// From a comment such as `70%` or `play 70%`, which may also hold commands such as `[%eval 0.2]`.
+fn share(comment: &str) -> Result<Mark> {
+    let mut pieces = comment.split("[%");
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    text.extend(pieces.filter_map(|piece| Some(piece.split_once(']')?.1)));
+    let text = text.trim().to_lowercase().replace(',', ".");
+    if !text.contains('%') {
+        return Ok(Mark::Plain);
+    }
+    let number = text.trim_start_matches("play").strip_suffix('%');
+    let percent = number.and_then(|number| number.trim().parse::<f64>().ok());
+    let percent = percent.context("a share must stand alone in its comment, as in {70%}")?;
     ensure!((0.0..=100.0).contains(&percent), "a share is from 0% to 100%, not {percent}%");
-    Ok(Some(percent / 100.0))
+    Ok(if percent == 0.0 { Mark::Never } else { Mark::Share(percent / 100.0) })
 }
 
 impl Mark {
@@ -66,11 +72,11 @@ impl Overlay {
             "?" | "??" => Mark::Never,
             _ => Mark::Plain,
         };
-        let mark = signed.and(match share(&noted.comment)? {
-            None => Mark::Plain,
-            Some(0.0) => Mark::Never,
-            Some(share) => Mark::Share(share),
-        })?;
+        let mark = noted.comments.iter().try_fold(signed, |mark, text| mark.and(share(text)?))?;
+        // It only shows the way to a marked move, and may well be a bad one.
+        if mark == Mark::Plain {
+            return Ok(());
+        }
         let marks = self.0.entry(hash(&noted.position)).or_default();
         match marks.iter_mut().find(|(played, _)| *played == noted.played) {
             Some((_, known)) => *known = known.and(mark)?,

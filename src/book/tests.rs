@@ -8,12 +8,11 @@ use shakmaty::{Color, Position};
 use super::entry::Entry;
 use super::*;
 use crate::chess::Line;
-use crate::data::pgn::parse_moves;
 use crate::data::{Games, Source};
-use crate::testing::{book_of, random_line, seeded};
+use crate::testing::{book_of, line_of, random_line, seeded};
 
 fn position(moves: &str) -> Chess {
-    Line::new(Chess::default(), &parse_moves(&Chess::default(), moves).unwrap()).position().clone()
+    line_of(moves).position().clone()
 }
 
 fn overlay(pgn: &str) -> Result<Overlay> {
@@ -153,12 +152,13 @@ fn policies_and_overlays_set_the_chances() {
     for (pgn, moves, expected) in [
         ("1. b3!", "", "b3 100"),
         ("1. e4? (1. f3 $2) *", "", "c4 40, d4 60"),
-        ("1. e4!? {scores 54%}\n1. d4?!", "", "c4 20, d4 30, e4 48, f3 2"),
-        ("1. c4 {70%} (1. g3 {play 30 %})", "", "c4 70, g3 30"),
+        ("1. e4!? {[%eval 0.2] solid}\n1. d4?!", "", "c4 20, d4 30, e4 48, f3 2"),
+        ("1. c4 {70%} ({play 30 %} 1. g3)", "", "c4 70, g3 30"),
         ("1. e4 {48%}", "", "c4 20, d4 30, e4 48, f3 2"),
-        ("1. c4 {70%} (1. d4 !)", "", "c4 70, d4 30"),
+        ("1. c4 {main line} {[%clk 1:00] 70%} (1. d4 !)", "", "c4 70, d4 30"),
         ("1. Nf3 d5 2. d4 (2. g3 c5! (2... e5?)) 2... e6!", "d4 d5 Nf3", "e6 100"),
-        ("1. Nf3 d5 2. d4 (2. g3 c5 (2... e5?)) 2... e6!", "Nf3 d5 g3", "c5 100"),
+        ("1. Nf3 d5 2. d4 (2. g3 c5! (2... e5?)) 2... e6!", "Nf3 d5 g3", "c5 100"),
+        ("1. f3 e5 2. g4 Qh4#!", "f3 e5", ""),
     ] {
         repertoire.overlay = overlay(pgn).unwrap();
         assert_eq!(chances(&repertoire, moves, Policy::Frequency), expected, "{pgn}");
@@ -168,6 +168,7 @@ fn policies_and_overlays_set_the_chances() {
         ("1. e4 {70%}\n\n1. d4 {40%}", ":3: d4: the shares"),
         ("1. e4!\n1. e4?", ":2: e4: its marks contradict"),
         ("1. e4 (1. d4", ":1: a ( is never closed"),
+        ("1. e4 {scores 54%}", ":1: e4: a share must stand alone"),
         ("1. e9!", ":1: this is neither"),
     ] {
         let error = format!("{:#}", overlay(pgn).err().unwrap());
@@ -181,6 +182,7 @@ fn one_sides_book_offers_only_its_moves_and_can_still_be_walked() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let exported = export(&book, file.path()).unwrap();
     assert_eq!((exported.entries, exported.unreachable), (2, 0));
+    assert_eq!(walk::import(&Book::open(Some(file.path())).unwrap()).1, 0);
     let repertoire = Repertoire { book, overlay: Overlay::default() };
     let offered = ["", "e4", "e4 c5"].map(|moves| chances(&repertoire, moves, Policy::Frequency));
     assert_eq!(offered, ["", "c5 100", ""]);

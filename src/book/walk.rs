@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
-use shakmaty::Chess;
+use shakmaty::{Chess, Position};
 
 use super::entry::Entry;
 use super::{Book, BookMove, Counts, key, polyglot};
@@ -16,6 +16,20 @@ use crate::files;
 /// Positions probed at a time, on all cores.
 const BATCH: usize = 4096;
 
+/// Polyglot has no links, and its books often hold an answer without the move that it answers.
+fn with_links(book: &Book, position: &Chess) -> Vec<BookMove> {
+    let mut moves = book.probe(position);
+    if matches!(book, Book::Polyglot(_)) {
+        for played in position.legal_moves() {
+            let is_new = moves.iter().all(|known| known.played != played);
+            if is_new && !book.probe(&key::after(position, played)).is_empty() {
+                moves.push(BookMove { played, counts: Counts::default(), weight: 0, is_link: true, entry: None });
+            }
+        }
+    }
+    moves
+}
+
 /// Shows `visit` each position that has moves, once. Returns how many entries were not reached.
 fn walk(book: &Book, mut visit: impl FnMut(&Chess, &[BookMove])) -> usize {
     let (mut waiting, mut seen) = (vec![Chess::default()], HashSet::new());
@@ -23,11 +37,11 @@ fn walk(book: &Book, mut visit: impl FnMut(&Chess, &[BookMove])) -> usize {
     while !waiting.is_empty() {
         let mut batch = waiting.split_off(waiting.len().saturating_sub(BATCH));
         batch.retain(|position| seen.insert(polyglot::hash(position)));
-        let probes: Vec<_> = batch.par_iter().map(|position| book.probe(position)).collect();
+        let probes: Vec<_> = batch.par_iter().map(|position| with_links(book, position)).collect();
         for (position, moves) in batch.iter().zip(probes).filter(|(_, moves)| !moves.is_empty()) {
             visit(position, &moves);
             for known in moves {
-                is_reached[known.entry] = true;
+                known.entry.into_iter().for_each(|entry| is_reached[entry] = true);
                 waiting.push(key::after(position, known.played));
             }
         }

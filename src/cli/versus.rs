@@ -23,7 +23,7 @@ pub struct Args {
     first: String,
     /// Its opponent
     second: String,
-    /// Each opening is played twice, with the colours changed [default: 100, or 100000 with --sprt]
+    /// Each opening is played twice, with the colours changed [default: 100, or with --sprt as many as it takes]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     games: Option<u32>,
     /// Seconds for the game, and for each move
@@ -95,7 +95,11 @@ impl Args {
     fn contest(&self) -> Result<Match> {
         let (openings, tally) = openings(self.openings.as_deref(), self.opening_plies, self.seed)?;
         output::warn_of_skips(&tally);
-        let games = self.games.unwrap_or(if self.sprt.is_some() { 100_000 } else { 100 }) as usize;
+        // Without clocks, an opening played again is often the same game, and no new evidence.
+        let is_timed = self.nodes.is_none() && self.depth.is_none();
+        let until_decided = if is_timed { 100_000 } else { 2 * openings.len() };
+        let usual = if self.sprt.is_some() { until_decided } else { 100 };
+        let games = self.games.map_or(usual, |games| games as usize);
         if games > 2 * openings.len() {
             output::note(format_args!("the openings repeat after {} games", 2 * openings.len()));
         }
@@ -131,7 +135,7 @@ impl Args {
             check_output(path, self.overwrite)?;
         }
         let contest = self.contest()?;
-        let names = contest.names()?;
+        let names = contest.names(output::note)?;
         let save = |games: &BTreeMap<usize, String>| {
             let text: String = games.values().map(String::as_str).collect();
             self.pgn.as_ref().map_or(Ok(()), |path| files::write_atomically(path, text.as_bytes()))
@@ -152,8 +156,8 @@ impl Args {
             }
             Ok(())
         })?;
-        self.report(&names, &standing)?;
-        save(&games)?;
+        let saving = save(&games);
+        saving.and(self.report(&names, &standing))?;
         ensure!(!stop.load(Relaxed), Interrupted("the figures are of the games that ended"));
         Ok(())
     }

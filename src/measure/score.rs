@@ -62,11 +62,15 @@ impl<'a> Scorer<'a> {
         let line = Line::new(game.start(), &game.moves);
         let mut predictor =
             Predictor::new(self.model, self.conditioning.condition(&game.info, tiers));
-        let mut bare = vec![];
-        for ply in (0..game.moves.len()).filter(|_| !self.history) {
-            bare.push(predictor.predict(&Line::new(line.position_at(ply).clone(), &[]))?.clone());
-        }
-        let predictions = if self.history { predictor.predict_all(&line)? } else { &bare };
+        let bare: Vec<_>;
+        let predictions = if self.history {
+            predictor.predict_all(&line)?
+        } else {
+            let alone =
+                |ply| predictor.predict(&Line::new(line.position_at(ply).clone(), &[])).cloned();
+            bare = (0..game.moves.len()).map(alone).collect::<Result<_>>()?;
+            &bare
+        };
         let side = self.player.and_then(|name| game.info.side_of(name));
         let counted = (0..game.moves.len()).filter(|&ply| {
             ply_number(line.position_at(ply)) + 1 >= self.from_ply

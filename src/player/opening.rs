@@ -69,8 +69,6 @@ impl Opening {
         offers.retain(|offer| {
             allowed.contains(&offer.played) && (is_new(offer) || offer.is_ordered())
         });
-        let mut others = allowed.clone();
-        others.retain(|&played| offers.iter().all(|offer| offer.played != played));
 
         let mut search = |among: &[Move], nodes: u64| {
             let limits = Limits {
@@ -80,18 +78,18 @@ impl Opening {
             };
             searcher.search(&Request { among, limits, report: None, ..*request })
         };
-        let mut rival = None;
         for _ in 0..MOST_TRIES {
             let chances: Vec<_> = self.policy.chances(&offers).into_iter().enumerate().collect();
             let Ok(&(index, _)) = chances.choose_weighted(random, |&(_, chance)| chance) else {
                 break;
             };
             let offer = offers.remove(index);
+            let mut others = allowed.clone();
+            others.retain(|&played| played != offer.played);
             if !self.verifies || offer.is_ordered() || others.is_empty() {
                 return Advice::Play(search(&[offer.played], SCORING_NODES));
             }
-            let rival =
-                *rival.get_or_insert_with(|| search(&others, VERIFYING_NODES).variations[0].score);
+            let rival = search(&others, VERIFYING_NODES).variations[0].score;
             let findings = search(&[offer.played], VERIFYING_NODES);
             if findings.variations[0].score.0 + self.bonus >= rival.0 {
                 return Advice::Play(findings);
@@ -105,22 +103,19 @@ impl Opening {
 mod tests {
     use rand::SeedableRng;
     use rand_chacha::ChaCha8Rng;
-    use shakmaty::Chess;
 
     use super::*;
     use crate::book::Overlay;
-    use crate::chess::Line;
     use crate::chess::notation::uci;
-    use crate::data::pgn::parse_moves;
     use crate::player::Player;
-    use crate::testing::book_of;
+    use crate::testing::{book_of, line_of};
 
     const BOOK: &str =
         "1.e4 e5 2.Nf3 Nc6 3.Bb5 a6 4.Ba4 *\n1.e4 e6 2.d4 d5 3.Nc3 *\n1.d4 Nf6 2.c4 e6 3.Nc3 *";
 
     /// What is offered, what is played, and whether that is from the book.
     fn outcome(moves: &str, verifies: bool, bonus: i32) -> (String, String, bool) {
-        let line = Line::new(Chess::default(), &parse_moves(&Chess::default(), moves).unwrap());
+        let line = line_of(moves);
         let repertoire = Repertoire { book: book_of(BOOK, None), overlay: Overlay::default() };
         let offers = repertoire.offers(line.position(), verifies);
         assert!(offers.iter().all(|offer| offer.is_transposition == verifies));
@@ -147,6 +142,18 @@ mod tests {
             let (offered, _, is_from_book) = outcome(moves, false, bonus);
             assert!(offered.is_empty() && !is_from_book);
         }
+    }
+
+    #[test]
+    fn a_blunder_is_refused_even_when_the_book_has_the_right_move_too() {
+        let line = line_of("e4 e5 Nf3 a6 Bb5");
+        let games =
+            "1. e4 e5 2. Nf3 a6 3. Bb5 Nc6 *\n".repeat(99) + "1. e4 e5 2. Nf3 a6 3. Bb5 axb5 *";
+        let repertoire = Repertoire { book: book_of(&games, None), overlay: Overlay::default() };
+        let mut player = Player::new().unwrap();
+        player.opening = Opening { verifies: true, ..Opening::new(repertoire) };
+        let choice = player.choose(&Request::new(&line, Limits::default()), true);
+        assert_eq!(uci(choice.findings.variations[0].moves[0]), "a6b5");
     }
 
     #[test]

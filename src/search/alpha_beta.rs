@@ -51,6 +51,7 @@ impl Worker<'_> {
             }
             // With the root in the tables too, its moves are sorted out and only a mate is news.
             if self.shared.root_score.is_none()
+                && self.shared.request.limits.mate.is_none()
                 && let Some(score) = self.shared.tablebase.score(&frame.node.position, ply)
             {
                 self.shared.tablebase_hits.fetch_add(1, Relaxed);

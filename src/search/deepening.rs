@@ -14,6 +14,7 @@ use super::{Findings, Settings, Technique};
 
 /// Mates of up to this many moves are looked for at full width, which finds the shortest.
 const LONGEST_EXACT_MATE: u32 = 5;
+const SOUND_DEPTH: u32 = 6;
 const MAX_DEPTH: u32 = MAX_PLY as u32 - 20;
 
 #[derive(Clone, Debug)]
@@ -42,10 +43,15 @@ impl Worker<'_> {
             return self.findings(&roots);
         }
         if let Some(moves) = request.limits.mate.filter(|&moves| moves <= LONGEST_EXACT_MATE) {
+            // So that there is a sound move to play if the hunt is cut short.
+            for depth in 1..=last_depth.min(SOUND_DEPTH) as i32 {
+                self.root_depth = depth;
+                self.aspire(&mut roots, depth);
+            }
             if self.find_mate(&mut roots, last_depth.min(2 * moves)) {
                 return self.findings(&roots[..1]);
             }
-            last_depth = last_depth.min(2 * moves + 1);
+            last_depth = last_depth.min(SOUND_DEPTH.max(2 * moves + 1));
         }
         let (mut settled_for, mut usual_score) = (0, None);
         for depth in 1..=last_depth as i32 {

@@ -1,7 +1,10 @@
 //! Playing out captures, so that only quiet positions are evaluated.
 
+use shakmaty::Position;
+
 use super::Technique;
 use super::moves::Packed;
+use super::node::Node;
 use super::ordering::{Candidate, Picker};
 use super::score::{Bound, MATE, PROVEN, is_proven};
 use super::table::Entry;
@@ -20,7 +23,12 @@ impl Worker<'_> {
         {
             return score;
         }
-        let in_check = self.memory.frames[ply].node.in_check;
+        let Node { position, in_check, .. } = &self.memory.frames[ply].node;
+        // Stalemate is too costly to test for everywhere.
+        if (ply == 1 || !position.us().more_than_one()) && position.is_stalemate() {
+            return 0;
+        }
+        let in_check = *in_check;
         let mut entry = Entry {
             best: Packed::NONE,
             score: ply as i32 - MATE,

@@ -142,10 +142,18 @@ fn draws_are_taken_by_the_side_that_is_behind() {
 }
 
 #[test]
+fn a_search_that_is_cut_short_still_sees_the_obvious() {
+    let stalemate = line("7k/5r2/8/8/8/1Q6/8/K7 w - - 0 1", "");
+    assert_ne!(uci(best(&stalemate, depth(1)).moves[0]), "b3f7");
+    let bait = line("rn1qkbnr/ppp2p1p/3p2p1/4N3/2B1P1b1/2N5/PPPP1PPP/R1BQK2R b KQkq - 0 5", "");
+    assert_eq!(uci(best(&bait, Limits { mate: Some(5), ..nodes(50_000) }).moves[0]), "d6e5");
+}
+
+#[test]
 fn a_lone_king_is_mated_inside_fifty_moves() {
-    for pieces in ["Q2K4", "R2K4", "1BBK4", "BN1K4"] {
+    for pieces in ["Q2K4", "R2K4", "2BBK3", "BN1K4"] {
         let (mut line, mut searcher) =
-            (line(&format!("8/8/8/4k3/8/8/8/{pieces} w - - 0 1"), ""), searcher());
+            (line(&format!("8/8/8/5k2/8/8/8/{pieces} w - - 0 1"), ""), searcher());
         let limits = nodes(if pieces.contains('N') { 150_000 } else { 10_000 });
         while line.ending().is_none() && line.moves().len() < 100 {
             line.play(searcher.search(&Request::new(&line, limits)).variations[0].moves[0]);

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::{Command, Reply, read_line};
 
+const POLL: Duration = Duration::from_millis(100);
 const TIME_TO_QUIT: Duration = Duration::from_millis(500);
 
 /// Why no reply came.
@@ -24,7 +25,11 @@ pub struct Connection {
 
 impl Connection {
     pub fn start(program: &str, arguments: &[String]) -> io::Result<Self> {
-        let mut process = std::process::Command::new(program)
+        let mut command = std::process::Command::new(program);
+        // In a group of its own, an engine can be ended along with the script that wraps it.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut process = command
             .args(arguments)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -53,11 +58,19 @@ impl Connection {
     }
 
     /// The next reply, and when it arrived.
-    pub fn receive(&self, deadline: Instant) -> Result<(Reply, Instant), Silence> {
-        match self.replies.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-            Ok((reply, arrived)) if arrived <= deadline => Ok((reply, arrived)),
-            Ok(_) | Err(RecvTimeoutError::Timeout) => Err(Silence::Late),
-            Err(RecvTimeoutError::Disconnected) => Err(Silence::Closed),
+    pub fn receive(
+        &self,
+        deadline: Instant,
+        gives_up: &dyn Fn() -> bool,
+    ) -> Result<(Reply, Instant), Silence> {
+        loop {
+            let left = deadline.saturating_duration_since(Instant::now());
+            match self.replies.recv_timeout(left.min(POLL)) {
+                Ok((reply, arrived)) if arrived <= deadline => return Ok((reply, arrived)),
+                Err(RecvTimeoutError::Timeout) if left > POLL && !gives_up() => {}
+                Ok(_) | Err(RecvTimeoutError::Timeout) => return Err(Silence::Late),
+                Err(RecvTimeoutError::Disconnected) => return Err(Silence::Closed),
+            }
         }
     }
 }
@@ -70,7 +83,12 @@ impl Drop for Connection {
         while matches!(self.process.try_wait(), Ok(None)) && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(2));
         }
-        // Both fail only for a process that is gone already.
+        // SAFETY: `killpg` touches no memory, and the group is the one made for this engine.
+        #[cfg(unix)]
+        unsafe {
+            libc::killpg(self.process.id().cast_signed(), libc::SIGKILL);
+        }
+        // These fail only for a process that is gone already.
         let _ = self.process.kill();
         let _ = self.process.wait();
     }

@@ -127,6 +127,7 @@ pub enum Reply {
     Name(String),
     Option(String),
     UciOk,
+    Note(String),
     ReadyOk,
     /// Of the best variation.
     Score {
@@ -150,6 +151,7 @@ impl Reply {
             ["bestmove", rest @ ..] => {
                 Some(Self::BestMove(rest.first().unwrap_or(&"").to_string()))
             }
+            ["info", "string", text @ ..] => Some(Self::Note(text.join(" "))),
             ["info", rest @ ..] => {
                 let words = until(rest, "string");
                 let after = |key: &str| -> Option<i32> {
@@ -172,7 +174,9 @@ mod tests {
     fn only_the_best_variations_score_is_taken() {
         let score = Some(Reply::Score { score: Score::Mate(-3), depth: Some(9) });
         assert_eq!(Reply::parse("info depth 9 multipv 1 score mate -3 pv e2e4"), score);
-        for line in ["info multipv 2 score cp 5", "info string score cp 5", "info score cp", ""] {
+        for line in
+            ["info multipv 2 score cp 5", "info depth 1 string score cp 5", "info score cp", ""]
+        {
             assert_eq!(Reply::parse(line), None, "{line}");
         }
     }

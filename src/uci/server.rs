@@ -46,6 +46,7 @@ fn search(engine: &mut impl Engine, go: &Go, signals: &Signals) {
     while must_wait() {
         std::thread::park();
     }
+    signals.stop.store(true, Relaxed);
     variations.iter().for_each(say);
     match variations.first().map_or(&[][..], |best| &best.moves) {
         [] => say("bestmove 0000"),
@@ -101,11 +102,12 @@ pub fn serve(mut engine: impl Engine + 'static) -> Result<()> {
             }
         };
         searches.retain(|signals| signals.strong_count() > 0);
-        let unfinished = searches.iter().filter_map(Weak::upgrade);
+        let mut unfinished = searches.iter().filter_map(Weak::upgrade);
         match command {
             Command::Stop | Command::Quit => unfinished.for_each(|it| it.stop.store(true, Relaxed)),
             Command::PonderHit => unfinished.for_each(|it| it.pondering.store(false, Relaxed)),
-            Command::IsReady if !searches.is_empty() => say("readyok"),
+            // After a search that is ending anyway, it waits for the work that is queued.
+            Command::IsReady if unfinished.any(|it| !it.stop.load(Relaxed)) => say("readyok"),
             _ => {
                 let signals = Arc::new(Signals::default());
                 if let Command::Go(go) = &command {

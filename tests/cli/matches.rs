@@ -39,6 +39,8 @@ fn positions_serve_as_openings_and_wrong_requests_are_refused() {
     folder.write("won.epd", "k7/8/2K5/8/8/8/8/7R w - -\nk6R/8/1K6/8/8/8/8/8 b - -\n");
     let result = figures(&folder, None, "--games 3 --depth 6 --openings won.epd");
     assert_eq!(["wins", "draws", "losses"].map(|key| number(&result[key])), [2.0, 0.0, 1.0]);
+    let refused = play(&folder, None, "--games 1 --depth 1 --first-option EvalFile=typo").stderr;
+    assert!(String::from_utf8(refused).unwrap().contains("typo: cannot read"));
     for (second, flags, cause) in [
         (Some("./missing"), "--games 2", "./missing: cannot start it"),
         (None, "--option Colour=red", "it has no option Colour"),

@@ -56,7 +56,8 @@ def test_other_programs_books_are_read_and_survive_a_round_trip(path, tmp_path):
     plywood("book", "merge", path, "--out", tmp_path / "book")
     plywood("book", "export", tmp_path / "book", "--out", tmp_path / "bin")
     with chess.polyglot.open_reader(path) as reader, chess.polyglot.open_reader(tmp_path / "bin") as copy:
-        waiting, visited = [chess.Board()], 0
+        waiting, visited = [chess.Board(), chess.Board()], 0
+        waiting[1].push_san("d4")
         while waiting and visited < 200:
             board, visited = waiting.pop(), visited + 1
             expected = weights(reader, board)
@@ -66,4 +67,4 @@ def test_other_programs_books_are_read_and_survive_a_round_trip(path, tmp_path):
             for move in expected:
                 waiting.append(board.copy())
                 waiting[-1].push_uci(move)
-        assert visited > 1
+        assert visited > 2

@@ -21,7 +21,7 @@ pub struct NotedMove {
     pub played: Move,
     /// Such as `!` or `?!`, however it was written. Empty for none.
     pub sign: &'static str,
-    pub comment: String,
+    pub comments: Vec<String>,
     pub line: u64,
 }
 
@@ -39,7 +39,8 @@ fn read_frame(frame: &Frame, moves: &mut Vec<NotedMove>, line: &mut u64) -> Resu
     *line = frame.first_line;
     let (game, start) = read_tags(&frame.text).map_err(|(_, _, detail)| anyhow!(detail))?;
     let (mut position, mut last, mut counted) = (game.start(), None::<usize>, 0);
-    let mut outer = vec![];
+    // Comments before a variation's first move are about that move.
+    let (mut outer, mut leading) = (vec![], vec![]);
     for (offset, token) in Lexer::new(&frame.text, start) {
         *line += frame.text[counted..offset].matches('\n').count() as u64;
         counted = offset;
@@ -62,7 +63,7 @@ fn read_frame(frame: &Frame, moves: &mut Vec<NotedMove>, line: &mut u64) -> Resu
                 (position, last) = outer.pop().context("a ) closes nothing")?
             }
             Token::Comment(text) => {
-                last.into_iter().for_each(|it| moves[it].comment += &format!("{text} "))
+                last.map_or(&mut leading, |it| &mut moves[it].comments).push(text.into())
             }
             Token::Word(word) => {
                 let played = read_word(word, &position);
@@ -71,12 +72,12 @@ fn read_frame(frame: &Frame, moves: &mut Vec<NotedMove>, line: &mut u64) -> Resu
                 {
                     ensure!(moves.len() < MOST_MOVES, "there are over {MOST_MOVES} moves");
                     last = Some(moves.len());
-                    let (before, comment) = (position.clone(), String::new());
+                    let (before, comments) = (position.clone(), std::mem::take(&mut leading));
                     moves.push(NotedMove {
                         position: before,
                         played,
                         sign: "",
-                        comment,
+                        comments,
                         line: *line,
                     });
                     position.play_unchecked(played);

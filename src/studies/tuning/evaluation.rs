@@ -35,7 +35,7 @@ pub struct EvaluationPlan {
     #[arg(long, value_name = "N", default_value_t = 2)]
     pub real_rounds: u16,
     /// Rounds of self-play after those
-    #[arg(long, value_name = "N", default_value_t = 6)]
+    #[arg(long, value_name = "N", default_value_t = 4)]
     pub rounds: u16,
     /// Games of self-play in a round, each from a position of the real games
     #[arg(long, value_name = "N", default_value_t = 20_000, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]

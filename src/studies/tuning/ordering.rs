@@ -21,7 +21,7 @@ const RATE: f32 = 0.05;
 #[derive(Clone, Copy, clap::Args)]
 pub struct OrderingPlan {
     /// Positions of the games to play a few plies from
-    #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 150, value_parser = clap::value_parser!(u16).range(1..))]
     pub positions: u16,
     /// Nodes for each search
     #[arg(long, value_name = "N", default_value_t = 100_000)]
