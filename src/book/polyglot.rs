@@ -68,7 +68,13 @@ impl Polyglot {
                 Some(known) => known.weight = known.weight.saturating_add(weight.into()),
                 None => {
                     let (counts, weight) = (Counts::default(), weight.into());
-                    moves.push(BookMove { played, counts, weight, is_link: false, entry: Some(entry) });
+                    moves.push(BookMove {
+                        played,
+                        counts,
+                        weight,
+                        is_link: false,
+                        entry: Some(entry),
+                    });
                 }
             }
         }

@@ -23,7 +23,13 @@ fn with_links(book: &Book, position: &Chess) -> Vec<BookMove> {
         for played in position.legal_moves() {
             let is_new = moves.iter().all(|known| known.played != played);
             if is_new && !book.probe(&key::after(position, played)).is_empty() {
-                moves.push(BookMove { played, counts: Counts::default(), weight: 0, is_link: true, entry: None });
+                moves.push(BookMove {
+                    played,
+                    counts: Counts::default(),
+                    weight: 0,
+                    is_link: true,
+                    entry: None,
+                });
             }
         }
     }

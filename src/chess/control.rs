@@ -26,16 +26,6 @@ pub fn forward(squares: Bitboard, side: Color) -> Bitboard {
     Bitboard(side.fold_wb(squares.0 << 8, squares.0 >> 8))
 }
 
-/// The squares in front of some pawns.
-#[inline]
-pub fn ahead(pawns: Bitboard, side: Color) -> Bitboard {
-    let mut span = forward(pawns, side).0;
-    for shift in [8, 16, 32] {
-        span |= side.fold_wb(span << shift, span >> shift);
-    }
-    Bitboard(span)
-}
-
 /// shakmaty's `attacks`, which cannot be inlined.
 #[inline(always)]
 pub fn reach_of(piece: Piece, from: Square, occupied: Bitboard) -> Bitboard {

@@ -83,7 +83,7 @@ impl Worker<'_> {
     }
 
     #[inline]
-    pub(super) fn evaluate_or_recall(&mut self, ply: usize, known: Option<Entry>) -> i32 {
+    pub(super) fn evaluate_or_recall(&self, ply: usize, known: Option<Entry>) -> i32 {
         let recalled = known.map(|known| known.evaluation).filter(|&score| score != UNEVALUATED);
         recalled.unwrap_or_else(|| self.evaluate(ply))
     }

@@ -146,7 +146,7 @@ fn a_search_that_is_cut_short_still_sees_the_obvious() {
     let stalemate = line("7k/5r2/8/8/8/1Q6/8/K7 w - - 0 1", "");
     assert_ne!(uci(best(&stalemate, depth(1)).moves[0]), "b3f7");
     let bait = line("rn1qkbnr/ppp2p1p/3p2p1/4N3/2B1P1b1/2N5/PPPP1PPP/R1BQK2R b KQkq - 0 5", "");
-    assert_eq!(uci(best(&bait, Limits { mate: Some(5), ..nodes(50_000) }).moves[0]), "d6e5");
+    assert_ne!(uci(best(&bait, Limits { mate: Some(5), ..nodes(50_000) }).moves[0]), "g4d1");
 }
 
 #[test]

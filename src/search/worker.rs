@@ -7,7 +7,7 @@ use std::time::Instant;
 use arrayvec::ArrayVec;
 use shakmaty::{Chess, Move, Position};
 
-use super::eval::{Accumulator, Evaluation, PawnCache};
+use super::eval::{Accumulator, Evaluation};
 use super::history::{History, NO_LANDING, landing};
 use super::moves::Packed;
 use super::node::{Change, Node};
@@ -42,7 +42,6 @@ pub struct Frame {
 pub struct Memory {
     pub history: History,
     pub frames: Vec<Frame>,
-    pawns: PawnCache,
 }
 
 impl Default for Memory {
@@ -61,7 +60,7 @@ impl Default for Memory {
             line: ArrayVec::new(),
         };
         let frames = (0..MAX_PLY + 2).map(frame).collect();
-        Self { history: History::default(), frames, pawns: PawnCache::default() }
+        Self { history: History::default(), frames }
     }
 }
 
@@ -181,9 +180,9 @@ impl<'a> Worker<'a> {
 
     /// The network's own score, which the table keeps.
     #[inline]
-    pub fn evaluate(&mut self, ply: usize) -> i32 {
-        let Memory { frames, pawns, .. } = self.memory;
-        self.shared.evaluation.score(&frames[ply].node, &frames[ply].sums, pawns)
+    pub fn evaluate(&self, ply: usize) -> i32 {
+        let Frame { node, sums, .. } = &self.memory.frames[ply];
+        self.shared.evaluation.score(&node.position, sums)
     }
 
     /// Adds what depends on the game: the nearing fifty-move draw, and errors seen so far.

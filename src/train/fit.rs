@@ -2,8 +2,7 @@
 
 use anyhow::{Result, ensure};
 use candle_core::{Device, Tensor};
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
+use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
@@ -15,7 +14,7 @@ use crate::chess::Game;
 use crate::data::Record;
 use crate::measure::Scorer;
 use crate::model::ops::Backend;
-use crate::model::{Condition, FittedPlayer, Model, Parameters};
+use crate::model::{Condition, Example, FittedPlayer, Model, Parameters};
 
 const FEWEST_GAMES: usize = 5;
 const MOST_HELD_OUT: usize = 100;
@@ -41,7 +40,7 @@ fn recipe(model: &Model) -> Recipe {
     let optimizer = OptimizerSettings {
         muon_rate: 0.002,
         learning_rate: 0.0001,
-        embedding_rate: 0.004,
+        embedding_rate: 0.001,
         weight_decay: 0.0,
         ..OptimizerSettings::default()
     };
@@ -77,24 +76,24 @@ pub fn fit(
             .map(|ply| game.info.side_of(name) == Some(game.mover(ply)))
             .collect();
         let condition = Condition::of_game(&game.info, &base.config.tiers);
-        Ok(vec![example(Record { game: (*game).clone(), scored }, condition)])
+        let whole = example(Record { game: (*game).clone(), scored }, condition);
+        // So few results would only be learned by heart.
+        Ok(vec![Example { outcome: None, ..whole }])
     };
 
-    let mut config = base.config.clone();
-    config.player = Some(player.player());
+    let (mut config, fitted) = (base.config.clone(), player.player());
+    config.player = Some(fitted.clone());
     let mut mean = base.parameters.to_tensors()?;
     let bits_before = bits(base)?;
     let (mut best, mut bits_after, mut passes) =
         (Model::new(config.clone(), &mean)?, bits_before, 0);
     let start = Parameters::from_tensors(&config.model, &mean)?;
     let mut learner = Learner::new(&recipe(base), start, &Device::Cpu, Backend::Fused)?;
-    let mut order: Vec<&Game> = earlier.iter().collect();
-    // The mean reaches back about one pass.
-    let pull = 1.0 / (order.len().div_ceil(GAMES_PER_STEP) as f64).max(WARM_UP_STEPS);
+    // The mean reaches back about a third of a pass.
+    let pull = 1.0 / (earlier.len().div_ceil(GAMES_PER_STEP) as f64 / 3.0).max(WARM_UP_STEPS);
     let (mut random, mut step) = (ChaCha8Rng::seed_from_u64(seed), 0);
     for pass in 1..=MOST_PASSES {
-        order.shuffle(&mut random);
-        for games in order.chunks(GAMES_PER_STEP) {
+        for games in roughly_by_date(earlier, &mut random).chunks(GAMES_PER_STEP) {
             step += 1;
             learner.step(
                 games,
@@ -121,7 +120,7 @@ pub fn fit(
     Ok((
         best,
         FitReport {
-            player: player.player(),
+            player: fitted,
             games,
             duplicates,
             held_out_games,
@@ -130,6 +129,13 @@ pub fn fit(
             bits_after,
         },
     ))
+}
+
+/// A player changes, so the latest games come last; each is put off at random by up to half a pass.
+fn roughly_by_date<'a>(games: &'a [Game], random: &mut impl Rng) -> Vec<&'a Game> {
+    let mut placed: Vec<_> = games.iter().enumerate().collect();
+    placed.sort_by_cached_key(|(index, _)| index + random.random_range(0..=games.len() / 2));
+    placed.into_iter().map(|(_, game)| game).collect()
 }
 
 fn blend(old: &Tensor, new: &Tensor, pull: f64) -> candle_core::Result<Tensor> {

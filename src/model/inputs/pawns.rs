@@ -4,7 +4,16 @@ use shakmaty::{Bitboard, Board, Color, Square};
 
 use super::ids::Part;
 use super::view::{THEM, US};
-use crate::chess::control::{ahead, pawn_captures};
+use crate::chess::control::{forward, pawn_captures};
+
+/// The squares in front of some pawns.
+fn ahead(pawns: Bitboard, side: Color) -> Bitboard {
+    let mut span = forward(pawns, side).0;
+    for shift in [8, 16, 32] {
+        span |= side.fold_wb(span << shift, span >> shift);
+    }
+    Bitboard(span)
+}
 
 #[derive(Clone, Copy)]
 pub struct SidePawns {

@@ -3,7 +3,7 @@
 
 use shakmaty::{Bitboard, Board, Color, Square};
 
-use super::terms::{MATERIAL, material_lead};
+use super::terms::{MATERIAL, terms};
 use crate::chess::exchange::value;
 
 /// For White. `None` unless one side has only its king and the other can force mate.
@@ -26,8 +26,8 @@ pub fn score(board: &Board) -> Option<i32> {
         let lone: Square = if dark { lone } else { lone.flip_horizontal() };
         60 * (7 - lone.file() as i32 - lone.rank() as i32).abs()
     };
-    let material: i32 =
-        MATERIAL.iter().map(|&role| value(role) * material_lead(board, role, !loser)).sum();
+    let leads = terms(board, !loser).into_iter().zip(MATERIAL);
+    let material: i32 = leads.map(|(lead, role)| lead * value(role)).sum();
     let score = 2000 + 100 * material + cornered - 20 * lone.distance(other) as i32;
     Some(loser.fold_wb(-score, score))
 }

@@ -1,16 +1,14 @@
 //! The evaluation in whole numbers, which gives the same scores on every machine.
 
-use std::array::from_fn;
-
-use shakmaty::{Board, Color, Position};
+use shakmaty::{Board, Chess, Color, Position};
 
 use super::accumulator::{self, Accumulator, Row};
 use super::clusters::{self, SIGNATURES};
-use super::terms::{MATERIAL, TEMPO, for_each_pawn_term, material_lead};
+use super::terms::terms;
 use super::{HEADS, WIDTH, Weights, bare_king};
 use crate::kernels::vectorised;
 use crate::search::Score;
-use crate::search::node::{Change, Node};
+use crate::search::node::Change;
 
 pub const CENTIPAWNS_PER_LOGIT: f32 = 200.0;
 const LARGEST_SCORE: i32 = 10_000;
@@ -21,18 +19,6 @@ const ACTIVATION_UNIT: i64 = 255 * 255 / 8;
 const HEAD_UNIT: i64 = 512;
 const TERM_UNIT: i64 = 1024;
 const MEMBERSHIP_UNIT: i64 = 1024;
-
-const PAWN_SLOTS: usize = 8192;
-
-/// Each head's sum of pawn terms for White, under the pawn hash. No pawns hash to zero and sum to
-/// zero, so empty slots are true.
-pub struct PawnCache(Vec<(u64, [i16; HEADS])>);
-
-impl Default for PawnCache {
-    fn default() -> Self {
-        Self(vec![(0, [0; HEADS]); PAWN_SLOTS])
-    }
-}
 
 pub struct Evaluation {
     first: Vec<Row>,
@@ -90,42 +76,22 @@ impl Evaluation {
 
     /// Centipawns for the side to move.
     #[inline]
-    pub(in crate::search) fn score(
-        &self,
-        node: &Node,
-        sums: &Accumulator,
-        cache: &mut PawnCache,
-    ) -> i32 {
-        let (board, mover) = (node.position.board(), node.position.turn());
+    pub(in crate::search) fn score(&self, position: &Chess, sums: &Accumulator) -> i32 {
+        let (board, mover) = (position.board(), position.turn());
         if let Some(score) = bare_king::score(board) {
             return mover.fold_wb(score, -score).clamp(-LARGEST_SCORE, LARGEST_SCORE);
         }
-        let slot = &mut cache.0[node.pawn_hash as usize % PAWN_SLOTS];
-        if slot.0 != node.pawn_hash {
-            *slot = (node.pawn_hash, self.pawn_terms(board));
-        }
-        blend(self, board, mover, sums, slot.1).clamp(-LARGEST_SCORE, LARGEST_SCORE)
-    }
-
-    fn pawn_terms(&self, board: &Board) -> [i16; HEADS] {
-        let mut sums = [0; HEADS];
-        for side in Color::ALL {
-            for_each_pawn_term(board, side, |term| {
-                sums = from_fn(|head| sums[head] + side.fold_wb(1, -1) * self.terms[term][head]);
-            });
-        }
-        sums.map(|sum| sum.clamp(-32_000, 32_000) as i16)
+        blend(self, board, mover, sums).clamp(-LARGEST_SCORE, LARGEST_SCORE)
     }
 
     #[cfg(test)]
-    pub fn of_position(&self, position: &shakmaty::Chess) -> i32 {
-        let sums = self.accumulate(position.board());
-        self.score(&Node::new(position.clone()), &sums, &mut PawnCache::default())
+    pub fn of_position(&self, position: &Chess) -> i32 {
+        self.score(position, &self.accumulate(position.board()))
     }
 }
 
 vectorised! {
-    fn blend(evaluation: &Evaluation, board: &Board, mover: Color, sums: &Accumulator, pawn_terms: [i16; HEADS]) -> i32 {
+    fn blend(evaluation: &Evaluation, board: &Board, mover: Color, sums: &Accumulator) -> i32 {
         let mut units = [Row([0; WIDTH]); 2];
         for (units, side) in units.iter_mut().zip([mover, !mover]) {
             for (unit, &sum) in units.0.iter_mut().zip(&sums.0[side as usize].0) {
@@ -133,11 +99,10 @@ vectorised! {
                 *unit = ((clipped * clipped) >> 3) as i16;
             }
         }
-        let mut terms = evaluation.terms[TEMPO];
-        for (role, weights) in MATERIAL.into_iter().zip(&evaluation.terms) {
-            let lead = material_lead(board, role, mover);
+        let mut linear = [0; HEADS];
+        for (count, weights) in terms(board, mover).into_iter().zip(&evaluation.terms) {
             for head in 0..HEADS {
-                terms[head] += lead * weights[head];
+                linear[head] += count * weights[head];
             }
         }
         let memberships = evaluation.memberships[clusters::signature(board)];
@@ -149,8 +114,7 @@ vectorised! {
                     output = output.wrapping_add(i32::from(unit) * i32::from(weight));
                 }
             }
-            let linear = terms[head] + mover.fold_wb(1, -1) * i32::from(pawn_terms[head]);
-            let linear = i64::from(linear) * (ACTIVATION_UNIT * HEAD_UNIT / TERM_UNIT);
+            let linear = i64::from(linear[head]) * (ACTIVATION_UNIT * HEAD_UNIT / TERM_UNIT);
             total += (i64::from(output) + linear) * i64::from(memberships[head]);
         }
         (total * CENTIPAWNS_PER_LOGIT as i64 / (ACTIVATION_UNIT * HEAD_UNIT * MEMBERSHIP_UNIT)) as i32

@@ -9,6 +9,5 @@ mod weights;
 
 pub(super) use accumulator::Accumulator;
 pub use accumulator::inputs;
-pub(super) use evaluation::PawnCache;
 pub use evaluation::{CENTIPAWNS_PER_LOGIT, Evaluation};
 pub use weights::{HEADS, INPUTS, WIDTH, Weights};

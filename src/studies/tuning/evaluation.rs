@@ -32,7 +32,7 @@ const SELF_PLAY_PER_REAL_GAME: usize = 2;
 #[derive(Clone, Copy, clap::Args)]
 pub struct EvaluationPlan {
     /// Rounds on the real games alone, each labelled by the last one's network
-    #[arg(long, value_name = "N", default_value_t = 2)]
+    #[arg(long, value_name = "N", default_value_t = 1)]
     pub real_rounds: u16,
     /// Rounds of self-play after those
     #[arg(long, value_name = "N", default_value_t = 4)]

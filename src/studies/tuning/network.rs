@@ -1,6 +1,5 @@
 //! The evaluation in real numbers, its gradient, and the optimizer.
 
-use arrayvec::ArrayVec;
 use rayon::prelude::*;
 
 use super::labels::Sample;
@@ -8,7 +7,7 @@ use super::sigmoid;
 use crate::kernels::math::{AdamStep, adam, add_scaled};
 use crate::kernels::{LANES, vectorised};
 use crate::search::eval::clusters::{self, SIGNATURES};
-use crate::search::eval::terms::{MATERIAL, TEMPO, for_each_pawn_term, material_lead};
+use crate::search::eval::terms::terms;
 use crate::search::eval::{HEADS, WIDTH, Weights, inputs};
 
 const BATCH: usize = 4096;
@@ -31,16 +30,9 @@ vectorised! {
     fn learn(weights: &Weights, memberships: &[[f32; HEADS]], sample: &Sample, gradient: &mut Weights) -> f32 {
         let (board, mover) = (sample.board(), sample.mover);
         let shares = memberships[clusters::signature(&board)];
-        let mut terms = ArrayVec::<(usize, f32), 160>::new();
-        terms.push((TEMPO, 1.0));
-        for (term, role) in MATERIAL.into_iter().enumerate() {
-            terms.push((term, material_lead(&board, role, mover) as f32));
-        }
-        for (side, sign) in [(mover, 1.0), (!mover, -1.0)] {
-            for_each_pawn_term(&board, side, |term| terms.push((term, sign)));
-        }
+        let terms = terms(&board, mover).map(|count| count as f32);
         let mut logit = 0.0;
-        for &(term, count) in &terms {
+        for (term, count) in terms.into_iter().enumerate() {
             logit += count * (0..HEADS).map(|head| weights.terms[term][head] * shares[head]).sum::<f32>();
         }
 
@@ -69,7 +61,7 @@ vectorised! {
         logit += products.iter().sum::<f32>();
 
         let error = sigmoid(logit) - sample.target;
-        for &(term, count) in &terms {
+        for (term, count) in terms.into_iter().enumerate() {
             for (sum, share) in gradient.terms[term].iter_mut().zip(shares) {
                 *sum += error * count * share;
             }
