@@ -1,5 +1,6 @@
 //! Writing files so that a crash loses nothing, and reading versioned JSON.
 
+use std::fmt::Display;
 use std::fs;
 use std::io::{Read, Write};
 use std::path::Path;
@@ -88,6 +89,14 @@ pub fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes)
 }
 
+pub fn check_version<T: PartialEq + Display>(found: T, supported: T) -> Result<()> {
+    ensure!(
+        found == supported,
+        "format version {found} is unknown to this plywood, which reads version {supported}"
+    );
+    Ok(())
+}
+
 /// Checks `format_version` first, so that a newer file is reported as newer and not as damaged.
 pub fn parse_versioned<T: DeserializeOwned>(json: &[u8], supported: u32) -> Result<T> {
     #[derive(Deserialize)]
@@ -96,9 +105,6 @@ pub fn parse_versioned<T: DeserializeOwned>(json: &[u8], supported: u32) -> Resu
     }
     let json = without_bom(json);
     let Versioned { format_version } = serde_json::from_slice(json)?;
-    ensure!(
-        format_version == supported,
-        "format version {format_version} is unknown to this plywood, which reads version {supported}"
-    );
+    check_version(format_version, supported)?;
     Ok(serde_json::from_slice(json)?)
 }

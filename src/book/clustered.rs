@@ -65,10 +65,7 @@ impl Clustered {
         let header = bytes.get(..size_of::<Header>()).context("the book is cut off")?;
         let header: Header = bytemuck::pod_read_unaligned(header);
         let version = u32::from_le_bytes(header.version);
-        ensure!(
-            version == FORMAT_VERSION,
-            "format version {version} is unknown to this plywood, which reads version {FORMAT_VERSION}"
-        );
+        files::check_version(version, FORMAT_VERSION)?;
         let due = u128::from(header.entries()) * ENTRY_BYTES as u128 + CLUSTERS_START as u128;
         let length = bytes.len();
         ensure!(

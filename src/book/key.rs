@@ -3,6 +3,8 @@
 use shakmaty::zobrist::{Zobrist64, ZobristValue};
 use shakmaty::{Chess, EnPassantMode, Move, Position, Role, attacks};
 
+use crate::chess::after;
+
 pub const CHILD_BITS: u32 = 48;
 pub const CHILD_MASK: u64 = (1 << CHILD_BITS) - 1;
 
@@ -42,10 +44,4 @@ pub fn child_hash(position: &Chess, own: u64, played: Move) -> u64 {
         }
     }
     hash(&after(position, played))
-}
-
-pub fn after(position: &Chess, played: Move) -> Chess {
-    let mut child = position.clone();
-    child.play_unchecked(played);
-    child
 }

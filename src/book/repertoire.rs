@@ -2,9 +2,9 @@
 
 use shakmaty::{Chess, Move, Position};
 
-use super::key::after;
 use super::overlay::Mark;
 use super::{Book, Counts, Overlay};
+use crate::chess::after;
 
 /// A share is judged by the low end of its Wilson interval, this many deviations down, so that one
 /// lucky game does not outrank a main line.

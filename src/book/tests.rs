@@ -8,6 +8,7 @@ use shakmaty::{Color, Position};
 use super::entry::Entry;
 use super::*;
 use crate::chess::Line;
+use crate::chess::after;
 use crate::data::{Games, Source};
 use crate::testing::{book_of, line_of, random_line, seeded};
 
@@ -43,7 +44,7 @@ proptest! {
         for position in (0..150).map(|ply| line.position_at(ply)) {
             for played in position.legal_moves() {
                 let quick = key::child_hash(position, key::hash(position), played);
-                prop_assert_eq!(quick, key::hash(&key::after(position, played)));
+                prop_assert_eq!(quick, key::hash(&after(position, played)));
             }
         }
     }

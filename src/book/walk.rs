@@ -11,6 +11,7 @@ use shakmaty::{Chess, Position};
 
 use super::entry::Entry;
 use super::{Book, BookMove, Counts, key, polyglot};
+use crate::chess::after;
 use crate::files;
 
 /// Positions probed at a time, on all cores.
@@ -22,7 +23,7 @@ fn with_links(book: &Book, position: &Chess) -> Vec<BookMove> {
     if matches!(book, Book::Polyglot(_)) {
         for played in position.legal_moves() {
             let is_new = moves.iter().all(|known| known.played != played);
-            if is_new && !book.probe(&key::after(position, played)).is_empty() {
+            if is_new && !book.probe(&after(position, played)).is_empty() {
                 moves.push(BookMove {
                     played,
                     counts: Counts::default(),
@@ -48,7 +49,7 @@ fn walk(book: &Book, mut visit: impl FnMut(&Chess, &[BookMove])) -> usize {
             visit(position, &moves);
             for known in moves {
                 known.entry.into_iter().for_each(|entry| is_reached[entry] = true);
-                waiting.push(key::after(position, known.played));
+                waiting.push(after(position, known.played));
             }
         }
     }

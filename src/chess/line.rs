@@ -12,6 +12,13 @@ pub fn ply_number(position: &Chess) -> usize {
     (position.fullmoves().get() as usize - 1) * 2 + usize::from(position.turn().is_black())
 }
 
+/// The move must be legal.
+pub fn after(position: &Chess, played: Move) -> Chess {
+    let mut next = position.clone();
+    next.play_unchecked(played);
+    next
+}
+
 /// The ways in which the rules end a game without a claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -81,9 +88,7 @@ impl Line {
 
     /// The position if `played` had been the move at `ply`.
     pub fn after(&self, ply: usize, played: Move) -> Chess {
-        let mut next = self.positions[ply].clone();
-        next.play_unchecked(played);
-        next
+        after(&self.positions[ply], played)
     }
 
     pub fn moves(&self) -> &[Move] {

@@ -10,6 +10,6 @@ mod tier;
 mod time_control;
 
 pub use game::{Date, Game, GameInfo, GameResult, MAX_PLIES, Player, RATINGS, Termination};
-pub use line::{Ending, Line, ply_number};
+pub use line::{Ending, Line, after, ply_number};
 pub use tier::{Tier, Tiers};
 pub use time_control::TimeControl;

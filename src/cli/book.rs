@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
 use shakmaty::san::SanPlus;
@@ -12,7 +12,6 @@ use super::options::{GamesFlags, PositionFlags, check_output};
 use super::output::{self, Format};
 use crate::book::{self, Book, BuildOptions, Counts, Offer, Overlay, Policy, Repertoire};
 use crate::chess::notation;
-use crate::files;
 
 #[derive(clap::Subcommand)]
 pub enum Args {
@@ -64,14 +63,6 @@ pub struct Out {
     format: Format,
 }
 
-impl Out {
-    fn check(&self, inputs: &[PathBuf]) -> Result<()> {
-        let is_input = inputs.iter().any(|input| files::is_same(input, &self.path));
-        ensure!(!is_input, "{}: the output would replace an input", self.path.display());
-        check_output(&self.path, self.overwrite)
-    }
-}
-
 #[derive(clap::Args)]
 pub struct Show {
     /// A book of plywood's or of Polyglot's format [default: the built-in book]
@@ -96,7 +87,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Build { games, out, options, filter } => {
-                games.check_output(&out.path, out.overwrite)?;
+                check_output(&out.path, &games.paths, out.overwrite)?;
                 let bar = output::progress("{spinner} {human_pos} games kept, {elapsed}")?;
                 let games = games.open(filter.on_request())?;
                 let built = book::build(&games, options, &out.path, |kept| bar.set_position(kept))?;
@@ -113,7 +104,7 @@ impl Args {
                 })
             }
             Self::Merge { books, out, min_count } => {
-                out.check(&books)?;
+                check_output(&out.path, &books, out.overwrite)?;
                 let (entries, warnings) = book::merge(&books, min_count, &out.path)?;
                 warnings
                     .iter()
@@ -122,7 +113,7 @@ impl Args {
             }
             Self::Show(show) => show.run(),
             Self::Export { book, out } => {
-                out.check(book.as_slice())?;
+                check_output(&out.path, &book, out.overwrite)?;
                 let done = book::export(&Book::open(book.as_deref())?, &out.path)?;
                 out.format.print(&done, || {
                     format!(

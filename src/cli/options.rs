@@ -15,7 +15,14 @@ use crate::search::Searcher;
 use crate::search::eval::{Evaluation, Weights};
 use crate::search::ordering::Ordering;
 
-pub fn check_output(path: &Path, overwrite: bool) -> Result<()> {
+/// Refuses, before any work is done, a file that must not or cannot be written.
+pub fn check_output<'a>(
+    path: &Path,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+    overwrite: bool,
+) -> Result<()> {
+    let is_input = inputs.into_iter().any(|input| files::is_same(input, path));
+    ensure!(!is_input, "{}: the output would replace an input", path.display());
     ensure!(!path.is_dir(), "{} is a folder; name a file", path.display());
     ensure!(overwrite || !path.exists(), "{} exists; --overwrite replaces it", path.display());
     files::temporary_in(files::folder_of(path)).map(drop)
@@ -25,7 +32,7 @@ pub fn check_output(path: &Path, overwrite: bool) -> Result<()> {
 pub struct GamesFlags {
     /// PGN files (plain, .zst, .gz, .bz2, .zip), folders of them, or - for standard input
     #[arg(required = true, value_name = "GAMES")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// Use the games before the cut of a cut-off archive
     #[arg(long)]
     allow_truncated: bool,
@@ -34,12 +41,6 @@ pub struct GamesFlags {
 impl GamesFlags {
     pub fn names(&self, folder: &Path) -> bool {
         self.paths.iter().any(|path| files::is_same(path, folder))
-    }
-
-    /// Refuses, before any work is done, a file that must not or cannot be written.
-    pub fn check_output(&self, path: &Path, overwrite: bool) -> Result<()> {
-        ensure!(!self.names(path), "{}: the output would replace an input", path.display());
-        check_output(path, overwrite)
     }
 
     pub fn open(&self, filter: Filter) -> Result<Games> {

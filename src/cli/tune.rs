@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 
-use super::options::GamesFlags;
+use super::options::{GamesFlags, check_output};
 use super::output::{self, Format};
 use crate::chess::Game;
 use crate::data::Filter;
-use crate::files;
 use crate::search::eval::{Evaluation, Weights};
 use crate::studies::tuning::{EvaluationPlan, OrderingPlan, Round, tune_evaluation, tune_ordering};
 
@@ -54,9 +53,7 @@ pub struct Job {
 
 impl Job {
     fn read_games(&self, other_input: Option<&PathBuf>) -> Result<Vec<Game>> {
-        let is_input = other_input.is_some_and(|input| files::is_same(input, &self.out));
-        ensure!(!is_input, "{}: the output would replace an input", self.out.display());
-        self.games.check_output(&self.out, self.overwrite)?;
+        check_output(&self.out, self.games.paths.iter().chain(other_input), self.overwrite)?;
         let (games, tally) = self.games.open(Filter::EVERY_GAME)?.collect()?;
         output::warn_of_skips(&tally);
         Ok(games)

@@ -6,6 +6,7 @@ use shakmaty::{Chess, Move, Position};
 use shakmaty_syzygy::{AmbiguousWdl, Wdl};
 
 use super::score::TABLEBASE_WIN;
+use crate::chess;
 
 #[derive(Default)]
 pub struct Tablebase {
@@ -52,8 +53,7 @@ impl Tablebase {
             return None;
         }
         let standing = |&played: &Move| {
-            let mut after = position.clone();
-            after.play_unchecked(played);
+            let after = chess::after(position, played);
             if after.is_checkmate() {
                 return Some((AmbiguousWdl::Loss, -1));
             }

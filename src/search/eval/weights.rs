@@ -75,10 +75,7 @@ impl Weights {
         let (_, header) = SafeTensors::read_metadata(bytes)?;
         let version = header.metadata().as_ref().and_then(|keys| keys.get(VERSION_KEY));
         let version = version.with_context(|| format!("its header has no {VERSION_KEY}"))?;
-        ensure!(
-            version == FORMAT_VERSION,
-            "format version {version} is unknown to this plywood, which reads version {FORMAT_VERSION}"
-        );
+        files::check_version(version.as_str(), FORMAT_VERSION)?;
         let file = SafeTensors::deserialize(bytes)?;
         let mut weights = Self::zero();
         for (name, columns, largest, values) in weights.tensors() {
