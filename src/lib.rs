@@ -4,6 +4,8 @@
 // Each module uses only those above it.
 mod files;
 
+mod random;
+
 mod kernels;
 
 mod chess;
@@ -19,6 +21,8 @@ mod measure;
 mod train;
 
 mod sample;
+
+mod codec;
 
 mod search;
 

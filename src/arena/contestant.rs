@@ -73,7 +73,7 @@ pub struct Answer {
 }
 
 impl Entrant {
-    pub(super) fn start(&self, patience: Duration) -> Result<Contestant> {
+    pub fn start(&self, patience: Duration) -> Result<Contestant> {
         self.try_start(patience).with_context(|| self.command.clone())
     }
 

@@ -125,6 +125,13 @@ pub fn ending(line: &Line) -> Option<End> {
     }
 }
 
+pub fn result_by_rule(line: &Line) -> Option<GameResult> {
+    match ending(line)? {
+        End::ByRule(result, _) => Some(result),
+        _ => None,
+    }
+}
+
 impl Adjudication {
     fn judge(&self, line: &Line, answers: &[Answer]) -> Option<End> {
         // Latest first, and for the side that has just moved.

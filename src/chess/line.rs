@@ -119,6 +119,18 @@ impl Line {
         self.hashes[first..=last].iter().filter(|&&seen| seen == wanted).count()
     }
 
+    /// The end of the line, as far back as a position can come again.
+    pub fn since_last_zeroing(&self) -> Self {
+        let first = self.moves.len().saturating_sub(self.position().halfmoves() as usize);
+        Self::new(self.positions[first].clone(), &self.moves[first..])
+    }
+
+    /// The same for the same start and moves, on every machine.
+    pub fn fingerprint(&self) -> u64 {
+        let bytes: Vec<u8> = self.hashes.iter().flat_map(|hash| hash.0.to_le_bytes()).collect();
+        xxhash_rust::xxh3::xxh3_64_with_seed(&bytes, self.positions[0].halfmoves().into())
+    }
+
     pub fn ending(&self) -> Option<Ending> {
         let position = self.position();
         if position.is_checkmate() {

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use shakmaty::fen::Fen;
+use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
 use shakmaty::{
     CastlingMode, CastlingSide, Chess, EnPassantMode, File, Move, Position, PositionError, Rank,
@@ -131,6 +132,20 @@ impl WrittenMove {
             (None, _) => Err(MoveError::Illegal),
         }
     }
+}
+
+pub fn san(position: &Chess, played: Move) -> String {
+    SanPlus::from_move(position.clone(), played).to_string()
+}
+
+/// Such as `12... Nf6`.
+pub fn numbered(position: &Chess, played: Move) -> String {
+    format!(
+        "{}{} {}",
+        position.fullmoves(),
+        position.turn().fold_wb(".", "..."),
+        san(position, played)
+    )
 }
 
 pub fn uci(played: Move) -> String {

@@ -2,7 +2,7 @@
 //!
 //! Models are trained on its answers, so it must never change. It sees no castling and no en passant.
 
-use shakmaty::{Bitboard, Board, Color, Role, Square, attacks};
+use shakmaty::{Bitboard, Board, Chess, Color, Move, Position, Role, Square, attacks};
 
 use super::control::{Control, forward, pawn_captures, reach_of};
 use super::exchange::{attackers, cheapest, exchange, value};
@@ -21,6 +21,14 @@ pub fn best_gain(board: &Board, side: Color, control: &Control, defence: &Contro
     }
     root.attack(control, defence.by_pawns, true);
     root.best
+}
+
+/// What a legal move wins, less what the opponent can then win.
+pub fn net_gain(position: &Chess, played: Move) -> i32 {
+    let (next, mover) = (super::after(position, played), position.turn());
+    let [theirs, ours] = [!mover, mover].map(|side| Control::of(next.board(), side));
+    let promoted = played.promotion().map_or(0, |role| value(role) - value(Role::Pawn));
+    played.capture().map_or(0, value) + promoted - best_gain(next.board(), !mover, &theirs, &ours)
 }
 
 struct Node<'a> {

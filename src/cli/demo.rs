@@ -20,7 +20,7 @@ pub struct Args {
 
 /// Shows a command as it would be typed, and parses it.
 fn announce<T: Parser>(words: &[&str]) -> Result<T> {
-    output::print(&format!("\n$ plywood {}\n", words.join(" ")))?;
+    output::print(format!("\n$ plywood {}\n", words.join(" ")))?;
     Ok(T::try_parse_from(words)?)
 }
 

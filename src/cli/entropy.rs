@@ -3,15 +3,22 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::options::{DeviceFlag, GamesFlags, ModelFlag};
+use super::options::{DeviceFlag, GamesFlags, ModelFlag, check_output};
 use super::output::{self, Format};
 use crate::data::{Filter, Games, Keep, REFERENCE_MAX_PLIES, Reason};
+use crate::files;
 use crate::measure::{Comparison, Figures, Report, Scorer, Totals};
 use crate::model::ops::Backend;
 use crate::model::{Conditioning, Model};
+use crate::studies::pages::EntropyPage;
+use crate::studies::ply_table::write_rows;
+
+/// What Maia and its successors leave out: the first plies, and all from a clock this low.
+const USUAL_FIRST_PLY: usize = 11;
+const USUAL_MIN_CLOCK: f32 = 30.0;
 
 #[derive(clap::Parser)]
 pub struct Args {
@@ -37,6 +44,18 @@ pub struct Args {
     /// The first ply that counts; White's first move is ply 1
     #[arg(long, value_name = "N", default_value_t = 1)]
     from_ply: usize,
+    /// Skip the first 10 plies, and stop when the mover has under 30 seconds, as published figures do
+    #[arg(long, conflicts_with = "from_ply")]
+    usual_protocol: bool,
+    /// Write a report, as one page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write a row for each ply
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Replace those files
+    #[arg(long)]
+    overwrite: bool,
     /// Show the model each position as a bare FEN, without the moves that led to it
     #[arg(long)]
     no_history: bool,
@@ -64,6 +83,13 @@ struct Output<'a> {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        for path in self.html.iter().chain(&self.csv) {
+            check_output(path, &self.inputs.paths, self.overwrite)?;
+        }
+        ensure!(
+            self.html.is_none() || self.html != self.csv,
+            "--html and --csv name the same file"
+        );
         let device = self.device.open()?;
         let placed = |model: Model| model.moved_to(&device, Backend::fastest_on(&device));
         let model = placed(self.model.open()?)?;
@@ -82,23 +108,44 @@ impl Args {
         let scorer = Scorer {
             model: &model,
             conditioning: self.condition,
-            from_ply: self.from_ply,
+            from_ply: if self.usual_protocol { USUAL_FIRST_PLY } else { self.from_ply },
+            min_clock: if self.usual_protocol { USUAL_MIN_CLOCK } else { 0.0 },
             player: self.player.as_deref(),
             history: !self.no_history,
         };
         let bar = output::progress("{spinner} {human_pos} games scored, {elapsed}")?;
         let (mut totals, mut rival_totals) = (Totals::default(), Totals::default());
+        let cannot_write = |path: &Path| format!("{}: cannot write", path.display());
+        let begin_rows = |path| {
+            anyhow::Ok((
+                path,
+                csv::Writer::from_writer(files::temporary_in(files::folder_of(path))?),
+            ))
+        };
+        let mut rows = self.csv.as_deref().map(begin_rows).transpose()?;
+        let mut page = EntropyPage::default();
         let tally = games.read(|batch| {
-            totals.add(&scorer.score_all(&batch)?);
-            if let Some(model) = &rival {
-                rival_totals.add(&Scorer { model, ..scorer }.score_all(&batch)?);
+            let scores = scorer.score_all(&batch)?;
+            let rivals = rival.as_ref().map(|model| Scorer { model, ..scorer }.score_all(&batch));
+            let rivals = rivals.transpose()?.unwrap_or_default();
+            totals.add(&scores);
+            rival_totals.add(&rivals);
+            for (index, (game, score)) in batch.iter().zip(&scores).enumerate() {
+                let number = bar.position() as usize + index + 1;
+                if self.html.is_some() {
+                    page.add(number, game, score);
+                }
+                if let Some((path, rows)) = &mut rows {
+                    write_rows(rows, number, game, score, rivals.get(index))
+                        .with_context(|| cannot_write(path))?;
+                }
             }
             bar.inc(batch.len() as u64);
             Ok(())
         })?;
         bar.finish_and_clear();
         if totals.games() == 0 {
-            return Err(tally.nothing_left(if self.from_ply > 1 {
+            return Err(tally.nothing_left(if scorer.from_ply > 1 {
                 "; none reaches --from-ply"
             } else {
                 ""
@@ -109,7 +156,45 @@ impl Args {
         let against = rival.map(|_| totals.against(&rival_totals, self.seed));
         let figures =
             Output { condition: self.condition, report: &report, against, skipped: &tally.skipped };
+        if let Some((path, rows)) = rows {
+            files::publish(
+                rows.into_inner()
+                    .map_err(|error| error.into_error())
+                    .with_context(|| cannot_write(path))?,
+                path,
+            )?;
+        }
+        if let Some(path) = &self.html {
+            let html = page.html(&report, figures.against.as_ref(), &self.method(&scorer))?;
+            files::write_atomically(path, html.as_bytes())?;
+        }
         self.format.print(&figures, || describe(&figures, &tally.reasons()))
+    }
+
+    /// Only the last part of each path, since a page is made to be passed on.
+    fn method(&self, scorer: &Scorer) -> String {
+        let name = |path: &Path| {
+            path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+        };
+        let games: Vec<_> = self.inputs.paths.iter().map(|path| name(path)).collect();
+        let model = self
+            .model
+            .folder()
+            .map_or("the built-in model".into(), |it| format!("the model {}", name(it)));
+        let condition = format!("{:?}", self.condition).to_lowercase();
+        let mut text = format!(
+            "{:.300}, scored by {model} over the legal moves, from ply {}. Condition: {condition}.",
+            games.join(", "),
+            scorer.from_ply
+        );
+        text.extend(
+            self.usual_protocol.then(|| {
+                format!(" A game stops when the mover has under {USUAL_MIN_CLOCK} seconds.")
+            }),
+        );
+        text.extend(self.player.as_ref().map(|name| format!(" Only the moves of {name} count.")));
+        text.extend(self.no_history.then_some(" The model saw no earlier moves."));
+        text
     }
 }
 
@@ -120,7 +205,10 @@ fn describe(Output { report, against, .. }: &Output, skipped: &str) -> String {
         interval.map_or(String::new(), |[low, high]| format!(" (95%: {low:.4} to {high:.4})"))
     };
     let mut lines = vec![
-        format!("games         {}, {plies} plies", report.games),
+        format!(
+            "games         {}, {plies} plies; {} games have clocks",
+            report.games, report.games_with_clocks
+        ),
         format!("bits per ply  {bits_per_ply:.4}{}", interval(report.interval)),
         format!("perplexity    {perplexity:.3}"),
         format!("top-1, top-5  {:.1}%, {:.1}%", 100.0 * top1, 100.0 * top5),

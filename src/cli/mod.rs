@@ -1,18 +1,23 @@
 //! The command line: one file for each command. Arguments in, a library call, output out.
 
+mod annotate;
 mod bench;
 mod book;
+mod compress;
 mod demo;
 mod engine;
 mod entropy;
 mod faults;
 mod filter;
 mod fit;
+mod hide;
 mod interrupt;
+mod levels;
 mod options;
 mod output;
 mod predict;
 mod prepare;
+mod rate;
 mod sample;
 mod solve;
 mod train;
@@ -52,6 +57,18 @@ enum Command {
     Sample(sample::Args),
     /// Adapt a model to one player's games
     Fit(fit::Args),
+    /// Write games back with each move's probability, the search's verdicts, and estimated ratings
+    Annotate(annotate::Args),
+    /// Estimate players' ratings from their moves
+    Rate(rate::Args),
+    /// Pack PGN, or any file, with a model of its moves
+    Compress(compress::Args),
+    /// Unpack what `compress` wrote, byte for byte
+    Decompress(compress::Args),
+    /// Play games whose moves carry an encrypted message
+    Hide(hide::HideArgs),
+    /// Read the message in games from `hide`
+    Reveal(hide::RevealArgs),
     /// Count missed mates, hung queens and endless games
     Faults(faults::Args),
     /// Prepare, train, measure and sample on the built-in example games
@@ -61,6 +78,10 @@ enum Command {
     Book(book::Args),
     /// Play two UCI engines against each other
     Match(versus::Args),
+    /// Fit the engine's levels to people's errors, for any model
+    Calibrate(levels::CalibrateArgs),
+    /// Set the engine's levels beside people of the same rating
+    Levels(levels::LevelsArgs),
     /// Run the search on a suite of test positions
     Solve(solve::Args),
     /// Train the search's evaluation or its move ordering
@@ -83,10 +104,18 @@ impl Cli {
             Command::Predict(args) => args.run(),
             Command::Sample(args) => args.run(),
             Command::Fit(args) => args.run(),
+            Command::Annotate(args) => args.run(),
+            Command::Rate(args) => args.run(),
+            Command::Compress(args) => args.compress(),
+            Command::Decompress(args) => args.decompress(),
+            Command::Hide(args) => args.run(),
+            Command::Reveal(args) => args.run(),
             Command::Faults(args) => args.run(),
             Command::Demo(args) => args.run(),
             Command::Book(args) => args.run(),
             Command::Match(args) => args.run(),
+            Command::Calibrate(args) => args.run(),
+            Command::Levels(args) => args.run(),
             Command::Solve(args) => args.run(),
             Command::Tune(args) => args.run(),
             Command::Bench(args) => args.run(),

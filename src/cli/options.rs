@@ -61,8 +61,12 @@ pub struct ModelFlag {
 }
 
 impl ModelFlag {
+    pub fn folder(&self) -> Option<&Path> {
+        self.model.as_deref()
+    }
+
     pub fn open(&self) -> Result<Model> {
-        Model::open(self.model.as_deref())
+        Model::open(self.folder())
     }
 
     pub fn is(&self, folder: &Path) -> bool {
@@ -156,6 +160,10 @@ pub struct PlayerFlags {
 }
 
 impl PlayerFlags {
+    pub fn at(&self, elo: u16) -> Self {
+        Self { elo: Some(elo), ..*self }
+    }
+
     pub fn info(&self, model: &Model) -> GameInfo {
         let fitted = model.config.player.as_ref().filter(|_| self.tier.is_none());
         let both = self.elo.or(fitted.and_then(|player| player.rating));

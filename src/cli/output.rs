@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use crate::data::Tally;
 
-pub fn print(text: &str) -> Result<()> {
+pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
     let mut out = io::stdout().lock();
-    out.write_all(text.as_bytes())
+    out.write_all(text.as_ref())
         .and_then(|()| out.flush())
         .context("cannot write to standard output")
 }
@@ -38,6 +38,10 @@ pub struct Format {
 }
 
 impl Format {
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
     pub fn print(&self, figures: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         print(&(if self.json { serde_json::to_string(figures)? } else { text() } + "\n"))
     }

@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::Serialize;
-use shakmaty::san::SanPlus;
 
 use super::options::{ModelFlag, PlayerFlags, PositionFlags};
 use super::output::Format;
-use crate::chess::{Ending, GameResult, notation};
-use crate::model::Predictor;
+use crate::chess::{Ending, GameResult, Line, notation};
+use crate::model::{Prediction, Predictor};
+use crate::player::LEVELS;
+
+/// In the table by rating, a move is shown if it is ever this likely.
+const SHOWN: f32 = 0.02;
 
 #[derive(clap::Parser)]
 pub struct Args {
@@ -17,6 +20,9 @@ pub struct Args {
     position: PositionFlags,
     #[command(flatten)]
     players: PlayerFlags,
+    /// Show how the moves change from 800 to 2400
+    #[arg(long, conflicts_with_all = ["elo", "white_elo", "black_elo", "tier"])]
+    by_rating: bool,
     #[command(flatten)]
     model: ModelFlag,
     #[command(flatten)]
@@ -31,6 +37,12 @@ struct Candidate {
 }
 
 #[derive(Serialize)]
+struct AtRating {
+    elo: u16,
+    moves: Vec<Candidate>,
+}
+
+#[derive(Serialize)]
 struct Output {
     fen: String,
     moves: Vec<Candidate>,
@@ -39,6 +51,21 @@ struct Output {
     /// The probability of each result in the end.
     outcome: Option<BTreeMap<&'static str, f32>>,
     game_over: Option<&'static str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    by_rating: Vec<AtRating>,
+}
+
+/// Likeliest first.
+fn candidates(line: &Line, prediction: &Prediction) -> Vec<Candidate> {
+    let candidate = |(&legal, &probability)| Candidate {
+        uci: notation::uci(legal),
+        san: notation::san(line.position(), legal),
+        probability,
+    };
+    let mut moves: Vec<_> =
+        prediction.moves.iter().zip(&prediction.probabilities).map(candidate).collect();
+    moves.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+    moves
 }
 
 fn by_result(probabilities: [f32; 3]) -> BTreeMap<&'static str, f32> {
@@ -51,27 +78,42 @@ impl Args {
         let model = self.model.open()?;
         let mut predictor = Predictor::new(&model, Some(self.players.condition(&model)));
         let prediction = predictor.predict(&line)?;
-        let candidates = prediction.moves.iter().zip(&prediction.probabilities);
-        let mut moves: Vec<Candidate> = candidates
-            .map(|(&legal, &probability)| Candidate {
-                uci: notation::uci(legal),
-                san: SanPlus::from_move(line.position().clone(), legal).to_string(),
-                probability,
-            })
-            .collect();
-        moves.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+        let mut by_rating = vec![];
+        for elo in LEVELS.step_by(200).filter(|_| self.by_rating) {
+            let mut predictor =
+                Predictor::new(&model, Some(self.players.at(elo).condition(&model)));
+            by_rating.push(AtRating { elo, moves: candidates(&line, predictor.predict(&line)?) });
+        }
         let certain =
             |ending: Ending| GameResult::ALL.map(|result| f32::from(result == ending.result()));
         let settled = line.ending().map(certain);
         let output = Output {
             fen: notation::fen(line.position()),
-            moves,
+            moves: candidates(&line, prediction),
+            by_rating,
             result_next: by_result(settled.unwrap_or(prediction.results)),
             outcome: settled.or(prediction.outcome).map(by_result),
             game_over: line.ending().map(Ending::as_str),
         };
-        self.format.print(&output, || describe(&output))
+        self.format.print(&output, || {
+            if self.by_rating && !output.moves.is_empty() {
+                describe_ratings(&output)
+            } else {
+                describe(&output)
+            }
+        })
     }
+}
+
+fn describe_ratings(output: &Output) -> String {
+    let heads: String = output.by_rating.iter().map(|it| format!("{:>7}", it.elo)).collect();
+    let rows = output.moves.iter().filter_map(|Candidate { san, .. }| {
+        let same = output.by_rating.iter().flat_map(|it| &it.moves).filter(|it| it.san == *san);
+        let cells: String =
+            same.clone().map(|it| format!("{:>6.1}%", 100.0 * it.probability)).collect();
+        same.clone().any(|it| it.probability >= SHOWN).then(|| format!("\n{san:<8}{cells}"))
+    });
+    format!("{:<8}{heads}{}", "", rows.collect::<String>())
 }
 
 fn describe(output: &Output) -> String {

@@ -1,8 +1,8 @@
 //! `plywood train`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use indicatif::HumanDuration;
@@ -10,11 +10,15 @@ use indicatif::HumanDuration;
 use super::interrupt::{self, Interrupted};
 use super::options::{DeviceFlag, positive};
 use super::output::{self, Format};
+use crate::files;
+use crate::studies::pages::curves_page;
 use crate::train::{Budget, Event, Metrics, Outcome, Recipe, Run, Start};
+
+const REDRAW_EVERY: Duration = Duration::from_secs(10);
 
 #[derive(clap::Parser)]
 pub struct Args {
-    /// A TOML file, or a built-in config: tiny, moves-only, sighted, t78
+    /// A TOML file, or a built-in config: tiny, moves-only, sighted, codec, t78
     config: PathBuf,
     /// Folders that `prepare` wrote
     #[arg(long, value_name = "DIR", required = true, num_args = 1..)]
@@ -69,12 +73,18 @@ impl Args {
         };
         let stop = interrupt::flag()?;
         let bar = output::progress("{bar:30} {percent:>3}% {msg}")?;
-        let outcome = run.train(&stop, &mut move |event| match event {
+        let mut drawn = None::<Instant>;
+        let outcome = run.train(&stop, &mut |event| match event {
             Event::Note(text) => bar.suspend(|| output::note(text)),
-            Event::Logged(metrics) if bar.is_hidden() || metrics.validation_bits.is_some() => {
-                bar.suspend(|| output::note(log_line(metrics)));
+            Event::Logged(metrics) => {
+                if bar.is_hidden() || metrics.validation_bits.is_some() {
+                    bar.suspend(|| output::note(log_line(metrics)));
+                }
+                if drawn.is_none_or(|time| time.elapsed() >= REDRAW_EVERY) {
+                    bar.suspend(|| draw_curves(&run.folder));
+                    drawn = Some(Instant::now());
+                }
             }
-            Event::Logged(_) => {}
             Event::Step { progress, seconds_left, plies_per_second, loss } => {
                 let left =
                     HumanDuration(Duration::try_from_secs_f64(seconds_left).unwrap_or_default());
@@ -84,12 +94,24 @@ impl Args {
                 ));
             }
         })?;
+        bar.finish_and_clear();
+        draw_curves(&run.folder);
         self.format.print(&outcome, || describe(&outcome, &run))?;
         if !outcome.finished && stop.load(Ordering::Relaxed) {
             Err(Interrupted("the run is saved, and --resume continues it").into())
         } else {
             Ok(())
         }
+    }
+}
+
+/// A page that cannot be written is no reason to end a run.
+fn draw_curves(folder: &Path) {
+    let page = Metrics::read(folder).and_then(|log| curves_page(&log));
+    if let Err(error) =
+        page.and_then(|page| files::write_atomically(&folder.join("curves.html"), page.as_bytes()))
+    {
+        output::note(format_args!("{error:#}"));
     }
 }
 

@@ -130,9 +130,7 @@ impl Args {
 
     pub fn run(self) -> Result<()> {
         if let Some(path) = &self.pgn {
-            let is_input = self.openings.as_ref().is_some_and(|input| files::is_same(input, path));
-            ensure!(!is_input, "{}: the games would replace the openings", path.display());
-            check_output(path, [], self.overwrite)?;
+            check_output(path, &self.openings, self.overwrite)?;
         }
         let contest = self.contest()?;
         let names = contest.names(output::note)?;

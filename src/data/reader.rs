@@ -6,7 +6,7 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
-use super::pgn::{Frame, Framer, Lines, parse_game};
+use super::pgn::{Frame, Framer, Lines, parse_game, write_game};
 use super::skip::{Reason, Skip};
 use super::unpack::{NoGames, SALVAGE};
 use super::{Dataset, Filter, Source, Split, Tally};
@@ -21,6 +21,13 @@ pub struct Games {
     pub allow_truncated: bool,
     /// Stop after this many kept games.
     pub limit: Option<u64>,
+}
+
+/// A game as its file has it.
+pub struct Written {
+    pub text: String,
+    /// `None` if it was skipped.
+    pub game: Option<Game>,
 }
 
 enum Unparsed {
@@ -55,6 +62,19 @@ impl Games {
 
     /// Hands the kept games to `take`, in order, a batch at a time.
     pub fn read(&self, mut take: impl FnMut(Vec<Game>) -> Result<()>) -> Result<Tally> {
+        self.read_batches(false, |batch| take(batch.into_iter().filter_map(|it| it.game).collect()))
+    }
+
+    /// As `read`, but with each game's text, that of the skipped games too.
+    pub fn read_written(&self, take: impl FnMut(Vec<Written>) -> Result<()>) -> Result<Tally> {
+        self.read_batches(true, take)
+    }
+
+    fn read_batches(
+        &self,
+        with_text: bool,
+        mut take: impl FnMut(Vec<Written>) -> Result<()>,
+    ) -> Result<Tally> {
         let (sender, receiver) = sync_channel(4);
         let (sources, allow_truncated) = (self.sources.clone(), self.allow_truncated);
         // Not scoped: after an early stop it may still be waiting for standard input.
@@ -71,20 +91,28 @@ impl Games {
                     continue;
                 }
             };
-            let parsed: Vec<_> = games.into_par_iter().map(|game| self.admit(game)).collect();
-            let mut kept = Vec::with_capacity(parsed.len());
-            for outcome in parsed {
-                if kept.len() as u64 == room {
+            let text_of = |game: &Unparsed| match game {
+                Unparsed::Text(frame) if with_text => frame.text.clone(),
+                Unparsed::Stored(game, number) if with_text => {
+                    write_game(game, "?", *number as usize, &[], &[])
+                }
+                _ => String::new(),
+            };
+            let parsed: Vec<_> =
+                games.into_par_iter().map(|game| (text_of(&game), self.admit(game))).collect();
+            let mut batch = Vec::with_capacity(parsed.len());
+            for (text, outcome) in parsed {
+                if room == 0 {
                     break;
                 }
                 tally.read += 1;
-                match outcome {
-                    Ok(game) => kept.push(game),
-                    Err(skip) => tally.skip(&file, &skip),
-                }
+                room -= u64::from(outcome.is_ok());
+                batch.push(Written {
+                    text,
+                    game: outcome.inspect_err(|skip| tally.skip(&file, skip)).ok(),
+                });
             }
-            room -= kept.len() as u64;
-            take(kept)?;
+            take(batch)?;
             if room == 0 {
                 return Ok(tally);
             }

@@ -7,4 +7,4 @@ mod score;
 
 pub use faults::Faults;
 pub use report::{Comparison, Figures, Report, Totals};
-pub use score::Scorer;
+pub use score::{GameScore, PlyScore, Scorer};

@@ -75,6 +75,7 @@ pub struct Unmasked {
 #[derive(Serialize)]
 pub struct Report {
     pub games: usize,
+    pub games_with_clocks: usize,
     #[serde(flatten)]
     pub overall: Figures,
     /// 95%, for `bits_per_ply`.
@@ -100,6 +101,7 @@ pub struct Comparison {
 pub struct Totals {
     /// Bits and plies.
     games: Vec<(f64, f64)>,
+    games_with_clocks: usize,
     overall: Sums,
     tiers: BTreeMap<Option<Tier>, Sums>,
     ratings: BTreeMap<Option<u16>, Sums>,
@@ -110,6 +112,7 @@ impl Totals {
     pub fn add(&mut self, games: &[GameScore]) {
         for game in games.iter().filter(|game| !game.plies.is_empty()) {
             self.games.push((game.plies.iter().map(|ply| ply.bits).sum(), game.plies.len() as f64));
+            self.games_with_clocks += usize::from(game.has_clocks);
             for ply in &game.plies {
                 let band = ply.rating.map(|rating| rating / RATING_BAND * RATING_BAND);
                 let phase = PHASES.partition_point(|&(start, _)| start <= ply.number) - 1;
@@ -147,6 +150,7 @@ impl Totals {
         let Sums { plies, bits, mask_bits, illegal, .. } = self.overall;
         Report {
             games: self.games(),
+            games_with_clocks: self.games_with_clocks,
             overall: self.figures(),
             interval: ratio_interval(&self.games, seed),
             unmasked: with_unmasked.then_some(Unmasked {

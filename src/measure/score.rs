@@ -2,24 +2,30 @@
 
 use anyhow::Result;
 use rayon::prelude::*;
+use shakmaty::Move;
 
 use super::Totals;
 use crate::chess::{Game, Line, Tier, ply_number};
 use crate::model::{Conditioning, Model, Prediction, Predictor};
 
 pub struct PlyScore {
+    /// Among the game's moves.
+    pub index: usize,
     /// Plies played before this one, by the move counter.
     pub number: usize,
     pub rating: Option<u16>,
     pub bits: f64,
     /// How many moves the model put ahead of the one played. Ties go by token order.
     pub rank: usize,
+    /// The likeliest move, and its probability.
+    pub favourite: (Move, f32),
     pub legal_moves: usize,
     pub legal_share: f64,
 }
 
 pub struct GameScore {
     pub tier: Option<Tier>,
+    pub has_clocks: bool,
     pub plies: Vec<PlyScore>,
 }
 
@@ -29,6 +35,8 @@ pub struct Scorer<'a> {
     pub conditioning: Conditioning,
     /// The first ply that counts, from 1.
     pub from_ply: usize,
+    /// A game counts until a mover has less than this many seconds.
+    pub min_clock: f32,
     /// Count this player's moves alone.
     pub player: Option<&'a str>,
     /// Without it, each position is shown as a bare FEN.
@@ -41,6 +49,7 @@ impl<'a> Scorer<'a> {
             model,
             conditioning: Conditioning::Ratings,
             from_ply: 1,
+            min_clock: 0.0,
             player: None,
             history: true,
         }
@@ -72,12 +81,14 @@ impl<'a> Scorer<'a> {
             &bare
         };
         let side = self.player.and_then(|name| game.info.side_of(name));
-        let counted = (0..game.moves.len()).filter(|&ply| {
+        let has_time =
+            |&ply: &usize| game.clock_before(ply).is_none_or(|left| left >= self.min_clock);
+        let counted = (0..game.moves.len()).take_while(has_time).filter(|&ply| {
             ply_number(line.position_at(ply)) + 1 >= self.from_ply
                 && side.is_none_or(|side| side == game.mover(ply))
         });
         let plies = counted.map(|ply| score_ply(game, &line, ply, &predictions[ply])).collect();
-        Ok(GameScore { tier: tiers.of(&game.info), plies })
+        Ok(GameScore { tier: tiers.of(&game.info), has_clocks: !game.clocks.is_empty(), plies })
     }
 }
 
@@ -88,7 +99,12 @@ fn score_ply(game: &Game, line: &Line, ply: usize, prediction: &Prediction) -> P
     let is_ahead = |&(other, &rival): &(usize, &f32)| {
         rival > probability || (rival == probability && other < index)
     };
+    let candidates = prediction.moves.iter().copied().zip(prediction.probabilities.iter().copied());
     PlyScore {
+        index: ply,
+        favourite: candidates
+            .reduce(|best, next| if next.1 > best.1 { next } else { best })
+            .unwrap_or((played, probability)),
         number: ply_number(line.position_at(ply)),
         rating: game.info.players[game.mover(ply)].rating,
         bits: -f64::from(probability).log2(),

@@ -13,6 +13,8 @@ use crate::{files, vocab};
 
 const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";
+/// The player's levels for this model. Optional.
+pub const CALIBRATION: &str = "calibration.json";
 const TOKENIZER: &str = "tokenizer.json";
 
 /// How weights are written. They are always computed with in f32.
@@ -22,6 +24,16 @@ pub enum Storage {
     #[default]
     F32,
     F16,
+}
+
+/// The start of the BLAKE3 hash of a model's file of weights.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Digest(pub [u8; 8]);
+
+impl std::fmt::Display for Digest {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{:016x}", u64::from_be_bytes(self.0))
+    }
 }
 
 /// A model ready to predict.
@@ -66,6 +78,22 @@ impl Model {
         )
     }
 
+    /// The model in `folder`, or the small frozen one.
+    pub fn open_for_codec(folder: Option<&Path>) -> Result<(Self, Digest)> {
+        let digest = |weights: &[u8]| {
+            Digest(std::array::from_fn({
+                let hash = blake3::hash(weights);
+                move |index| hash.as_bytes()[index]
+            }))
+        };
+        if let Some(folder) = folder {
+            return Ok((Self::open(Some(folder))?, digest(&files::read(&folder.join(WEIGHTS))?)));
+        }
+        let config = include_bytes!("../../models/codec/config.json");
+        let weights = include_bytes!("../../models/codec/model.safetensors");
+        Ok((Self::parse(Path::new("the codec's model"), config, weights)?, digest(weights)))
+    }
+
     fn parse(folder: &Path, config: &[u8], weights: &[u8]) -> Result<Self> {
         let place = |name| folder.join(name).display().to_string();
         let config = ModelConfig::parse(config).with_context(|| place(CONFIG))?;
@@ -88,7 +116,7 @@ pub fn holds_model(folder: &Path) -> bool {
 
 pub fn remove_model(folder: &Path) -> Result<()> {
     if holds_model(folder) {
-        for path in [CONFIG, TOKENIZER, WEIGHTS].map(|name| folder.join(name)) {
+        for path in [CALIBRATION, CONFIG, TOKENIZER, WEIGHTS].map(|name| folder.join(name)) {
             if path.exists() {
                 std::fs::remove_file(&path).with_context(|| path.display().to_string())?;
             }

@@ -17,7 +17,7 @@ mod trunk;
 pub use batch::{Batch, Example};
 pub use condition::{Condition, Conditioning};
 pub use config::{Architecture, FittedPlayer, ModelConfig};
-pub use folder::{Model, Storage, holds_model, remove_model, save_model};
+pub use folder::{CALIBRATION, Digest, Model, Storage, holds_model, remove_model, save_model};
 pub use network::Network;
 pub use parameters::{Parameter, ParameterKind, Parameters};
 pub use predictor::{Prediction, Predictor};

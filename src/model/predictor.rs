@@ -3,7 +3,7 @@
 //! The arithmetic is that of `kernels`, so a prediction has the same bits on every machine, whether
 //! its plies were fed one at a time or together.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 use anyhow::{Result, ensure};
 use candle_core::Tensor;
@@ -41,6 +41,21 @@ impl Prediction {
     pub fn probability_of(&self, played: Move) -> f32 {
         let index = self.moves.iter().position(|&legal| legal == played);
         index.map_or(0.0, |index| self.probabilities[index])
+    }
+
+    /// In bits.
+    pub fn entropy(&self) -> f64 {
+        self.probabilities.iter().map(|&p| -f64::from(p) * libm::log2(p.into())).sum()
+    }
+
+    /// Given that the move is one of `allowed`.
+    pub fn among(&self, allowed: &[Move]) -> Self {
+        let pairs = self.moves.iter().zip(&self.probabilities);
+        let (moves, mut probabilities): (Vec<Move>, Vec<f32>) =
+            pairs.filter(|(legal, _)| allowed.contains(legal)).unzip();
+        let total: f32 = probabilities.iter().sum();
+        probabilities.iter_mut().for_each(|probability| *probability /= total);
+        Self { moves, probabilities, ..*self }
     }
 
     fn from_token_logits(logits: &[f32], position: &Chess) -> Self {
@@ -165,8 +180,8 @@ impl Stream {
 }
 
 /// Keeps what it has computed, and reuses as much of it as the next line shares.
-pub struct Predictor<'a> {
-    model: &'a Model,
+pub struct Predictor<M> {
+    model: M,
     /// One, or those of tiers A and B for the mixture.
     streams: Vec<Stream>,
     mixed: Vec<Prediction>,
@@ -174,9 +189,9 @@ pub struct Predictor<'a> {
     moves: Vec<Move>,
 }
 
-impl<'a> Predictor<'a> {
+impl<M: Deref<Target = Model>> Predictor<M> {
     /// Without a condition, the mixture of the two tiers.
-    pub fn new(model: &'a Model, condition: Option<Condition>) -> Self {
+    pub fn new(model: M, condition: Option<Condition>) -> Self {
         let conditions = match condition {
             Some(condition) => vec![condition],
             None => [Tier::A, Tier::B].map(|tier| Condition::of_tier(Some(tier))).to_vec(),
@@ -201,7 +216,7 @@ impl<'a> Predictor<'a> {
             if setup(&self.start) == setup(line.position_at(0)) { shared + 1 } else { 0 };
         (self.start, self.moves) = (line.position_at(0).clone(), line.moves().to_vec());
         for stream in &mut self.streams {
-            stream.follow(self.model, line, rows_kept)?;
+            stream.follow(&self.model, line, rows_kept)?;
         }
         let [tier_a, tier_b] = &self.streams[..] else { return Ok(&self.streams[0].predictions) };
 

@@ -1,22 +1,22 @@
 //! Playing from a book, and checking its moves with a short search.
 
+use anyhow::Result;
 use rand::Rng;
 use rand::seq::IndexedRandom;
-use shakmaty::{Move, Position};
+use shakmaty::Move;
 
-use crate::book::{Offer, Policy, Repertoire};
+use super::Analysis;
+use crate::book::{Book, Offer, Overlay, Policy, Repertoire};
 use crate::chess::ply_number;
-use crate::search::{Findings, Limits, Request, Searcher};
+use crate::search::Request;
 
-const VERIFYING_NODES: u64 = 40_000;
-/// Only so that a book move has a real score to report.
-const SCORING_NODES: u64 = 2000;
-/// The short searches each take at most this part of the move's time.
-const PARTS: u32 = 8;
+const VERIFYING_NODES: u64 = 25_000;
 const MOST_TRIES: usize = 3;
 
 pub struct Opening {
     pub repertoire: Repertoire,
+    /// A user's book is obeyed at any rating; the built-in one is made to suit it.
+    pub is_built_in: bool,
     pub policy: Policy,
     /// The book is used for this many plies of a game.
     pub plies: usize,
@@ -25,18 +25,13 @@ pub struct Opening {
     pub bonus: i32,
 }
 
-pub enum Advice {
-    Play(Findings),
-    /// Among these moves, or among all if there are none.
-    Search(Vec<Move>),
-}
-
 impl Opening {
     pub const PLIES: u32 = 255;
 
     pub fn new(repertoire: Repertoire) -> Self {
         Self {
             repertoire,
+            is_built_in: true,
             policy: Policy::default(),
             plies: Self::PLIES as usize,
             verifies: false,
@@ -44,19 +39,16 @@ impl Opening {
         }
     }
 
-    pub fn advise(
-        &self,
-        request: &Request,
-        searcher: &mut Searcher,
-        random: &mut impl Rng,
-    ) -> Advice {
+    pub fn built_in() -> Result<Self> {
+        Ok(Self::new(Repertoire { book: Book::open(None)?, overlay: Overlay::default() }))
+    }
+
+    /// The moves that are not forbidden, and the book's offers among them.
+    pub fn consult(&self, request: &Request) -> (Vec<Move>, Vec<Offer>) {
         let (line, position) = (request.line, request.line.position());
-        let mut allowed = match request.among {
-            [] => position.legal_moves().to_vec(),
-            among => among.to_vec(),
-        };
+        let mut allowed = request.moves();
         if ply_number(position) >= self.plies {
-            return Advice::Search(allowed);
+            return (allowed, vec![]);
         }
         let mut offers = self.repertoire.offers(position, self.verifies);
         let is_forbidden =
@@ -69,45 +61,40 @@ impl Opening {
         offers.retain(|offer| {
             allowed.contains(&offer.played) && (is_new(offer) || offer.is_ordered())
         });
+        (allowed, offers)
+    }
 
-        let mut search = |among: &[Move], nodes: u64| {
-            let limits = Limits {
-                nodes: Some(nodes),
-                move_time: request.limits.deadline().map(|time| time / PARTS),
-                ..Limits::default()
-            };
-            searcher.search(&Request { among, limits, report: None, ..*request })
-        };
+    /// One of the offers, by the policy, unless a search refuses those that are drawn.
+    pub fn pick(
+        &self,
+        mut offers: Vec<Offer>,
+        analysis: &mut Analysis,
+        random: &mut impl Rng,
+    ) -> Option<Move> {
         for _ in 0..MOST_TRIES {
             let chances: Vec<_> = self.policy.chances(&offers).into_iter().enumerate().collect();
-            let Ok(&(index, _)) = chances.choose_weighted(random, |&(_, chance)| chance) else {
-                break;
-            };
+            let &(index, _) = chances.choose_weighted(random, |&(_, chance)| chance).ok()?;
             let offer = offers.remove(index);
-            let mut others = allowed.clone();
+            let mut others = analysis.request.moves();
             others.retain(|&played| played != offer.played);
             if !self.verifies || offer.is_ordered() || others.is_empty() {
-                return Advice::Play(search(&[offer.played], SCORING_NODES));
+                return Some(offer.played);
             }
-            let rival = search(&others, VERIFYING_NODES).variations[0].score;
-            let findings = search(&[offer.played], VERIFYING_NODES);
-            if findings.variations[0].score.0 + self.bonus >= rival.0 {
-                return Advice::Play(findings);
+            let rival = analysis.best_of(&others, VERIFYING_NODES).score;
+            if analysis.best_of(&[offer.played], VERIFYING_NODES).score.0 + self.bonus >= rival.0 {
+                return Some(offer.played);
             }
         }
-        Advice::Search(allowed)
+        None
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use rand::SeedableRng;
-    use rand_chacha::ChaCha8Rng;
-
     use super::*;
-    use crate::book::Overlay;
     use crate::chess::notation::uci;
     use crate::player::Player;
+    use crate::search::Limits;
     use crate::testing::{book_of, line_of};
 
     const BOOK: &str =
@@ -119,11 +106,12 @@ mod tests {
         let repertoire = Repertoire { book: book_of(BOOK, None), overlay: Overlay::default() };
         let offers = repertoire.offers(line.position(), verifies);
         assert!(offers.iter().all(|offer| offer.is_transposition == verifies));
-        let mut player = Player::new().unwrap();
+        let mut player = Player::new(None).unwrap();
         player.opening = Opening { verifies, bonus, ..Opening::new(repertoire) };
-        player.random = ChaCha8Rng::seed_from_u64(0);
-        let choice = player
-            .choose(&Request::new(&line, Limits { depth: Some(12), ..Limits::default() }), true);
+        player.preferences.uses_book = true;
+        player.set_seed(Some(1));
+        let choice =
+            player.choose(&Request::new(&line, Limits { depth: Some(12), ..Limits::default() }));
         let offered = offers.iter().map(|offer| uci(offer.played)).collect();
         (offered, uci(choice.findings.variations[0].moves[0]), choice.is_from_book)
     }
@@ -150,9 +138,10 @@ mod tests {
         let games =
             "1. e4 e5 2. Nf3 a6 3. Bb5 Nc6 *\n".repeat(99) + "1. e4 e5 2. Nf3 a6 3. Bb5 axb5 *";
         let repertoire = Repertoire { book: book_of(&games, None), overlay: Overlay::default() };
-        let mut player = Player::new().unwrap();
+        let mut player = Player::new(None).unwrap();
         player.opening = Opening { verifies: true, ..Opening::new(repertoire) };
-        let choice = player.choose(&Request::new(&line, Limits::default()), true);
+        player.preferences.uses_book = true;
+        let choice = player.choose(&Request::new(&line, Limits::default()));
         assert_eq!(uci(choice.findings.variations[0].moves[0]), "a6b5");
     }
 

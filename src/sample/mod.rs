@@ -3,5 +3,5 @@
 mod sampler;
 mod temperature;
 
-pub use sampler::{Sampled, Sampler};
+pub use sampler::{Sampled, Sampler, draw_move};
 pub use temperature::Temperatures;

@@ -6,7 +6,8 @@ use shakmaty::Move;
 
 use super::Temperatures;
 use crate::chess::{Ending, GameResult, Line, ply_number};
-use crate::model::{Prediction, Predictor};
+use crate::model::{Model, Prediction, Predictor};
+use crate::random::index_at;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
@@ -43,18 +44,10 @@ pub struct Sampler {
     pub max_plies: usize,
 }
 
-/// The index at which the running sum of the weights passes `target`.
-fn index_at(weights: impl IntoIterator<Item = f64>, mut target: f64) -> Option<usize> {
-    weights.into_iter().position(|weight| {
-        target -= weight;
-        target < 0.0
-    })
-}
-
 impl Sampler {
     pub fn play_out(
         &self,
-        predictor: &mut Predictor,
+        predictor: &mut Predictor<&Model>,
         mut line: Line,
         random: &mut impl Rng,
     ) -> Result<Sampled> {
@@ -71,40 +64,39 @@ impl Sampler {
             if let Some(index) = result.filter(|_| !line.moves().is_empty()) {
                 break Stop::ResultToken(GameResult::ALL[index]);
             }
-            line.play(self.choose(prediction, &line, random));
+            line.play(draw_move(&self.temperatures, prediction, &line, random));
         };
         Ok(Sampled { line, stop })
     }
+}
 
-    /// The position must have a legal move.
-    fn choose(&self, prediction: &Prediction, line: &Line, random: &mut impl Rng) -> Move {
-        let all = || {
-            prediction
-                .moves
-                .iter()
-                .copied()
-                .zip(prediction.probabilities.iter().map(|&p| f64::from(p)))
-        };
-        let is_fresh = |&(legal, _): &(Move, f64)| {
-            legal.is_zeroing() || line.occurrences_after(line.moves().len(), legal) < 3
-        };
-        let mut allowed: Vec<(Move, f64)> = all().filter(is_fresh).collect();
-        if allowed.is_empty() {
-            allowed = all().collect();
-        }
-        let likeliest = allowed
-            .iter()
-            .fold(allowed[0], |best, &next| if next.1 > best.1 { next } else { best });
-        let occurrences = line.occurrences_at(line.moves().len());
-        let temperature = self.temperatures.at(ply_number(line.position()), occurrences);
-        // libm's own `pow` is the same on every machine; the system's is not.
-        let weigh = |&(_, probability): &(Move, f64)| {
-            libm::pow(probability / likeliest.1, 1.0 / temperature)
-        };
-        let weights: Vec<f64> = allowed.iter().map(weigh).collect();
-        let target = random.random::<f64>() * weights.iter().sum::<f64>();
-        index_at(weights, target).map_or(likeliest.0, |index| allowed[index].0)
+/// The position must have a legal move.
+pub fn draw_move(
+    temperatures: &Temperatures,
+    prediction: &Prediction,
+    line: &Line,
+    random: &mut impl Rng,
+) -> Move {
+    let all = || {
+        prediction.moves.iter().copied().zip(prediction.probabilities.iter().map(|&p| f64::from(p)))
+    };
+    let is_fresh = |&(legal, _): &(Move, f64)| {
+        legal.is_zeroing() || line.occurrences_after(line.moves().len(), legal) < 3
+    };
+    let mut allowed: Vec<(Move, f64)> = all().filter(is_fresh).collect();
+    if allowed.is_empty() {
+        allowed = all().collect();
     }
+    let likeliest =
+        allowed.iter().fold(allowed[0], |best, &next| if next.1 > best.1 { next } else { best });
+    let occurrences = line.occurrences_at(line.moves().len());
+    let temperature = temperatures.at(ply_number(line.position()), occurrences);
+    // libm's own `pow` is the same on every machine; the system's is not.
+    let weigh =
+        |&(_, probability): &(Move, f64)| libm::pow(probability / likeliest.1, 1.0 / temperature);
+    let weights: Vec<f64> = allowed.iter().map(weigh).collect();
+    let target = random.random::<f64>() * weights.iter().sum::<f64>();
+    index_at(weights, target).map_or(likeliest.0, |index| allowed[index].0)
 }
 
 #[cfg(test)]
@@ -127,10 +119,11 @@ mod tests {
             outcome: None,
             legal_share: 1.0,
         };
-        let sampler = Sampler { temperatures: temperature.parse().unwrap(), max_plies: 0 };
+        let temperatures = temperature.parse().unwrap();
         let mut random = ChaCha8Rng::seed_from_u64(0);
-        let retreats = (0..4000)
-            .filter(|_| sampler.choose(&prediction, &line, &mut random) == prediction.moves[0]);
+        let retreats = (0..4000).filter(|_| {
+            draw_move(&temperatures, &prediction, &line, &mut random) == prediction.moves[0]
+        });
         retreats.count() as f64 / 4000.0
     }
 

@@ -24,6 +24,13 @@ impl Temperatures {
     }
 }
 
+impl Default for Temperatures {
+    /// [`Self::REFERENCE`].
+    fn default() -> Self {
+        Self { stages: vec![(1.0, 10), (0.25, 20), (0.1, 40)], last: 0.025 }
+    }
+}
+
 impl FromStr for Temperatures {
     type Err = String;
 
@@ -53,6 +60,7 @@ mod tests {
     #[test]
     fn the_reference_schedule_cools_and_repetition_warms_it() {
         let schedule: Temperatures = Temperatures::REFERENCE.parse().unwrap();
+        assert_eq!(schedule, Temperatures::default());
         let by_ply = [0, 9, 10, 19, 20, 39, 40, 900].map(|played| schedule.at(played, 1));
         assert_eq!(by_ply, [1.0, 1.0, 0.25, 0.25, 0.1, 0.1, 0.025, 0.025]);
         assert_eq!([schedule.at(50, 2), schedule.at(50, 3), schedule.at(4, 2)], [0.5, 1.0, 1.0]);

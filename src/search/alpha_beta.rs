@@ -122,7 +122,7 @@ impl Worker<'_> {
         let (mut best_score, mut best, mut count) = (-INFINITE, None, 0);
         while let Some(candidate) = self.pick(ply, &mut picker) {
             let (played, packed) = (candidate.played, Packed::of(candidate.played));
-            if packed == excluded {
+            if packed == excluded || self.overlooks(ply, played) {
                 continue;
             }
             count += 1;
@@ -183,7 +183,9 @@ impl Worker<'_> {
         match count {
             0 if excluded != Packed::NONE => (visit.alpha, None),
             0 if visit.in_check => (ply as i32 - MATE, None),
-            0 => (0, None),
+            0 if self.memory.frames[ply].node.position.is_stalemate() => (0, None),
+            // Every move was overlooked.
+            0 => (visit.evaluation, None),
             _ => (best_score, best),
         }
     }

@@ -8,7 +8,7 @@ use shakmaty::Move;
 use super::moves::Packed;
 use super::ordering::{Candidate, Picker};
 use super::pruning::Visit;
-use super::score::{Bound, INFINITE, MATE, MAX_PLY, Score, is_proven};
+use super::score::{Bound, INFINITE, MATE, MAX_PLY, Score, is_proven, with_bonus};
 use super::worker::{UNEVALUATED, Worker};
 use super::{Findings, Settings, Technique};
 
@@ -27,7 +27,9 @@ pub struct Variation {
 }
 
 struct RootMove {
+    /// Its score includes the bonus.
     variation: Variation,
+    bonus: i32,
     /// Spent on it in all iterations.
     nodes: u64,
 }
@@ -58,7 +60,9 @@ impl Worker<'_> {
             self.root_depth = depth;
             let before = roots[0].variation.moves[0];
             for first in 0..wanted {
-                self.aspire(&mut roots[first..], depth);
+                // When all are wanted, none need be shown better than the rest.
+                let end = if wanted == roots.len() { first + 1 } else { roots.len() };
+                self.aspire(&mut roots[first..end], depth);
                 if self.stopped {
                     return self.findings(&roots[..wanted]);
                 }
@@ -81,16 +85,21 @@ impl Worker<'_> {
     }
 
     fn root_moves(&mut self) -> Vec<RootMove> {
-        let score = Score(self.evaluate(0));
+        let score = self.evaluate(0);
         let root = &mut self.memory.frames[0];
-        root.evaluation = if root.node.in_check { UNEVALUATED } else { score.0 };
+        root.evaluation = if root.node.in_check { UNEVALUATED } else { score };
         let known = self.shared.table.get(self.table_key(0), 0);
         let mut picker = Picker::new(self.hints(0, known.map_or(Packed::NONE, |it| it.best)), true);
-        let unsearched =
-            |played| Variation { moves: vec![played], score, bound: Bound::Exact, depth: 0 };
+        let bonuses = self.shared.request.bonuses;
+        let unsearched = |played| {
+            let bonus = bonuses.iter().find(|it| it.0 == played).map_or(0, |it| it.1);
+            let score = Score(with_bonus(score, bonus));
+            let variation = Variation { moves: vec![played], score, bound: Bound::Exact, depth: 0 };
+            RootMove { variation, bonus, nodes: 0 }
+        };
         std::iter::from_fn(|| self.pick(0, &mut picker))
             .filter(|candidate| self.shared.root_moves.contains(&candidate.played))
-            .map(|candidate| RootMove { variation: unsearched(candidate.played), nodes: 0 })
+            .map(|candidate| unsearched(candidate.played))
             .collect()
     }
 
@@ -148,7 +157,14 @@ impl Worker<'_> {
             let checks = self.memory.frames[1].node.in_check;
             let candidate = Candidate { played, gain: 0, checks };
             let reduction = self.reduction(&visit, candidate, index as i32, 0, checks);
-            let score = self.search_child(&visit, depth - 1, reduction, index == 0);
+            let bonus = roots[index].bonus;
+            let [alpha_before, beta_before] = [visit.alpha, beta].map(|it| with_bonus(it, -bonus));
+            let before_bonus =
+                Visit { alpha: alpha_before, beta: beta_before.max(alpha_before + 1), ..visit };
+            let score = with_bonus(
+                self.search_child(&before_bonus, depth - 1, reduction, index == 0),
+                bonus,
+            );
             roots[index].nodes += self.nodes - nodes_before;
             if self.stopped {
                 break;
@@ -200,6 +216,7 @@ impl Worker<'_> {
     fn findings(&self, roots: &[RootMove]) -> Findings {
         let shown = |root: &RootMove| {
             let mut variation = root.variation.clone();
+            variation.score.0 = with_bonus(variation.score.0, -root.bonus);
             if let (Some(known), None) = (self.shared.root_score, variation.score.mate_in()) {
                 (variation.score, variation.bound) = (Score(known), Bound::Exact);
             }

@@ -1,7 +1,8 @@
 //! When a search ends, and how much of a clock it may spend.
 
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 /// The search ends at the first limit that it meets.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,12 +34,23 @@ pub struct Signals {
     pub pondering: AtomicBool,
 }
 
+impl Signals {
+    /// Sleeps until `time`, or until told to stop.
+    pub fn wait_until(&self, time: Instant) {
+        while !self.stop.load(Relaxed) && Instant::now() < time {
+            std::thread::sleep(time.saturating_duration_since(Instant::now()).min(NAP));
+        }
+    }
+}
+
+/// How long a wait may go without hearing a signal.
+pub(super) const NAP: Duration = Duration::from_millis(4);
 /// The moves over which a clock without `moves_to_go` is spread.
 const HORIZON: u32 = 24;
 
 impl Clock {
     /// What an ordinary move should take.
-    pub(super) fn share(self) -> Duration {
+    pub fn share(self) -> Duration {
         let moves = self.moves_to_go.map_or(HORIZON, |moves| moves.clamp(1, HORIZON));
         let income = self.remaining.saturating_add(self.increment.saturating_mul(moves - 1));
         income.saturating_sub(self.overhead.saturating_mul(moves + 1)).max(self.remaining / 4)

@@ -3,6 +3,7 @@
 mod alpha_beta;
 mod deepening;
 pub mod eval;
+mod handicap;
 mod history;
 mod limits;
 mod moves;
@@ -20,6 +21,7 @@ mod tests;
 mod worker;
 
 pub use deepening::Variation;
+pub use handicap::{Handicap, Oversight};
 pub use limits::{Clock, Limits, Signals};
 pub use score::{Bound, Score};
 pub use searcher::{Findings, Request, Searcher};

@@ -2,15 +2,14 @@
 
 use shakmaty::{Board, ByColor, Chess, Color, Move, Piece, Position, Role, Square};
 
+use super::handicap::scrambled;
+
 const fn keys<const N: usize>(stream: u64) -> [u64; N] {
     let mut keys = [0; N];
     let mut index = 0;
     while index < N {
-        // SplitMix64.
-        let mut key = ((stream << 32) + index as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        key = (key ^ key >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        key = (key ^ key >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        keys[index] = key ^ key >> 31;
+        keys[index] =
+            scrambled(((stream << 32) + index as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15));
         index += 1;
     }
     keys

@@ -79,6 +79,7 @@ impl Worker<'_> {
         }
         // If passing holds beta, so will a move; but with pawns alone, having to move can lose.
         if self.settings.uses(Technique::NullMove)
+            && self.handicap.plodding <= 50
             && depth >= 3
             && estimate >= beta
             && visit.evaluation + 20 * depth >= beta + 100
@@ -177,7 +178,7 @@ impl Worker<'_> {
         ] {
             reduction += i32::from(holds) * change;
         }
-        (reduction / PLY).max(0)
+        (reduction * (100 - self.handicap.plodding as i32) / (100 * PLY)).max(0)
     }
 
     /// Tests the other moves against a bound just under the table move's score. If all fall short,

@@ -56,7 +56,9 @@ impl Worker<'_> {
             // A losing capture is seldom best, and an even one cannot make up a large deficit.
             let is_losing = gain < 0 && self.settings.uses(Technique::ExchangePruning);
             let is_too_little = gain == 0 && is_hopeless && !in_check && !checks;
-            if entry.score > -PROVEN && (is_losing || is_too_little) {
+            if (entry.score > -PROVEN && (is_losing || is_too_little))
+                || self.overlooks(ply, played)
+            {
                 continue;
             }
             self.play(ply, played);

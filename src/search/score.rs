@@ -11,6 +11,11 @@ pub fn is_proven(score: i32) -> bool {
     score.abs() >= PROVEN
 }
 
+/// A proven result is worth what it is, whichever move leads to it.
+pub fn with_bonus(score: i32, bonus: i32) -> i32 {
+    if is_proven(score) { score } else { (score + bonus).clamp(1 - PROVEN, PROVEN - 1) }
+}
+
 /// What a search's result says of the true score.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bound {
@@ -39,6 +44,11 @@ pub struct Score(pub i32);
 
 impl Score {
     pub const MATED: Self = Self(-MATE);
+
+    /// From 0 to 100, by the curve that Lichess fitted to its players' games.
+    pub fn winning_chances(self) -> f64 {
+        100.0 / (1.0 + libm::exp(-0.00368 * f64::from(self.0)))
+    }
 
     /// In moves, and negative when the side to move is the one mated.
     pub fn mate_in(self) -> Option<i32> {

@@ -13,7 +13,7 @@ use super::ordering::{CutoffSampler, Ordering};
 use super::score::INFINITE;
 use super::table::Table;
 use super::worker::{Memory, Shared, Worker};
-use super::{Limits, Score, Settings, Signals, Tablebase, Variation};
+use super::{Handicap, Limits, Score, Settings, Signals, Tablebase, Variation};
 use crate::chess::Line;
 
 #[derive(Clone, Copy)]
@@ -21,6 +21,9 @@ pub struct Request<'a> {
     pub line: &'a Line,
     pub limits: Limits,
     pub settings: Settings,
+    pub handicap: Handicap,
+    /// Centipawns that count toward the choice of these moves, but are in no reported score.
+    pub bonuses: &'a [(Move, i32)],
     /// Search these legal moves only. Empty for all.
     pub among: &'a [Move],
     /// How many of the best moves get an exact score.
@@ -34,8 +37,25 @@ impl<'a> Request<'a> {
     pub fn new(line: &'a Line, limits: Limits) -> Self {
         static SILENCE: Signals =
             Signals { stop: AtomicBool::new(false), pondering: AtomicBool::new(false) };
-        let settings = Settings::default();
-        Self { line, limits, settings, among: &[], variations: 1, signals: &SILENCE, report: None }
+        Self {
+            line,
+            limits,
+            settings: Settings::default(),
+            handicap: Handicap::default(),
+            bonuses: &[],
+            among: &[],
+            variations: 1,
+            signals: &SILENCE,
+            report: None,
+        }
+    }
+
+    /// Those that may be played.
+    pub fn moves(&self) -> Vec<Move> {
+        match self.among {
+            [] => self.line.position().legal_moves().to_vec(),
+            among => among.to_vec(),
+        }
     }
 }
 
@@ -119,10 +139,7 @@ impl Searcher {
     pub fn search(&mut self, request: &Request) -> Findings {
         let position = request.line.position();
         self.table.begin_search();
-        let moves = match request.among {
-            [] => position.legal_moves().to_vec(),
-            among => among.to_vec(),
-        };
+        let moves = request.moves();
         let wants_one_move = request.variations <= 1 && request.limits.mate.is_none();
         let sorted_out = wants_one_move.then(|| self.tablebase.best_moves(position, &moves));
         let (best_moves, root_score) = sorted_out.flatten().unzip();
@@ -153,7 +170,7 @@ impl Searcher {
         let (main, helpers) = self.memories.split_at_mut(1);
         std::thread::scope(|scope| {
             // Lazy SMP: helpers search the same tree, and help only through the table.
-            for memory in helpers {
+            for memory in helpers.iter_mut().filter(|_| request.handicap.nodes_per_second == 0) {
                 let help = || Worker::new(&shared, memory, false).deepen();
                 // A helper that cannot start is only missed.
                 let _ = std::thread::Builder::new()

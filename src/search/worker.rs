@@ -2,19 +2,20 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use arrayvec::ArrayVec;
 use shakmaty::{Chess, Move, Position};
 
 use super::eval::{Accumulator, Evaluation};
 use super::history::{History, NO_LANDING, landing};
+use super::limits::NAP;
 use super::moves::Packed;
 use super::node::{Change, Node};
 use super::ordering::{Candidate, CutoffSampler, Hints, Ordering, Picker};
 use super::score::{INFINITE, MAX_PLY, PROVEN};
 use super::table::Table;
-use super::{Request, Settings, Tablebase};
+use super::{Handicap, Request, Settings, Tablebase};
 
 /// In place of the evaluation of a position in check.
 pub const UNEVALUATED: i32 = -INFINITE;
@@ -84,6 +85,8 @@ pub struct Worker<'a> {
     pub shared: &'a Shared<'a>,
     pub memory: &'a mut Memory,
     pub settings: Settings,
+    pub handicap: Handicap,
+    handicap_salt: u64,
     pub sampler: Option<&'a mut CutoffSampler>,
     pub is_main: bool,
     /// Of the game's positions that could come again, then of those on the path from the root.
@@ -113,6 +116,8 @@ impl<'a> Worker<'a> {
             shared,
             memory,
             settings: shared.request.settings,
+            handicap: shared.request.handicap,
+            handicap_salt: shared.request.handicap.salt(),
             sampler: None,
             is_main,
             hashes,
@@ -127,7 +132,7 @@ impl<'a> Worker<'a> {
 
     /// Fills the next ply's frame; there is nothing to take back.
     pub fn play(&mut self, ply: usize, played: Move) {
-        let (key_salt, shared) = (self.settings.salt(), self.shared);
+        let (key_salt, shared) = (self.salt(), self.shared);
         let [parent, child, ..] = &mut self.memory.frames[ply..] else { return };
         let mover = parent.node.position.turn();
         let change = Change::of(played, mover);
@@ -156,7 +161,12 @@ impl<'a> Worker<'a> {
 
     #[inline]
     pub fn table_key(&self, ply: usize) -> u64 {
-        self.memory.frames[ply].node.hash ^ self.settings.salt()
+        self.memory.frames[ply].node.hash ^ self.salt()
+    }
+
+    #[inline]
+    fn salt(&self) -> u64 {
+        self.settings.salt() ^ self.handicap_salt
     }
 
     #[inline]
@@ -190,7 +200,8 @@ impl<'a> Worker<'a> {
     pub fn corrected(&self, ply: usize, evaluation: i32) -> i32 {
         let node = &self.memory.frames[ply].node;
         let faded = evaluation * (240 - node.position.halfmoves().min(100) as i32) / 240;
-        (faded + self.memory.history.correction(node)).clamp(1 - PROVEN, PROVEN - 1)
+        (faded + self.memory.history.correction(node) + self.handicap.noise_at(node.hash))
+            .clamp(1 - PROVEN, PROVEN - 1)
     }
 
     /// The score of a node that needs no search: a draw, the last ply, or any once stopped.
@@ -257,9 +268,18 @@ impl<'a> Worker<'a> {
         let nodes_left =
             limits.nodes.map_or(u64::MAX, |most| most.saturating_sub(self.all_nodes()));
         self.next_check = self.next_check.min(self.nodes.saturating_add(nodes_left));
-        let is_late = limits.deadline().is_some_and(|deadline| began.elapsed() >= deadline)
-            && !signals.pondering.load(Relaxed);
-        self.stopped |= (nodes_left == 0 || is_late || signals.stop.load(Relaxed))
-            && (self.root_depth > 1 || self.nodes >= FIRST_ITERATION_NODES);
+        let is_late = || {
+            limits.deadline().is_some_and(|deadline| began.elapsed() >= deadline)
+                && !signals.pondering.load(Relaxed)
+        };
+        let must_stop = || nodes_left == 0 || is_late() || signals.stop.load(Relaxed);
+        if let speed @ 1.. = u64::from(self.handicap.nodes_per_second) {
+            self.next_check = self.next_check.min(self.nodes + speed.div_ceil(100));
+            let due = Duration::from_secs_f64(self.nodes as f64 / speed as f64);
+            while began.elapsed() < due && !must_stop() {
+                std::thread::sleep(due.saturating_sub(began.elapsed()).min(NAP));
+            }
+        }
+        self.stopped |= must_stop() && (self.root_depth > 1 || self.nodes >= FIRST_ITERATION_NODES);
     }
 }

@@ -24,6 +24,20 @@ pub struct Metrics {
     pub validation_bits: Option<f64>,
 }
 
+const FILE: &str = "metrics.jsonl";
+
+impl Metrics {
+    /// All that a run has logged so far.
+    pub fn read(run_folder: &Path) -> Result<Vec<Self>> {
+        let path = run_folder.join(FILE);
+        let log = if path.exists() { files::read(&path)? } else { vec![] };
+        Ok(log
+            .split(|&byte| byte == b'\n')
+            .filter_map(|line| serde_json::from_slice(line).ok())
+            .collect())
+    }
+}
+
 pub struct MetricsLog {
     path: PathBuf,
     file: File,
@@ -32,13 +46,11 @@ pub struct MetricsLog {
 impl MetricsLog {
     /// Drops the lines after `step`, which a killed run wrote beyond its last checkpoint.
     pub fn open(run_folder: &Path, step: u64) -> Result<Self> {
-        let path = run_folder.join("metrics.jsonl");
-        let old = if path.exists() { files::read(&path)? } else { vec![] };
-        let is_kept = |line: &&[u8]| {
-            serde_json::from_slice(line).is_ok_and(|line: Metrics| line.step <= step)
-        };
-        let kept: Vec<&[u8]> = old.split_inclusive(|&byte| byte == b'\n').filter(is_kept).collect();
-        files::write_atomically(&path, &kept.concat())?;
+        let (path, mut kept) = (run_folder.join(FILE), String::new());
+        for metrics in Metrics::read(run_folder)?.iter().filter(|metrics| metrics.step <= step) {
+            kept += &(serde_json::to_string(metrics)? + "\n");
+        }
+        files::write_atomically(&path, kept.as_bytes())?;
         let file = fs::OpenOptions::new().append(true).open(&path);
         Ok(Self { file: file.with_context(|| path.display().to_string())?, path })
     }

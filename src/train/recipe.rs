@@ -11,10 +11,11 @@ use crate::data::Keep;
 use crate::files;
 use crate::model::{Architecture, Storage};
 
-const BUILT_IN: [(&str, &str); 4] = [
+const BUILT_IN: [(&str, &str); 5] = [
     ("tiny", include_str!("../../configs/tiny.toml")),
     ("moves-only", include_str!("../../configs/moves-only.toml")),
     ("sighted", include_str!("../../configs/sighted.toml")),
+    ("codec", include_str!("../../configs/codec.toml")),
     ("t78", include_str!("../../configs/t78.toml")),
 ];
 

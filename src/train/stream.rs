@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, bail, ensure};
-use rand::{Rng, SeedableRng};
+use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -89,8 +89,7 @@ impl<'a> Stream<'a> {
         while plies < self.settings.plies_per_step {
             let epoch_key = xxh3_64_with_seed(&(*position / games).to_le_bytes(), seed);
             let index = permute(*position % games, games, epoch_key);
-            let mut random = ChaCha8Rng::seed_from_u64(seed);
-            random.set_stream(*position);
+            let mut random = crate::random::stream(seed, *position);
             *position += 1;
             let summary = self.dataset.summary(index)?;
             if random.random::<f64>() < self.chance(&summary, progress) {

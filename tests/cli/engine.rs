@@ -17,8 +17,12 @@ pub struct Engine {
 
 impl Engine {
     pub fn start(folder: &Folder) -> Self {
+        Self::with(folder, &[])
+    }
+
+    pub fn with(folder: &Folder, flags: &[&str]) -> Self {
         let mut command = Command::new(ENGINE);
-        command.current_dir(folder.path("")).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.args(flags).current_dir(folder.path("")).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.spawn().unwrap();
         Self { lines: BufReader::new(process.stdout.take().unwrap()).lines(), process }
     }

@@ -1,11 +1,14 @@
 //! The whole program, run as a user runs it.
 
 mod book;
+mod codec;
 mod engine;
 mod fit;
 mod inference;
+mod levels;
 mod matches;
 mod prepare;
+mod studies;
 mod train;
 
 use std::fs;
@@ -93,7 +96,14 @@ fn the_demo_runs_the_main_job_and_learns() {
     assert!(folder.text("demo --out a_b").contains("[Event \"Sampled by plywood\"]"));
     assert_eq!(
         folder.list("a b/model"),
-        ["checkpoints", "config.json", "metrics.jsonl", "model.safetensors", "tokenizer.json"]
+        [
+            "checkpoints",
+            "config.json",
+            "curves.html",
+            "metrics.jsonl",
+            "model.safetensors",
+            "tokenizer.json"
+        ]
     );
     folder.refuses("demo --out a_b", "exists already");
     let figures = folder.json("entropy a_b/data --model a_b/model");

@@ -45,7 +45,7 @@ fn positions_serve_as_openings_and_wrong_requests_are_refused() {
         (Some("./missing"), "--games 2", "./missing: cannot start it"),
         (None, "--option Colour=red", "it has no option Colour"),
         (None, "--pgn games.pgn", "--overwrite"),
-        (None, "--pgn won.epd --openings won.epd --overwrite", "replace the openings"),
+        (None, "--pgn won.epd --openings won.epd --overwrite", "replace an input"),
         (None, "--tc 40/60", "as in 5+0.05"),
     ] {
         let output = play(&folder, second, flags);

@@ -7,9 +7,10 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use shakmaty::{Color, Position};
 
+use super::options::ModelFlag;
 use crate::chess::Line;
 use crate::chess::notation::{parse_fen, parse_uci, uci};
-use crate::player::{Choice, Player};
+use crate::player::{Choice, LEVELS, Player};
 use crate::search::eval::Evaluation;
 use crate::search::{Bound, Clock, Findings, Limits, Request, Score, Signals, Variation};
 use crate::uci::{self, Engine, Go, Info, OptionSpec, Value};
@@ -20,28 +21,38 @@ const HURRIED: Duration = Duration::from_millis(50);
 /// A chess engine that speaks UCI on standard input and output.
 #[derive(clap::Parser)]
 #[command(name = "plywood-uci", version)]
-pub struct Args {}
+pub struct Args {
+    /// Play like a person of this Lichess rapid rating, from 800 to 2400 [default: full strength, or a fitted model's own]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(i64::from(*LEVELS.start())..=i64::from(*LEVELS.end())))]
+    elo: Option<u16>,
+    #[command(flatten)]
+    model: ModelFlag,
+}
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        let mut player = Player::new(self.model.folder())?;
+        (player.preferences.limits_strength, player.preferences.elo) =
+            (self.elo.is_some(), self.elo);
         uci::serve(Session {
-            player: Player::new()?,
+            player,
+            flags: self,
             line: Line::new(Default::default(), &[]),
             variations: 1,
             overhead: Duration::from_millis(options::OVERHEAD_MILLISECONDS.into()),
             shows_outlook: false,
-            uses_book: false,
         })
     }
 }
 
 struct Session {
     player: Player,
+    /// They set the options' defaults.
+    flags: Args,
     line: Line,
     variations: usize,
     overhead: Duration,
     shows_outlook: bool,
-    uses_book: bool,
 }
 
 fn limits(go: &Go, mover: Color, overhead: Duration) -> Limits {
@@ -91,7 +102,7 @@ fn infos(findings: &Findings, outlook: Option<&Evaluation>) -> Vec<Info> {
 
 impl Engine for Session {
     fn options(&self) -> Vec<OptionSpec> {
-        options::OPTIONS.to_vec()
+        options::all(self.flags.elo)
     }
 
     fn set_option(&mut self, name: &str, value: Value) -> Result<()> {
@@ -99,7 +110,7 @@ impl Engine for Session {
     }
 
     fn new_game(&mut self) {
-        self.player.searcher.forget();
+        self.player.new_game();
     }
 
     fn set_position(&mut self, fen: Option<&str>, moves: &[String]) -> Result<()> {
@@ -139,9 +150,13 @@ impl Engine for Session {
             report: Some(&report),
             ..Request::new(&self.line, limits(go, position.turn(), self.overhead))
         };
-        let is_analysis = go.infinite || go.mate.is_some() || self.variations > 1;
-        let Choice { mut findings, is_from_book } =
-            self.player.choose(&request, self.uses_book && !is_analysis);
+        let Choice { mut findings, is_from_book, fault } = match go.infinite || go.mate.is_some() {
+            true => Choice { findings: self.player.searcher.search(&request), ..Choice::default() },
+            false => self.player.choose(&request),
+        };
+        if let Some(fault) = fault {
+            uci::note(format_args!("{fault:#}; playing by search alone"));
+        }
         if is_from_book {
             uci::note("book move");
         }

@@ -3,12 +3,14 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Error, Result};
+use anyhow::{Context, Error, Result};
 use clap::ValueEnum;
 
 use super::Session;
 use crate::book::{Book, Overlay, Policy};
-use crate::player::{Opening, Player};
+use crate::chess::RATINGS;
+use crate::player::{LEVELS, Opening, Player, Preferences, Style};
+use crate::sample::Temperatures;
 use crate::search::Tablebase;
 use crate::search::eval::{Evaluation, Weights};
 use crate::search::ordering::Ordering;
@@ -21,7 +23,28 @@ const fn option(name: &'static str, kind: OptionKind) -> OptionSpec {
     OptionSpec { name, kind }
 }
 
-pub const OPTIONS: &[OptionSpec] = &[
+const fn up_to(max: u32) -> OptionKind {
+    Spin { default: 0, min: 0, max }
+}
+
+/// `elo` is the command line's, which a GUI must see as the default or it would undo it.
+pub fn all(elo: Option<u16>) -> Vec<OptionSpec> {
+    let [default, min, max] =
+        [elo.unwrap_or(Preferences::ELO), *LEVELS.start(), *LEVELS.end()].map(u32::from);
+    let strength = [
+        option("UCI_LimitStrength", Check(elo.is_some())),
+        option("UCI_Elo", Spin { default, min, max }),
+    ];
+    [&strength, OTHERS].concat()
+}
+
+const OTHERS: &[OptionSpec] = &[
+    option("UCI_Opponent", Text),
+    option("MatchOpponent", Check(false)),
+    option("Style", Combo(&["Human", "Model", "Classic"])),
+    option("HumanPace", Check(false)),
+    option("ModelPath", Text),
+    option("ModelTemperature", Text),
     option("Hash", Spin { default: Player::TABLE_MEGABYTES, min: 1, max: 1 << 18 }),
     option("Clear Hash", Button),
     option("Threads", Spin { default: 1, min: 1, max: 1024 }),
@@ -39,7 +62,12 @@ pub const OPTIONS: &[OptionSpec] = &[
     option("BookPolicy", Combo(&["Frequency", "Score", "Win", "Draw", "Uniform"])),
     option("BookDepth", Spin { default: Opening::PLIES, min: 0, max: 1000 }),
     option("BookVerify", Check(false)),
-    option("Seed", Spin { default: 0, min: 0, max: i32::MAX as u32 }),
+    option("Seed", up_to(i32::MAX as u32)),
+    option("RandomBonus", up_to(1000)),
+    option("EvalNoise", up_to(1000)),
+    option("NodesPerSecond", up_to(100_000_000)),
+    option("Plodding", up_to(100)),
+    option("Oversight", up_to(100)),
 ];
 
 /// Empty text stands for what is built in.
@@ -47,9 +75,43 @@ fn path(text: &str) -> Option<&Path> {
     (!text.is_empty()).then(|| Path::new(text))
 }
 
+/// From `TITLE RATING human|computer NAME`. A number that is no rating counts as `none`.
+fn opponents_rating(text: &str) -> Result<Option<u16>> {
+    let word = if text.is_empty() { Some("none") } else { text.split_whitespace().nth(1) };
+    let word = word.context("UCI_Opponent is a title, a rating, human or computer, and a name")?;
+    let rating = word.trim_end_matches('?').parse::<f64>().ok().filter(|&rating| rating >= 1.0);
+    Ok(rating.map(|rating| (rating as u16).min(*RATINGS.end())))
+}
+
 pub fn set(session: &mut Session, name: &str, value: Value) -> Result<()> {
-    let Player { searcher, opening, .. } = &mut session.player;
+    let Player { searcher, opening, preferences, .. } = &mut session.player;
+    let methods = &mut preferences.methods;
     match (name, value) {
+        ("UCI_LimitStrength", Value::Check(limits)) => preferences.limits_strength = limits,
+        ("UCI_Elo", Value::Spin(elo)) => preferences.elo = Some(elo as u16),
+        ("UCI_Opponent", Value::Text(text)) => {
+            // The last opponent is gone, whatever is said of this one.
+            preferences.opponent = None;
+            preferences.opponent = opponents_rating(text)?;
+        }
+        ("MatchOpponent", Value::Check(matches)) => preferences.matches_opponent = matches,
+        ("Style", Value::Text(name)) => {
+            preferences.style = Style::from_str(name, true).map_err(Error::msg)?
+        }
+        ("HumanPace", Value::Check(keeps)) => preferences.keeps_pace = keeps,
+        ("ModelPath", Value::Text(folder)) => {
+            session.player.set_model(path(folder).or(session.flags.model.folder()))?
+        }
+        ("ModelTemperature", Value::Text("")) => preferences.temperatures = Temperatures::default(),
+        ("ModelTemperature", Value::Text(text)) => {
+            preferences.temperatures =
+                text.parse().map_err(Error::msg).context("ModelTemperature")?
+        }
+        ("RandomBonus", Value::Spin(most)) => methods.bonus = most,
+        ("EvalNoise", Value::Spin(most)) => methods.noise = most,
+        ("NodesPerSecond", Value::Spin(speed)) => methods.nodes_per_second = speed,
+        ("Plodding", Value::Spin(percent)) => methods.plodding = percent,
+        ("Oversight", Value::Spin(percent)) => methods.oversight = percent,
         ("Hash", Value::Spin(megabytes)) => searcher.set_table_size(megabytes as usize)?,
         ("Clear Hash", _) => searcher.forget(),
         ("Threads", Value::Spin(threads)) => {
@@ -74,8 +136,11 @@ pub fn set(session: &mut Session, name: &str, value: Value) -> Result<()> {
             searcher.set_evaluation(Evaluation::new(&Weights::open(path(file))?));
         }
         ("OrderingFile", Value::Text(file)) => searcher.ordering = Ordering::open(path(file))?,
-        ("OwnBook", Value::Check(uses)) => session.uses_book = uses,
-        ("BookFile", Value::Text(file)) => opening.repertoire.book = Book::open(path(file))?,
+        ("OwnBook", Value::Check(uses)) => preferences.uses_book = uses,
+        ("BookFile", Value::Text(file)) => {
+            (opening.repertoire.book, opening.is_built_in) =
+                (Book::open(path(file))?, file.is_empty())
+        }
         ("BookOverlay", Value::Text(file)) => {
             opening.repertoire.overlay =
                 path(file).map(Overlay::open).transpose()?.unwrap_or_default();
@@ -85,7 +150,7 @@ pub fn set(session: &mut Session, name: &str, value: Value) -> Result<()> {
         }
         ("BookDepth", Value::Spin(plies)) => opening.plies = plies as usize,
         ("BookVerify", Value::Check(verifies)) => opening.verifies = verifies,
-        ("Seed", Value::Spin(seed)) => session.player.seed((seed > 0).then_some(seed.into())),
+        ("Seed", Value::Spin(seed)) => session.player.set_seed((seed > 0).then_some(seed.into())),
         _ => {}
     }
     Ok(())

@@ -12,9 +12,10 @@ use shakmaty::Position;
 
 use super::labels::{self, Sample, SelfPlay};
 use super::network::Trainer;
-use super::{random_start, stream};
+use super::random_start;
 use crate::chess::Game;
 use crate::chess::exchange::value;
+use crate::random::stream;
 use crate::search::Searcher;
 use crate::search::eval::clusters::{self, Point};
 use crate::search::eval::terms::MATERIAL;

@@ -8,20 +8,12 @@ mod ordering;
 pub use evaluation::{EvaluationPlan, Round, tune_evaluation};
 pub use ordering::{OrderingPlan, tune_ordering};
 
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
+use rand::Rng;
 
 use crate::chess::{Game, Line};
 
 fn sigmoid(logit: f32) -> f32 {
     1.0 / (1.0 + libm::expf(-logit))
-}
-
-/// Each job has a stream of its own, so that no result depends on the number of threads.
-fn stream(seed: u64, job: usize) -> ChaCha8Rng {
-    let mut random = ChaCha8Rng::seed_from_u64(seed);
-    random.set_stream(job as u64);
-    random
 }
 
 /// Some game, up to one of its moves.

@@ -7,8 +7,9 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{random_start, sigmoid, stream};
+use super::{random_start, sigmoid};
 use crate::chess::Game;
+use crate::random::stream;
 use crate::search::eval::Evaluation;
 use crate::search::ordering::{COUNTS, CutoffSampler, FLAGS, Ordering, Trial};
 use crate::search::{Limits, Request, Searcher};
@@ -48,7 +49,7 @@ pub fn tune_ordering(
     let jobs = (1..=usize::from(plan.positions)).into_par_iter().map(|job| {
         let mut searcher = Searcher::new(evaluation.clone(), Ordering::hand_set(), 4)?;
         searcher.sampler = Some(CutoffSampler::default());
-        let mut line = random_start(games, &mut stream(plan.seed, job));
+        let mut line = random_start(games, &mut stream(plan.seed, job as u64));
         for _ in 0..PLIES_PER_START {
             if let Some(best) = searcher.search(&Request::new(&line, limits)).variations.first() {
                 line.play(best.moves[0]);

@@ -1,0 +1,158 @@
+//! `plywood calibrate` and `plywood levels`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use super::options::{GamesFlags, ModelFlag, check_output};
+use super::output::{self, Format};
+use crate::data::Filter;
+use crate::files;
+use crate::player::{Calibration, LEVEL_NODES, Level};
+use crate::studies::levels::{Band, Budget, Errors, Judge, Row, bands, fit, report};
+
+#[derive(clap::Args)]
+struct Trial {
+    #[command(flatten)]
+    games: GamesFlags,
+    #[command(flatten)]
+    model: ModelFlag,
+    /// The UCI engine that judges the moves
+    #[arg(long, value_name = "ENGINE", default_value = "stockfish")]
+    judge: String,
+    /// Its nodes for each move
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(1..))]
+    judge_nodes: u64,
+    /// Keep its verdicts in this file, for later runs
+    #[arg(long, value_name = "FILE")]
+    verdicts: Option<PathBuf>,
+    /// At most this many for each band of 200 points
+    #[arg(long, value_name = "N", default_value_t = 5000, value_parser = clap::value_parser!(u32).range(1..))]
+    positions: u32,
+    /// Use games of at least this time: the base and 40 increments
+    #[arg(long, value_name = "SECONDS", default_value_t = 480)]
+    time_from: u32,
+    /// Seeds the draw of the positions
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Trial {
+    fn begin(&self) -> Result<(Vec<Band>, Judge)> {
+        if let Some(path) = &self.verdicts {
+            check_output(path, &self.games.paths, true)?;
+        }
+        let judge = Judge::start(self.judge.clone(), self.judge_nodes, self.verdicts.clone())?;
+        let min_seconds = Some(self.time_from).filter(|&seconds| seconds > 0);
+        let games =
+            self.games.open(Filter { humans_only: true, min_seconds, ..Filter::EVERY_GAME })?;
+        let (bands, tally) = bands(&games, self.positions as usize, self.seed)?;
+        output::warn_of_skips(&tally);
+        ensure!(
+            !bands.is_empty(),
+            "no game from 2016 on, of {} s or more (--time-from), has a player rated 700 to 2499",
+            self.time_from
+        );
+        Ok((bands, judge))
+    }
+}
+
+fn note_done(band: &Band) {
+    output::note(format_args!("{}: {} positions judged", band.rating, band.positions.len()));
+}
+
+fn budget(text: &str) -> Result<Budget> {
+    let nodes = |text: &str| text.trim().parse().ok().filter(|nodes| LEVEL_NODES.contains(nodes));
+    let ends = text.split_once(',').and_then(|(low, high)| Some([nodes(low)?, nodes(high)?]));
+    ends.map(Budget).context("write two numbers of nodes, as in 200,20000")
+}
+
+#[derive(clap::Args)]
+pub struct CalibrateArgs {
+    #[command(flatten)]
+    trial: Trial,
+    /// The engine reads calibration.json in a model's folder
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Replace that file
+    #[arg(long)]
+    overwrite: bool,
+    /// The search's nodes for a move at 800 and at 2400
+    #[arg(long, value_name = "LOW,HIGH", default_value = "200,32000", value_parser = budget)]
+    nodes: Budget,
+}
+
+impl CalibrateArgs {
+    pub fn run(self) -> Result<()> {
+        let trial = &self.trial;
+        check_output(&self.out, trial.games.paths.iter().chain(&trial.verdicts), self.overwrite)?;
+        let model = Arc::new(trial.model.open()?);
+        let (bands, judge) = trial.begin()?;
+        let (calibration, trials) = fit(&bands, &model, &judge, self.nodes, note_done)?;
+        files::write_json(&self.out, &calibration)?;
+        trial.format.print(&json!({ "levels": calibration.levels, "trials": trials }), || {
+            let row = |Level { rating, nodes, lambda }: &Level| {
+                format!("{rating:>6} {nodes:>8} {lambda:>7.1}\n")
+            };
+            let rows: String = calibration.levels.iter().map(row).collect();
+            format!("rating    nodes  lambda\n{rows}the calibration is in {}", self.out.display())
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct LevelsArgs {
+    #[command(flatten)]
+    trial: Trial,
+    /// Also judge the Classic style, and the judge under its own UCI_Elo
+    #[arg(long)]
+    rivals: bool,
+}
+
+fn table(rows: &[Row]) -> String {
+    let mut text = "rating  player    loss  blunders  hung pieces   bits".to_owned();
+    for row in rows {
+        let verdict = match row.misses.as_deref() {
+            None => "  too few positions to judge".into(),
+            Some([]) => String::new(),
+            Some(misses) => format!("  misses: {}", misses.join(", ").replace('_', " ")),
+        };
+        let players = [
+            ("people", Some(row.people), format!("  {} positions", row.positions)),
+            ("Human", Some(row.human), verdict),
+            ("model", Some(row.model), String::new()),
+            ("Classic", row.classic, String::new()),
+            ("judge", row.judge, String::new()),
+        ];
+        for (name, errors, remark) in players {
+            let Some(Errors { loss, blunders, hung_pieces, bits }) = errors else { continue };
+            let (blunders, hung) = (100.0 * blunders, 100.0 * hung_pieces);
+            let bits = bits.map_or(String::new(), |bits| format!("{bits:.3}"));
+            text += format!(
+                "\n{:>6}  {name:<8}{loss:>6.2}{blunders:>9.2}%{hung:>12.2}%{bits:>7}{remark}",
+                row.rating
+            )
+            .trim_end();
+        }
+    }
+    text
+}
+
+impl LevelsArgs {
+    pub fn run(self) -> Result<()> {
+        let trial = &self.trial;
+        let model = Arc::new(trial.model.open()?);
+        let calibration = Calibration::of_model(trial.model.folder())?;
+        let (bands, judge) = trial.begin()?;
+        let row = |band| {
+            report(band, &model, &calibration, &judge, self.rivals).inspect(|_| note_done(band))
+        };
+        let rows = bands.iter().map(row).collect::<Result<Vec<_>>>()?;
+        let figures = json!({ "judge": judge.name, "judge_nodes": judge.nodes, "bands": rows });
+        trial.format.print(&figures, || table(&rows))
+    }
+}

@@ -1,0 +1,88 @@
+//! The short searches behind a move that is not simply the search's best.
+//!
+//! They have a table of their own, one thread, and no memory of earlier moves, so their results
+//! depend on the line alone.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use shakmaty::Move;
+
+use crate::search::eval::{Evaluation, Weights};
+use crate::search::ordering::Ordering;
+use crate::search::{Findings, Handicap, Limits, Request, Searcher, Variation};
+
+/// An iteration once begun is finished, unless it takes this many times the budget.
+const OVERRUN: u64 = 4;
+/// Enough for a score that a bot can resign by.
+const SCORING_NODES: u64 = 1500;
+
+pub struct Analyst(Searcher);
+
+/// The searches for one move. There must be a legal one.
+pub struct Analysis<'a> {
+    searcher: &'a mut Searcher,
+    pub request: Request<'a>,
+    began: Instant,
+    nodes: u64,
+}
+
+impl Analyst {
+    pub fn new() -> Result<Self> {
+        let evaluation = Evaluation::new(&Weights::open(None)?).into();
+        Ok(Self(Searcher::new(evaluation, Ordering::open(None)?, 1)?))
+    }
+
+    /// Of the request's limits, only time counts.
+    pub fn begin<'a>(&'a mut self, request: Request<'a>) -> Analysis<'a> {
+        let began = Instant::now();
+        self.0.forget();
+        Analysis { searcher: &mut self.0, request, began, nodes: 0 }
+    }
+}
+
+impl Analysis<'_> {
+    fn search(&mut self, request: Request, nodes: u64) -> Findings {
+        let left = self.request.limits.deadline().map(|time| time.saturating_sub(self.elapsed()));
+        let limits = Limits {
+            soft_nodes: Some(nodes),
+            nodes: Some(OVERRUN * nodes),
+            // The searches that follow need time too.
+            move_time: left.map(|time| time / 2),
+            ..Limits::default()
+        };
+        let findings = self.searcher.search(&Request { limits, report: None, ..request });
+        self.nodes += findings.nodes;
+        findings
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.began.elapsed()
+    }
+
+    pub fn best_of(&mut self, among: &[Move], nodes: u64) -> Variation {
+        self.search(Request { among, variations: 1, ..self.request }, nodes).variations.remove(0)
+    }
+
+    pub fn each_of(&mut self, among: &[Move], nodes: u64) -> Vec<Variation> {
+        self.search(Request { among, variations: among.len(), ..self.request }, nodes).variations
+    }
+
+    pub fn handicapped(
+        &mut self,
+        among: &[Move],
+        nodes: u64,
+        handicap: Handicap,
+        bonuses: &[(Move, i32)],
+    ) -> Move {
+        let request = Request { among, variations: 1, handicap, bonuses, ..self.request };
+        self.search(request, nodes).variations[0].moves[0]
+    }
+
+    /// What to report of the move that was chosen.
+    pub fn conclude(mut self, played: Move) -> Findings {
+        let request = Request { among: &[played], variations: 1, ..self.request };
+        let findings = self.search(request, SCORING_NODES.max(self.nodes / 8));
+        Findings { nodes: self.nodes, elapsed: self.elapsed(), ..findings }
+    }
+}

@@ -1,0 +1,117 @@
+//! The blend's settings for each rating.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::files;
+use crate::model::CALIBRATION;
+
+const FORMAT_VERSION: u32 = 1;
+/// On Lichess's rapid scale.
+pub const LEVELS: RangeInclusive<u16> = 800..=2400;
+pub const LEVEL_NODES: RangeInclusive<u64> = 1..=100_000_000;
+/// At the low end, a weight could otherwise round to zero.
+const LAMBDAS: RangeInclusive<f64> = 0.25..=1e6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Level {
+    pub rating: u16,
+    pub nodes: u64,
+    /// Points of winning chances that make a move e times less likely.
+    pub lambda: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Calibration {
+    format_version: u32,
+    /// Weakest first.
+    pub levels: Vec<Level>,
+}
+
+/// Between the two nearest `points`, or else the nearest end.
+pub fn interpolated(points: impl IntoIterator<Item = (u16, f64)>, rating: u16) -> f64 {
+    let mut below: Option<(u16, f64)> = None;
+    for (at, value) in points {
+        if at >= rating {
+            return below.map_or(value, |(from, low)| {
+                low + (value - low) * f64::from(rating - from) / f64::from(at - from)
+            });
+        }
+        below = Some((at, value));
+    }
+    below.map_or(0.0, |it| it.1)
+}
+
+impl Calibration {
+    pub fn new(levels: Vec<Level>) -> Self {
+        Self { format_version: FORMAT_VERSION, levels }
+    }
+
+    /// The one in a model's folder, or else the built-in model's.
+    pub fn of_model(folder: Option<&Path>) -> Result<Self> {
+        match folder.map(|folder| folder.join(CALIBRATION)).filter(|path| path.exists()) {
+            Some(path) => {
+                Self::parse(&files::read_small(&path)?).with_context(|| path.display().to_string())
+            }
+            None => Self::parse(include_bytes!("../../models/default/calibration.json")),
+        }
+    }
+
+    fn parse(json: &[u8]) -> Result<Self> {
+        let calibration: Self = files::parse_versioned(json, FORMAT_VERSION)?;
+        let levels = &calibration.levels;
+        ensure!(!levels.is_empty(), "there is no level");
+        ensure!(levels.is_sorted_by(|a, b| a.rating < b.rating), "the ratings must rise");
+        for Level { rating, nodes, lambda } in levels {
+            ensure!(
+                LEVEL_NODES.contains(nodes),
+                "level {rating}: nodes must be in {LEVEL_NODES:?}"
+            );
+            ensure!(LAMBDAS.contains(lambda), "level {rating}: lambda must be in {LAMBDAS:?}");
+        }
+        Ok(calibration)
+    }
+
+    pub fn level(&self, rating: u16) -> Level {
+        let geometric = |of: fn(&Level) -> f64| {
+            libm::exp(interpolated(
+                self.levels.iter().map(|it| (it.rating, libm::log(of(it)))),
+                rating,
+            ))
+        };
+        Level {
+            rating,
+            nodes: geometric(|it| it.nodes as f64).round() as u64,
+            lambda: geometric(|it| it.lambda),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(levels: &[(u16, u64, f64)]) -> Result<Calibration> {
+        let levels = levels.iter().map(|&(rating, nodes, lambda)| Level { rating, nodes, lambda });
+        Calibration::parse(&serde_json::to_vec(&Calibration::new(levels.collect()))?)
+    }
+
+    #[test]
+    fn levels_between_and_beyond_the_files_are_interpolated() {
+        let calibration = parsed(&[(1000, 100, 16.0), (2000, 10_000, 4.0)]).unwrap();
+        let level = |rating| calibration.level(rating);
+        assert_eq!([800, 1000, 1500, 2400].map(|it| level(it).nodes), [100, 100, 1000, 10_000]);
+        assert!((level(1500).lambda - 8.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn impossible_levels_are_refused() {
+        for levels in [&[][..], &[(800, 0, 1.0)], &[(800, 1, 0.0)], &[(900, 1, 1.0), (900, 1, 1.0)]]
+        {
+            assert!(parsed(levels).is_err(), "{levels:?}");
+        }
+    }
+}

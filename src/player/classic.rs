@@ -1,0 +1,88 @@
+//! Weaker play without a model, by the traditional methods.
+
+use rand::Rng;
+use shakmaty::Move;
+
+use super::Analysis;
+use super::calibration::interpolated;
+use super::conduct::Conduct;
+use crate::search::{Handicap, Oversight};
+
+/// Zero leaves a method to the level, or unused if there is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Methods {
+    /// Each root move gets up to this many centipawns, at random.
+    pub bonus: u32,
+    pub noise: u32,
+    pub nodes_per_second: u32,
+    pub plodding: u32,
+    pub oversight: u32,
+}
+
+/// For each rating: nodes, bonus, noise, plodding and oversight. Set by hand.
+const LEVELS: [(u16, [f64; 5]); 5] = [
+    (800, [30.0, 300.0, 250.0, 100.0, 45.0]),
+    (1200, [100.0, 220.0, 170.0, 100.0, 35.0]),
+    (1600, [300.0, 140.0, 110.0, 75.0, 25.0]),
+    (2000, [1000.0, 70.0, 60.0, 50.0, 15.0]),
+    (2400, [4000.0, 25.0, 25.0, 25.0, 5.0]),
+];
+
+/// How deep a level knows the built-in book.
+pub fn book_plies(rating: u16) -> usize {
+    usize::from(rating.saturating_sub(600) / 100)
+}
+
+impl Methods {
+    /// The rating decides which moves are never overlooked.
+    pub fn handicap(self, rating: u16, seed: u64) -> Handicap {
+        let oversight = Oversight {
+            percent: self.oversight,
+            clear_plies: usize::from(rating.saturating_sub(1200) / 400),
+            sees_evasions: rating >= 1000,
+            sees_recaptures: rating >= 1100,
+            sees_queening: rating >= 1200,
+            sees_pawn_captures: rating >= 1300,
+            sees_short_captures: rating >= 1500,
+        };
+        let Self { noise, nodes_per_second, plodding, .. } = self;
+        Handicap { noise, nodes_per_second, plodding, oversight, seed }
+    }
+
+    pub fn bonuses(self, moves: &[Move], random: &mut impl Rng) -> Vec<(Move, i32)> {
+        moves.iter().map(|&played| (played, random.random_range(0..=self.bonus as i32))).collect()
+    }
+
+    /// A level has nodes for each move and not for each second, so that the clock changes nothing.
+    pub fn choose(
+        self,
+        analysis: &mut Analysis,
+        rating: u16,
+        seed: u64,
+        random: &mut impl Rng,
+    ) -> Move {
+        let column = |index: usize, scale: fn(f64) -> f64| {
+            interpolated(LEVELS.map(|(at, row)| (at, scale(row[index]))), rating)
+        };
+        let or_level = |own: u32, index| if own > 0 { own } else { column(index, |it| it) as u32 };
+        let methods = Self {
+            bonus: or_level(self.bonus, 1),
+            noise: or_level(self.noise, 2),
+            plodding: or_level(self.plodding, 3),
+            oversight: or_level(self.oversight, 4),
+            ..self
+        };
+        let conduct = Conduct::survey(analysis, rating, 0);
+        if random.random_bool(conduct.urgency) {
+            return conduct.best;
+        }
+        let moves = conduct.fitting(&analysis.request.moves());
+        let nodes = libm::exp(column(0, libm::log)) as u64;
+        analysis.handicapped(
+            &moves,
+            nodes,
+            methods.handicap(rating, seed),
+            &methods.bonuses(&moves, random),
+        )
+    }
+}

@@ -1,0 +1,244 @@
+use std::collections::HashSet;
+
+use shakmaty::{Move, Position, Role};
+
+use super::*;
+use crate::arena::result_by_rule;
+use crate::book::{Overlay, Repertoire};
+use crate::chess::Line;
+use crate::chess::notation::{parse_fen, uci};
+use crate::chess::tactics::net_gain;
+use crate::data::pgn::parse_moves;
+use crate::model::Model;
+use crate::search::{Limits, Request};
+use crate::testing::{book_of, line_of, random_line};
+
+const LIMITED: [Style; 2] = [Style::Human, Style::Classic];
+
+fn player(style: Style, elo: u16) -> Player {
+    let mut player = Player::new(None).unwrap();
+    player.preferences =
+        Preferences { style, elo: Some(elo), limits_strength: true, ..Preferences::default() };
+    player
+}
+
+fn choice(player: &mut Player, seed: u64, line: &Line) -> Choice {
+    player.set_seed(Some(seed));
+    let choice =
+        player.choose(&Request::new(line, Limits { nodes: Some(5000), ..Limits::default() }));
+    assert!(choice.fault.is_none());
+    choice
+}
+
+fn reply(player: &mut Player, seed: u64, line: &Line) -> Move {
+    choice(player, seed, line).findings.variations[0].moves[0]
+}
+
+fn set_up(fen: &str, moves: &str) -> Line {
+    let start = parse_fen(fen).unwrap();
+    Line::new(start.clone(), &parse_moves(&start, moves).unwrap())
+}
+
+fn self_play(player: &mut Player, seed: u64, mut line: Line, plies: usize) -> Line {
+    while line.moves().len() < plies && result_by_rule(&line).is_none() {
+        line.play(reply(player, seed, &line));
+    }
+    line
+}
+
+#[test]
+fn a_level_of_1200_mates_with_a_queen_or_a_rook_against_the_search() {
+    let mut defender = Player::new(None).unwrap();
+    for style in LIMITED {
+        let mut winner = player(style, 1200);
+        for (seed, fen) in (0..6).zip(
+            [
+                "8/8/8/4k3/8/8/8/KQ6 w - - 0 1",
+                "8/8/8/4k3/8/8/8/KR6 w - - 0 1",
+                "7r/8/8/8/3K4/8/8/k7 b - - 0 1",
+            ]
+            .iter()
+            .cycle(),
+        ) {
+            let mut line = set_up(fen, "");
+            while result_by_rule(&line).is_none() {
+                let mover =
+                    if line.moves().len().is_multiple_of(2) { &mut winner } else { &mut defender };
+                line.play(reply(mover, seed, &line));
+            }
+            assert!(line.position().is_checkmate(), "{style:?} {fen} {seed}");
+        }
+    }
+}
+
+#[test]
+fn far_ahead_it_neither_stalemates_nor_repeats_nor_gives_up_its_last_piece() {
+    for (fen, moves, bad) in [
+        ("k7/8/8/2K5/8/8/8/1Q6 w - - 0 1", "", "b1b6"),
+        ("8/8/8/4k3/8/8/8/KR6 w - - 0 1", "Rb4 Kd5 Rb1 Ke5 Rb4 Kd5 Rb1 Ke5", "b1b4"),
+        ("8/8/8/4k3/8/8/8/KR6 w - - 0 1", "Rb4 Kd5 Rb1 Ke5", "b1b4"),
+        ("8/8/8/8/2k5/8/8/KR6 w - - 0 1", "", "b1b4"),
+    ] {
+        let line = set_up(fen, moves);
+        for style in LIMITED {
+            let mut player = player(style, 1200);
+            assert!(
+                (0..60).all(|seed| uci(reply(&mut player, seed, &line)) != bad),
+                "{style:?} {fen}"
+            );
+        }
+    }
+}
+
+#[test]
+fn when_lost_it_keeps_its_pieces_and_reports_the_loss() {
+    let line = set_up("r3k2r/ppp2ppp/2n2n2/2bq4/8/2N5/PP3PPP/R1B3K1 b kq - 0 12", "Qd7");
+    for style in LIMITED {
+        let mut player = player(style, 1600);
+        let findings =
+            (0..60).map(|seed| choice(&mut player, seed, &line).findings.variations.remove(0));
+        let findings: Vec<_> = findings.collect();
+        assert!(findings.iter().all(|it| it.score.0 < -500));
+        let thrown = findings.iter().filter(|it| net_gain(line.position(), it.moves[0]) <= -2);
+        assert!(thrown.count() <= 3, "{style:?}");
+    }
+}
+
+#[test]
+fn seeds_give_different_games_in_which_knights_do_not_shuffle() {
+    for style in LIMITED {
+        let mut player = player(style, 800);
+        let mut game = |seed| self_play(&mut player, seed, line_of("Nf3 Nf6"), 16);
+        let games: Vec<_> = (0..20).map(&mut game).collect();
+        assert_eq!(games.iter().map(Line::fingerprint).collect::<HashSet<_>>().len(), 20);
+        assert_eq!(game(3).moves(), games[3].moves());
+        let goes_home = |played: Move| {
+            played.role() == Role::Knight
+                && played.to().file() == shakmaty::File::G
+                && played.to().rank() == shakmaty::Rank::First
+        };
+        assert!(!(0..200).any(|seed| goes_home(reply(&mut player, seed, &line_of("Nf3 Nf6")))));
+    }
+}
+
+#[test]
+fn a_move_depends_on_nothing_that_came_before_it() {
+    let long = random_line(5, 600);
+    let prefix = |plies: usize| Line::new(Default::default(), &long.moves()[..plies]);
+    let lines = [
+        prefix(40),
+        prefix(38),
+        line_of("e4 e5"),
+        line_of("e4 c5"),
+        Line::new(long.position_at(40).clone(), &[]),
+        prefix(598),
+        prefix(599),
+        prefix(41),
+    ];
+    for style in [Style::Human, Style::Model, Style::Classic] {
+        let mut used = player(style, 1800);
+        used.searcher.set_threads(2);
+        used.searcher.set_table_size(3).unwrap();
+        for line in &lines {
+            let [used, fresh] =
+                [&mut used, &mut player(style, 1800)].map(|it| choice(it, 1, line).findings);
+            assert_eq!(
+                (used.nodes, &used.variations[0].moves),
+                (fresh.nodes, &fresh.variations[0].moves)
+            );
+        }
+    }
+    let model = std::sync::Arc::new(Model::open(None).unwrap());
+    let mut used = Prior::new(model.clone());
+    for (line, opponent) in
+        lines.iter().zip([None, None, Some(900), Some(900), Some(900), None, None, None])
+    {
+        let mut fresh = Prior::new(model.clone());
+        assert_eq!(
+            used.predict(line, Some(1500), opponent).unwrap(),
+            fresh.predict(line, Some(1500), opponent).unwrap()
+        );
+    }
+}
+
+#[test]
+fn the_blend_favours_what_the_search_likes_and_leaves_the_book_as_the_prior_does() {
+    let line = line_of("e4 e5 Nf3 Nc6 Bc4 Nd4");
+    let mut prior = Prior::new(Model::open(None).unwrap().into());
+    let prediction = prior.predict(&line, Some(1000), None).unwrap();
+    let [greedy, sound] = ["Nxe5", "Nxd4"].map(|san| parse_moves(line.position(), san).unwrap()[0]);
+    let chance = |book: &[Move], lambda, played| {
+        let mut analyst = Analyst::new().unwrap();
+        let mut analysis = analyst.begin(Request::new(&line, Limits::default()));
+        let chances = Blend::new(&mut analysis, prediction, book, 1000, 100_000).chances(lambda);
+        assert!((chances.iter().sum::<f64>() - 1.0).abs() < 1e-9);
+        let chance = chances[prediction.moves.iter().position(|&it| it == played).unwrap()];
+        chance / f64::from(prediction.probability_of(played))
+    };
+    assert!(chance(&[], 4.0, greedy) < 0.5 && chance(&[], 4.0, sound) > 1.0);
+    assert!((chance(&[], 1e6, greedy) - 1.0).abs() < 1e-3);
+    assert!((chance(&[greedy], 4.0, greedy) - 1.0).abs() < 1e-3);
+}
+
+#[test]
+fn a_users_book_is_obeyed_at_any_level_and_the_built_in_one_is_not() {
+    for style in [Style::Human, Style::Model, Style::Classic] {
+        let mut player = player(style, 800);
+        player.preferences.uses_book = true;
+        let line = line_of("e4 c5 Nf3 d6 d4 cxd4");
+        assert!(
+            (0..20).any(|seed| !choice(&mut player, seed, &line_of("e4 c5 Nf3 d6")).is_from_book)
+        );
+        let repertoire = Repertoire {
+            book: book_of("1. e4 c5 2. Nf3 d6 3. d4 cxd4 4. h4 *", None),
+            overlay: Overlay::default(),
+        };
+        player.opening = Opening { is_built_in: false, ..Opening::new(repertoire) };
+        assert!((0..10).all(|seed| uci(reply(&mut player, seed, &line)) == "h2h4"));
+    }
+}
+
+#[test]
+fn each_classic_method_changes_the_search_and_none_the_reported_score() {
+    let line = line_of("e4 e5 Nf3 Nc6 Bc4 Nf6 Ng5 Qe7 Bxf7+ Qxf7");
+    let outcome = |methods| {
+        let mut player = player(Style::Classic, 800);
+        (player.preferences.limits_strength, player.preferences.methods) = (false, methods);
+        player.set_seed(Some(1));
+        let findings = player
+            .choose(&Request::new(&line, Limits { depth: Some(7), ..Limits::default() }))
+            .findings;
+        (findings.nodes, findings.variations[0].moves[0], findings.variations[0].score.0)
+    };
+    let none = Methods::default();
+    let plain = outcome(none);
+    for methods in [
+        Methods { bonus: 200, ..none },
+        Methods { noise: 200, ..none },
+        Methods { plodding: 100, ..none },
+        Methods { oversight: 20, ..none },
+    ] {
+        let (nodes, played, score) = outcome(methods);
+        assert!(
+            nodes != plain.0 && played == plain.1 && (score - plain.2).abs() < 200,
+            "{methods:?}"
+        );
+        assert_eq!(outcome(methods), (nodes, played, score));
+    }
+}
+
+#[test]
+fn a_bonus_decides_between_moves_and_is_in_no_score() {
+    let (line, mut player) = (line_of("e4 e5"), Player::new(None).unwrap());
+    let poor = parse_moves(line.position(), "Ke2").unwrap()[0];
+    let mut best = |bonus| {
+        let request = Request::new(&line, Limits { depth: Some(6), ..Limits::default() });
+        player
+            .searcher
+            .search(&Request { bonuses: &[(poor, bonus)], ..request })
+            .variations
+            .remove(0)
+    };
+    assert_ne!(best(12).moves[0], poor);
+    assert!(best(1000).moves[0] == poor && best(1000).score.0 < 0);
+}

@@ -1,0 +1,150 @@
+//! What the model and the search make of each move of a game.
+
+use anyhow::Result;
+use serde::Serialize;
+use shakmaty::{ByColor, Move, Position};
+
+use super::rating::{Estimate, Evidence};
+use crate::chess::notation::{san, uci};
+use crate::chess::{Game, Line};
+use crate::data::pgn::{Amendments, amended};
+use crate::model::{Condition, Model, Predictor};
+use crate::player::Analyst;
+use crate::search::{Limits, Request, Score};
+
+const MOST_LIKELIER: usize = 3;
+/// Points of winning chances lost, and the name for it.
+const VERDICTS: [(f64, &str); 2] = [(20.0, "Blunder"), (10.0, "Mistake")];
+const RATING_TAGS: ByColor<&str> = ByColor { white: "WhiteEloEstimate", black: "BlackEloEstimate" };
+
+#[derive(Serialize)]
+struct Likelier {
+    san: String,
+    probability: f32,
+}
+
+#[derive(Serialize)]
+struct Verdict {
+    name: &'static str,
+    /// Points of winning chances.
+    loss: f64,
+    better: String,
+    /// For White, in pawns or as `#N`: after the move, and after the better one.
+    scores: [String; 2],
+}
+
+#[derive(Serialize)]
+struct Note {
+    san: String,
+    uci: String,
+    probability: f32,
+    bits: f32,
+    likelier: Vec<Likelier>,
+    verdict: Option<Verdict>,
+}
+
+#[derive(Serialize)]
+pub struct Annotation {
+    white: Option<Estimate>,
+    black: Option<Estimate>,
+    moves: Vec<Note>,
+}
+
+fn verdict(analyst: &mut Analyst, line: &Line, played: Move, nodes: u64) -> Option<Verdict> {
+    let (position, mut analysis) =
+        (line.position(), analyst.begin(Request::new(line, Limits::default())));
+    let best = Some(analysis.best_of(&[], nodes)).filter(|best| best.moves[0] != played)?;
+    let own = analysis.best_of(&[played], nodes / 2 + 1).score;
+    let loss = best.score.winning_chances() - own.winning_chances();
+    let name = VERDICTS.iter().find(|it| loss >= it.0)?.1;
+    let sign = position.turn().fold_wb(1, -1);
+    let written = |score: Score| match score.mate_in() {
+        Some(moves) => format!("#{}", sign * moves),
+        None => format!("{:+.2}", f64::from(sign * score.0) / 100.0),
+    };
+    Some(Verdict {
+        name,
+        loss,
+        better: san(position, best.moves[0]),
+        scores: [own, best.score].map(written),
+    })
+}
+
+fn percent(probability: f32) -> String {
+    let digits = [0.1, 0.01, 0.001].iter().filter(|&&bar| probability < bar).count();
+    format!("{:.digits$}%", 100.0 * probability)
+}
+
+impl Note {
+    fn comment(&self) -> String {
+        let mut text = format!("p={}, {:.1} bits", percent(self.probability), self.bits);
+        for (likelier, lead) in self.likelier.iter().zip(["; likelier:", ",", ","]) {
+            text += &format!("{lead} {} {}", likelier.san, percent(likelier.probability));
+        }
+        if let Some(Verdict { name, better, scores: [own, best], .. }) = &self.verdict {
+            text += &format!("; {name}: {own}, where {better} gives {best}");
+        }
+        text
+    }
+}
+
+fn is_ours(comment: &str) -> bool {
+    let figures = comment.trim().strip_prefix("p=").and_then(|rest| rest.split_once("%,"));
+    figures.is_some_and(|(percent, rest)| percent.parse::<f32>().is_ok() && rest.contains("bits"))
+}
+
+impl Annotation {
+    /// With no `nodes`, there are no verdicts.
+    pub fn new(model: &Model, game: &Game, nodes: u64) -> Result<Self> {
+        let whole = Line::new(game.start(), &game.moves);
+        let mut predictor =
+            Predictor::new(model, Some(Condition::of_game(&game.info, &model.config.tiers)));
+        let (mut line, mut analyst, mut moves) =
+            (Line::new(game.start(), &[]), Analyst::new()?, vec![]);
+        for (prediction, &played) in predictor.predict_all(&whole)?.iter().zip(&game.moves) {
+            let (position, probability) = (line.position(), prediction.probability_of(played));
+            let mut ahead: Vec<_> = prediction
+                .moves
+                .iter()
+                .zip(&prediction.probabilities)
+                .filter(|it| *it.1 > probability)
+                .collect();
+            ahead.sort_by(|a, b| b.1.total_cmp(a.1));
+            let likelier = ahead
+                .into_iter()
+                .take(MOST_LIKELIER)
+                .map(|(&other, &probability)| Likelier { san: san(position, other), probability });
+            moves.push(Note {
+                san: san(position, played),
+                uci: uci(played),
+                probability,
+                bits: probability.log2().abs(),
+                likelier: likelier.collect(),
+                verdict: (nodes > 0).then(|| verdict(&mut analyst, &line, played, nodes)).flatten(),
+            });
+            line.play(played);
+        }
+        let evidence = Evidence::of_game(model, game)?;
+        let ByColor { white, black } =
+            evidence.map(|side| (side.games > 0).then(|| side.estimate()));
+        Ok(Self { white, black, moves })
+    }
+
+    /// The game's own text with the notes added, in place of any from an earlier run.
+    pub fn pgn(&self, text: &str) -> String {
+        let estimates = [(RATING_TAGS.white, self.white), (RATING_TAGS.black, self.black)];
+        let tags = estimates.into_iter().filter_map(|(name, estimate)| {
+            estimate.map(|Estimate { rating, interval: [low, high] }| {
+                (name, format!("{rating} ({low} to {high})"))
+            })
+        });
+        amended(
+            text,
+            &Amendments {
+                tags: tags.collect(),
+                comments: self.moves.iter().map(Note::comment).collect(),
+                is_stale: is_ours,
+            },
+        )
+    }
+}

@@ -1,0 +1,54 @@
+//! Reading a message from games, by trying every channel and mode until a tag holds.
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::channel::{CONDITION, Menu};
+use super::{Channel, Key};
+use crate::chess::{Game, Line};
+use crate::codec::Encoder;
+use crate::model::{Model, Predictor};
+
+struct Reading {
+    channel: Channel,
+    encoder: Encoder,
+    /// No move so far is one that the channel would not play.
+    is_possible: bool,
+}
+
+/// `None` if the key opens nothing in these games.
+pub fn reveal(games: &[Game], key: &Key) -> Result<Option<Vec<u8>>> {
+    let model = Model::open_for_codec(None)?.0;
+    let mut readings: Vec<_> = Channel::all()
+        .map(|channel| Reading { channel, encoder: Encoder::default(), is_possible: true })
+        .collect();
+    for games in games.chunks(64) {
+        let served = games.par_iter().map(|game| {
+            let line = Line::new(game.start(), &game.moves);
+            let mut predictor = Predictor::new(&model, Some(CONDITION));
+            let plies = predictor.predict_all(&line)?.iter().zip(&game.moves).enumerate();
+            let menus = plies.map(|(ply, (prediction, played))| {
+                let position = line.position_at(ply).clone();
+                let index = prediction.moves.iter().take_while(|legal| *legal != played).count();
+                (Menu::new(&position, prediction), position, index)
+            });
+            anyhow::Ok(menus.collect::<Vec<_>>())
+        });
+        for (menu, position, index) in served.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+            for reading in
+                readings.iter_mut().filter(|it| it.is_possible && it.channel.carries(&position))
+            {
+                let weights = reading.channel.weights(&menu);
+                reading.is_possible = weights[index] > 0;
+                if reading.is_possible {
+                    reading.encoder.encode(&weights, index);
+                }
+            }
+        }
+    }
+    let bytes = || readings.iter().map(|reading| reading.encoder.settled());
+    // The strong tag goes first.
+    Ok(bytes()
+        .find_map(|it| key.open_full(it))
+        .or_else(|| bytes().find_map(|it| key.open_short(it))))
+}

@@ -1,0 +1,13 @@
+//! Setting the player's levels beside people: fitting a calibration, and reporting on one.
+
+mod errors;
+mod fit;
+mod judge;
+mod positions;
+mod report;
+
+pub use errors::Errors;
+pub use fit::{Budget, fit};
+pub use judge::Judge;
+pub use positions::{Band, bands};
+pub use report::{Row, report};

@@ -1,0 +1,72 @@
+//! A training run's curves.
+
+use anyhow::Result;
+
+use super::chart::{Series, chart};
+use super::{headlines, page, section};
+use crate::train::Metrics;
+
+const MOST_POINTS: usize = 500;
+
+pub fn curves_page(log: &[Metrics]) -> Result<String> {
+    let series = |name, of: fn(&Metrics) -> Option<f64>| {
+        let points: Vec<_> = log.iter().filter_map(|it| Some((it.step as f64, of(it)?))).collect();
+        let mean = |run: &[(f64, f64)]| {
+            (run[run.len() - 1].0, run.iter().map(|it| it.1).sum::<f64>() / run.len() as f64)
+        };
+        Series {
+            name,
+            points: points.chunks(points.len().div_ceil(MOST_POINTS).max(1)).map(mean).collect(),
+        }
+    };
+    let bits =
+        vec![series("training", |it| Some(it.loss)), series("validation", |it| it.validation_bits)];
+    let charts = [
+        (
+            "Loss",
+            "Validation counts the moves alone, so it lies below the training loss.",
+            "bits per ply",
+            bits,
+        ),
+        (
+            "Speed",
+            "Since the point before.",
+            "plies per second",
+            vec![series("", |it| Some(it.plies_per_second))],
+        ),
+        (
+            "Learning rate",
+            "The schedule's share of the full rates.",
+            "share",
+            vec![series("", |it| Some(it.rate))],
+        ),
+        (
+            "Gradient",
+            "A lasting rise means that the rates are too high.",
+            "norm",
+            vec![series("", |it| Some(it.gradient_norm))],
+        ),
+    ];
+    let mut sections = String::new();
+    for (title, remark, up, all) in charts {
+        sections += &section(title, remark, &chart(["step", up], all)?);
+    }
+    let progress = log.last().into_iter().flat_map(|last| {
+        [
+            (last.step.to_string(), "steps"),
+            (last.plies.to_string(), "plies"),
+            (format!("{:.1}", last.seconds / 60.0), "minutes"),
+        ]
+    });
+    let validation = log
+        .iter()
+        .rev()
+        .find_map(|it| it.validation_bits)
+        .map(|bits| (format!("{bits:.3}"), "validation bits per ply"));
+    let figures: Vec<_> =
+        progress.chain(validation).map(|(figure, name)| (figure, name.into())).collect();
+    Ok(page(
+        "Training curves",
+        &format!("{}<div class=charts>{sections}</div>", headlines(&figures)),
+    ))
+}

@@ -1,0 +1,59 @@
+//! Playing at a rating, and calibrating it.
+
+use std::collections::HashSet;
+
+use super::engine::{ENGINE, Engine};
+use super::{Folder, number};
+
+fn first_moves(engine: &mut Engine) -> Vec<String> {
+    (1..=30).map(|seed| engine.best(&format!("setoption name Seed value {seed}\ngo movetime 60000"))).collect()
+}
+
+#[test]
+fn the_flags_set_the_options_and_their_defaults() {
+    let folder = Folder::new();
+    let (mut flagged, mut set) = (Engine::with(&folder, &["--elo", "900"]), Engine::start(&folder));
+    let said = flagged.ask("uci", "uciok");
+    assert!(said.contains("UCI_LimitStrength type check default true") && said.contains("UCI_Elo type spin default 900 min 800 max 2400"));
+    set.ask("setoption name UCI_Elo value 900\nsetoption name UCI_LimitStrength value true\nisready", "readyok");
+    let moves = first_moves(&mut flagged);
+    assert!(moves == first_moves(&mut set) && moves.iter().collect::<HashSet<_>>().len() > 2);
+    for (option, cause) in [
+        ("ModelPath value missing", "missing: not a model folder"),
+        ("UCI_Elo value 799", "from 800 to 2400"),
+        ("UCI_Opponent value GM", "a title, a rating"),
+        ("ModelTemperature value hot", "write one temperature"),
+    ] {
+        assert!(set.ask(format!("setoption name {option}\nisready"), "readyok").contains(cause), "{option}");
+    }
+    for rating in ["none", "0", "-5", "nan"] {
+        set.ask(format!("setoption name UCI_Opponent value none {rating} human A B\nisready"), "readyok");
+        assert_eq!(first_moves(&mut set), moves, "{rating}");
+    }
+    set.ask("setoption name Style value Model\nsetoption name ModelTemperature value 0\nisready", "readyok");
+    let favourite = folder.json("predict --elo 900")["moves"][0]["uci"].clone();
+    assert!(first_moves(&mut set).iter().all(|played| favourite == **played));
+}
+
+#[test]
+fn a_calibration_in_a_models_folder_is_used_and_reported_on() {
+    let folder = Folder::new();
+    folder.write("model/config.json", include_bytes!("../../models/codec/config.json"));
+    folder.write("model/model.safetensors", include_bytes!("../../models/codec/model.safetensors"));
+    let json = |arguments: &str| {
+        let flags = "games.pgn --model model --positions 40 --judge-nodes 500 --verdicts verdicts.json --json";
+        let output = folder.command(&format!("{arguments} {flags}")).args(["--judge", ENGINE]).output();
+        serde_json::from_str::<serde_json::Value>(&super::succeeded(output.unwrap())).unwrap()
+    };
+    let fitted = json("calibrate --out model/calibration.json --nodes 100,400");
+    assert_eq!(number(&fitted["levels"][4]["nodes"]), 200.0);
+    let report = json("levels");
+    assert_eq!(report["bands"][0]["people"], fitted["trials"][0]["people"]);
+    assert!(report["bands"][0]["misses"].is_null());
+    folder.write("model/calibration.json", r#"{"format_version":1,"levels":[{"rating":800,"nodes":3000,"lambda":0.5}]}"#);
+    let careful = &json("levels")["bands"][0];
+    assert!(number(&careful["human"]["loss"]) < number(&careful["model"]["loss"]));
+    folder.write("model/calibration.json", r#"{"format_version":2}"#);
+    folder.refuses("levels games.pgn --model model", "calibration.json: format version 2");
+    folder.refuses("levels games.pgn --judge no-such-engine", "the judge: no-such-engine: cannot start");
+}

@@ -1,0 +1,64 @@
+//! Rows for each ply, the usual protocol, annotation and estimated ratings.
+
+use super::{EXAMPLE, Folder, number};
+
+#[test]
+fn the_rows_add_up_to_the_figures() {
+    let folder = Folder::new();
+    let figures = folder.json("entropy games.pgn --games 5 --csv plies.csv --against built-in");
+    let table = String::from_utf8(folder.read("plies.csv")).unwrap();
+    let rows: Vec<Vec<_>> = table.lines().map(|row| row.split(',').collect()).collect();
+    for name in ["bits", "against_bits"] {
+        let column = rows[0].iter().position(|&head| head == name).unwrap();
+        let bits: f64 = rows[1..].iter().map(|row| row[column].parse::<f64>().unwrap()).sum();
+        assert!((bits / number(&figures["plies"]) - number(&figures["bits_per_ply"])).abs() < 1e-5);
+    }
+    folder.refuses("entropy games.pgn --csv plies.csv", "--overwrite");
+    folder.refuses("entropy games.pgn --html games.pgn --overwrite", "replace an input");
+}
+
+#[test]
+fn the_usual_protocol_stops_for_good_at_the_first_low_clock() {
+    let folder = Folder::new();
+    let opening = "1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 4. Ba4 Nf6 5. O-O Be7";
+    let clocked = "6. Re1 {[%clk 0:00:30]} b5 {[%clk 0:00:29]} 7. Bb3 {[%clk 0:00:45]} d6 {[%clk 0:00:45]} 8. c3 O-O";
+    folder.write("two.pgn", format!("{opening} {clocked} *\n{opening} 6. d3 *\n"));
+    let figures = folder.json("entropy two.pgn --usual-protocol");
+    assert_eq!(["games", "games_with_clocks", "plies"].map(|key| number(&figures[key])), [2.0, 1.0, 4.0]);
+}
+
+#[test]
+fn annotation_names_a_blunder_keeps_an_unreadable_game_and_can_be_run_again() {
+    let folder = Folder::new();
+    let broken = "[Event \"broken\"]\n\n1. e4 Ke3 *";
+    folder.write("two.pgn", format!("{broken}\n\n1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 {{oops}} 4. Qxf7# 1-0"));
+    let text = folder.text("annotate two.pgn");
+    assert!(text.starts_with(broken) && text.contains("Blunder: #1, where") && text.contains("{oops}"), "{text}");
+    assert_eq!((text.matches("{p=").count(), text.matches("EloEstimate").count()), (7, 2));
+    folder.write("once.pgn", &text);
+    assert_eq!(folder.text("annotate once.pgn"), text);
+}
+
+#[test]
+fn an_estimate_follows_the_moves_and_not_the_tags() {
+    let folder = Folder::new();
+    let estimates = |pgn: &str| {
+        folder.write("rated.pgn", pgn);
+        let figures = folder.json("rate rated.pgn --games 10 --every 1");
+        figures["players"].as_array().unwrap().iter().map(|it| number(&it["rating"])).collect::<Vec<_>>()
+    };
+    let untagged: String = EXAMPLE.split_inclusive('\n').filter(|line| !line.contains("Elo ")).collect();
+    assert!(untagged.len() < EXAMPLE.len() && estimates(EXAMPLE) == estimates(&untagged));
+    let [weak, strong] = [900, 2300].map(|elo| {
+        estimates(&folder.text(&format!("sample --games 10 --seed 1 --temperature 1 --elo {elo}"))).iter().sum::<f64>() / 20.0
+    });
+    assert!(weak + 500.0 < strong, "{weak} {strong}");
+}
+
+#[test]
+fn predict_by_rating_agrees_with_predict_at_each() {
+    let folder = Folder::new();
+    let levels = folder.json("predict --moves e4 --by-rating")["by_rating"].clone();
+    assert_eq!((number(&levels[0]["elo"]), number(&levels[8]["elo"])), (800.0, 2400.0));
+    assert_eq!(levels[2]["moves"], folder.json("predict --moves e4 --elo 1200")["moves"]);
+}
