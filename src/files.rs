@@ -62,8 +62,14 @@ pub fn lock(folder: &Path) -> Result<fs::File> {
     Ok(file)
 }
 
+/// Neither need exist yet.
 pub fn is_same(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+    let resolved = |path: &Path| {
+        path.canonicalize()
+            .ok()
+            .or_else(|| Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?)))
+    };
+    resolved(one).is_some_and(|one| Some(one) == resolved(other))
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {

@@ -119,9 +119,9 @@ impl Line {
         self.hashes[first..=last].iter().filter(|&&seen| seen == wanted).count()
     }
 
-    /// The end of the line, as far back as a position can come again.
-    pub fn since_last_zeroing(&self) -> Self {
-        let first = self.moves.len().saturating_sub(self.position().halfmoves() as usize);
+    /// The last plies, from the position before them.
+    pub fn tail(&self, plies: usize) -> Self {
+        let first = self.moves.len().saturating_sub(plies);
         Self::new(self.positions[first].clone(), &self.moves[first..])
     }
 

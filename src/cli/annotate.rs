@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::options::{GamesFlags, ModelFlag};
 use super::output::{self, Format};
+use crate::data::pgn::terminated;
 use crate::data::{Filter, Games};
 use crate::studies::annotation::Annotation;
 
@@ -46,9 +47,7 @@ impl Args {
                             bar.suspend(|| output::print(annotation.pgn(&written.text)))?
                         }
                         // A game that cannot be read is still the user's.
-                        None => bar.suspend(|| {
-                            output::print(format!("{}\n\n", written.text.trim_end()))
-                        })?,
+                        None => bar.suspend(|| output::print(terminated(&written.text)))?,
                     }
                 }
             }

@@ -86,10 +86,9 @@ impl Args {
         for path in self.html.iter().chain(&self.csv) {
             check_output(path, &self.inputs.paths, self.overwrite)?;
         }
-        ensure!(
-            self.html.is_none() || self.html != self.csv,
-            "--html and --csv name the same file"
-        );
+        if let Some((html, csv)) = self.html.as_ref().zip(self.csv.as_ref()) {
+            ensure!(!files::is_same(html, csv), "--html and --csv name the same file");
+        }
         let device = self.device.open()?;
         let placed = |model: Model| model.moved_to(&device, Backend::fastest_on(&device));
         let model = placed(self.model.open()?)?;

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -91,11 +92,13 @@ impl Opponent for Engine {
         self.contestant.new_game(PATIENCE).map_err(|it| anyhow!("the engine {}", it.describe()))
     }
 
-    fn reply(&mut self, line: &Line) -> Result<Option<Move>> {
+    fn reply(&mut self, line: &Line) -> Result<ControlFlow<GameResult, Move>> {
         let go = Go { move_time: Some(self.milliseconds), ..Go::default() };
         let allowed = PATIENCE + Duration::from_millis(self.milliseconds);
         let answer = self.contestant.ask(line, go, allowed, &|| false);
-        Ok(Some(answer.map_err(|it| anyhow!("the engine {}", it.describe()))?.played))
+        Ok(ControlFlow::Continue(
+            answer.map_err(|it| anyhow!("the engine {}", it.describe()))?.played,
+        ))
     }
 }
 
@@ -113,11 +116,14 @@ impl Person {
 
 impl Opponent for Person {
     fn new_game(&mut self) -> Result<()> {
-        output::note(format_args!("A new game. Type each of {}'s moves, or resign.", self.0));
+        output::note(format_args!(
+            "A new game. Type each of {}'s moves; or resign, draw, 1-0 or 0-1.",
+            self.0
+        ));
         Ok(())
     }
 
-    fn reply(&mut self, line: &Line) -> Result<Option<Move>> {
+    fn reply(&mut self, line: &Line) -> Result<ControlFlow<GameResult, Move>> {
         self.show_our_move(line);
         loop {
             let mut typed = vec![];
@@ -126,11 +132,16 @@ impl Opponent for Person {
                 "the input has ended"
             );
             let typed = String::from_utf8_lossy(files::without_bom(&typed));
-            if typed.trim().eq_ignore_ascii_case("resign") {
-                return Ok(None);
+            let result = match typed.trim().to_lowercase().as_str() {
+                "resign" => Some(GameResult::won_by(!self.0)),
+                "draw" => Some(GameResult::Draw),
+                word => GameResult::ALL.into_iter().find(|result| result.as_str() == word),
+            };
+            if let Some(result) = result {
+                return Ok(ControlFlow::Break(result));
             }
             match parse_moves(line.position(), &typed).as_deref() {
-                Ok([played]) => return Ok(Some(*played)),
+                Ok([played]) => return Ok(ControlFlow::Continue(*played)),
                 Ok(_) => output::note("type one move"),
                 Err(error) => output::note(error),
             }
@@ -238,7 +249,7 @@ impl RevealArgs {
         output::warn_of_skips(&tally);
         let message = reveal(&games, &key)?;
         output::print(message.context(
-            "no message: the key is wrong, or a move that carried it is changed or missing",
+            "no message: the key is wrong, a move that carried it has changed, or these are not its games in their order",
         )?)
     }
 }

@@ -24,6 +24,8 @@ pub fn check_output<'a>(
     let is_input = inputs.into_iter().any(|input| files::is_same(input, path));
     ensure!(!is_input, "{}: the output would replace an input", path.display());
     ensure!(!path.is_dir(), "{} is a folder; name a file", path.display());
+    // Renaming would put a plain file in place of a device or a pipe.
+    ensure!(path.is_file() || !path.exists(), "{} is not a plain file", path.display());
     ensure!(overwrite || !path.exists(), "{} exists; --overwrite replaces it", path.display());
     files::temporary_in(files::folder_of(path)).map(drop)
 }

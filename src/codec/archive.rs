@@ -87,10 +87,10 @@ fn model_named(wanted: Digest, folder: Option<&Path>) -> Result<Model> {
     if digest == wanted {
         return Ok(frozen);
     }
-    let need = format!("the archive needs the model whose weights have the BLAKE3 hash {wanted}…");
+    let need = format!("the archive needs the model with the hash {wanted}");
     let folder = folder.with_context(|| format!("{need}; give its folder with --model"))?;
     let (model, digest) = Model::open_for_codec(Some(folder))?;
-    ensure!(digest == wanted, "{need}, and {} has {digest}…", folder.display());
+    ensure!(digest == wanted, "{need}, and {} has {digest}", folder.display());
     Ok(model)
 }
 
@@ -113,7 +113,7 @@ pub fn decompress(
         if length == 0 {
             ensure!(
                 checksum == whole.digest(),
-                "the archive is damaged, or its model's config.json has changed"
+                "the archive is damaged: its last checksum is wrong"
             );
             break;
         }

@@ -9,6 +9,9 @@ use shakmaty::{ByColor, CastlingMode, Chess};
 use crate::chess::{Tiers, TimeControl};
 use crate::model::Condition;
 
+/// Bytes before the first move in which tags count.
+const REACH: usize = 4096;
+
 pub struct Header {
     pub start: Chess,
     ratings: ByColor<Option<u16>>,
@@ -30,7 +33,11 @@ fn leading_number(text: &str) -> Option<u16> {
 }
 
 impl Header {
-    pub fn read(text: &[u8]) -> Self {
+    /// From the last block of tags. Earlier ones belong to games that could not be coded.
+    pub fn read(head: &[u8]) -> Self {
+        let near = &head[head.len().saturating_sub(REACH)..];
+        let starts = [&b"\n\n["[..], b"\n\r\n["].map(|it| memchr::memmem::rfind(near, it));
+        let text = &near[starts.into_iter().flatten().max().unwrap_or(0)..];
         let number = |name| value(text, name).and_then(leading_number);
         let time = value(text, "TimeControl").unwrap_or_default();
         let period =

@@ -5,9 +5,11 @@ use shakmaty::Move;
 
 use super::header::Header;
 use super::{Decoder, Encoder};
-use crate::chess::{GameResult, Line, MAX_PLIES};
+use crate::chess::{GameResult, Line};
 use crate::model::{Model, Prediction, Predictor};
 
+/// The rest of a longer game is text.
+pub const MAX_PLIES: usize = 20_000;
 /// Before each ply, one of these symbols is coded: each result, then these two.
 const NO_RESULT: usize = 3;
 const GOES_ON: usize = 4;

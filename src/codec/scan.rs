@@ -4,8 +4,7 @@ use shakmaty::{Chess, Position};
 
 use super::header::Header;
 use super::layout::{CLOCK, FIRST_PLAIN, NUMBER, RESULT, SPELLINGS, spelled};
-use super::moves::Played;
-use crate::chess::MAX_PLIES;
+use super::moves::{MAX_PLIES, Played};
 use crate::chess::notation::WrittenMove;
 use crate::data::pgn::{Lexer, Token, read_word, without_move_number};
 

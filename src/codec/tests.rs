@@ -37,6 +37,7 @@ fn moves_are_modelled_however_they_are_written() {
         (b"1. e4 { [%clk 9:59:59] } 1... e5 {[%clk 0:00:00.5]} 2. Nf3 { [%clk 0:61:00] } 1-0", 3),
         (b"[FEN \"k7/8/8/8/8/8/8/K6R b - - 0 90\"]\n90... Kb7 91. Rh8 1/2-1/2", 2),
         (b"1. e4 {never closed\n[Event \"\"]\n1. d4 Ke3 d5 1-0 1. c4 \x03 e5", 3),
+        (b"[FEN \"k7/8/8/8/8/8/8/K7 w - - 0 1\"]\n\n1. e4 *\n\n[A \"\"]\n\n1. e4 *", 1),
     ] {
         assert_eq!(round_trip(text).plies, plies, "{}", text.escape_ascii());
     }

@@ -26,9 +26,19 @@ pub enum Storage {
     F16,
 }
 
-/// The start of the BLAKE3 hash of a model's file of weights.
+/// Names a model by all that decides its predictions.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Digest(pub [u8; 8]);
+
+impl Digest {
+    /// White space does not count, since a copy of the config may have other line ends.
+    fn of(config: &[u8], weights: &[u8]) -> Self {
+        let mut config = files::without_bom(config).to_vec();
+        config.retain(|byte| !byte.is_ascii_whitespace());
+        let hash = blake3::Hasher::new().update(&config).update(weights).finalize();
+        Self(std::array::from_fn(|index| hash.as_bytes()[index]))
+    }
+}
 
 impl std::fmt::Display for Digest {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -80,18 +90,17 @@ impl Model {
 
     /// The model in `folder`, or the small frozen one.
     pub fn open_for_codec(folder: Option<&Path>) -> Result<(Self, Digest)> {
-        let digest = |weights: &[u8]| {
-            Digest(std::array::from_fn({
-                let hash = blake3::hash(weights);
-                move |index| hash.as_bytes()[index]
-            }))
-        };
         if let Some(folder) = folder {
-            return Ok((Self::open(Some(folder))?, digest(&files::read(&folder.join(WEIGHTS))?)));
+            let model = Self::open(Some(folder))?;
+            let [config, weights] = [CONFIG, WEIGHTS].map(|name| files::read(&folder.join(name)));
+            return Ok((model, Digest::of(&config?, &weights?)));
         }
         let config = include_bytes!("../../models/codec/config.json");
         let weights = include_bytes!("../../models/codec/model.safetensors");
-        Ok((Self::parse(Path::new("the codec's model"), config, weights)?, digest(weights)))
+        Ok((
+            Self::parse(Path::new("the codec's model"), config, weights)?,
+            Digest::of(config, weights),
+        ))
     }
 
     fn parse(folder: &Path, config: &[u8], weights: &[u8]) -> Result<Self> {

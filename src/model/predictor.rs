@@ -206,14 +206,18 @@ impl<M: Deref<Target = Model>> Predictor<M> {
         Ok(&self.predict_all(line)?[line.moves().len()])
     }
 
-    /// One prediction for each position of the line, the last included.
-    pub fn predict_all(&mut self, line: &Line) -> Result<&[Prediction]> {
+    /// How many of the line's predictions are there already.
+    pub fn rows_known(&self, line: &Line) -> usize {
         // Positions that compare equal may differ in their move counters.
         let setup = |position: &Chess| position.to_setup(EnPassantMode::Legal);
         let shared =
             self.moves.iter().zip(line.moves()).take_while(|(old, new)| old == new).count();
-        let rows_kept =
-            if setup(&self.start) == setup(line.position_at(0)) { shared + 1 } else { 0 };
+        if setup(&self.start) == setup(line.position_at(0)) { shared + 1 } else { 0 }
+    }
+
+    /// One prediction for each position of the line, the last included.
+    pub fn predict_all(&mut self, line: &Line) -> Result<&[Prediction]> {
+        let rows_kept = self.rows_known(line);
         (self.start, self.moves) = (line.position_at(0).clone(), line.moves().to_vec());
         for stream in &mut self.streams {
             stream.follow(&self.model, line, rows_kept)?;

@@ -21,8 +21,8 @@ use crate::search::{Findings, Request, Searcher};
 
 /// Whose taste decides among near-equal moves at full strength.
 const STRONG: u16 = 2400;
-/// At full strength, the model is asked only if there is this much time for each ply of the game.
-const TIME_FOR_A_PLY: Duration = Duration::from_micros(300);
+/// With less time than this, the search has it all.
+const TIME_FOR_TASTE: Duration = Duration::from_millis(10);
 
 pub struct Player {
     /// For full strength.
@@ -160,10 +160,9 @@ impl Player {
                 .conclude(weak.variations[0].moves[0]);
             Findings { variations: real.variations, ..weak }
         } else {
-            let needed = TIME_FOR_A_PLY * (request.line.moves().len() as u32 + 10);
-            let has_time = request.limits.deadline().is_none_or(|time| time >= needed);
+            let has_time = request.limits.deadline().is_none_or(|time| time >= TIME_FOR_TASTE);
             let bonuses = &match style == Style::Human && has_time {
-                true => blend::preferences(self.prior.predict(request.line, Some(STRONG), None)?),
+                true => blend::preferences(self.prior.predict(request, Some(STRONG), None)?),
                 false => vec![],
             };
             let limits = request.limits.after(began.elapsed());
@@ -183,7 +182,8 @@ impl Player {
         let Preferences { style, opponent, methods, keeps_pace, ref temperatures, .. } =
             self.preferences;
         let mut analysis = self.analyst.begin(*request);
-        let mut predict = || anyhow::Ok(self.prior.predict(line, rating, opponent)?.among(&moves));
+        let mut predict =
+            || anyhow::Ok(self.prior.predict(request, rating, opponent)?.among(&moves));
         let (played, bits) = match (style, rating) {
             _ if moves.len() == 1 => (moves[0], 0.0),
             (Style::Classic, Some(rating)) => {

@@ -76,7 +76,7 @@ impl Conduct {
         if conduct.urgency > 0.0 {
             nodes = nodes.max(FINISHING_NODES);
         }
-        let recent = line.since_last_zeroing();
+        let recent = line.tail(line.position().halfmoves() as usize);
         let wasteful = moves.iter().filter_map(|&played| Some((played, waste(&recent, played)?)));
         conduct.frowned_on.extend(wasteful);
         if conduct.urgency > 0.0 || conduct.tolerance(conduct.best) < 1.0 {

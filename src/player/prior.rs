@@ -1,12 +1,20 @@
 //! What the model expects of a person of some rating.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use shakmaty::{ByColor, Position};
 
-use crate::chess::{Line, TimeControl};
+use crate::chess::TimeControl;
 use crate::model::{Condition, FittedPlayer, Model, Prediction, Predictor};
+use crate::search::Request;
+
+/// Real games with a wider gap mostly have a rating that is wrong, and the model has learned that.
+const WIDEST_GAP: u16 = 300;
+/// Several times what the model takes.
+const TIME_FOR_A_PLY: Duration = Duration::from_millis(1);
+const PLIES_IN_A_HURRY: usize = 2;
 
 pub struct Prior {
     model: Arc<Model>,
@@ -24,18 +32,21 @@ impl Prior {
         self.model.config.player.as_ref()
     }
 
-    /// An opponent of unknown rating is taken for an equal. The real clock plays no part.
+    /// An opponent of unknown rating is taken for an equal. The clock matters only when there is no
+    /// time to read the whole game.
     pub fn predict(
         &mut self,
-        line: &Line,
+        request: &Request,
         rating: Option<u16>,
         opponent: Option<u16>,
     ) -> Result<&Prediction> {
-        let mover = line.position().turn();
-        let ratings =
-            ByColor::new_with(
-                |side| if side == mover { rating } else { rating.and(opponent.or(rating)) },
-            );
+        let (line, mover) = (request.line, request.line.position().turn());
+        let other = rating.map(|own| {
+            opponent
+                .unwrap_or(own)
+                .clamp(own.saturating_sub(WIDEST_GAP), own.saturating_add(WIDEST_GAP))
+        });
+        let ratings = ByColor::new_with(|side| if side == mover { rating } else { other });
         let time_control = (self.fitted().and_then(|player| player.time_control))
             .or(rating.and(Some(TimeControl::RAPID)));
         let tier = self.model.config.tiers.classify(ratings, time_control);
@@ -44,6 +55,10 @@ impl Prior {
             (self.condition, self.predictor) =
                 (condition, Predictor::new(self.model.clone(), Some(condition)));
         }
-        self.predictor.predict(line)
+        let unread = (line.moves().len() + 1 - self.predictor.rows_known(line)) as u32;
+        match request.limits.deadline().is_some_and(|time| time < TIME_FOR_A_PLY * unread) {
+            true => self.predictor.predict(&line.tail(PLIES_IN_A_HURRY)),
+            false => self.predictor.predict(line),
+        }
     }
 }

@@ -1,4 +1,5 @@
 use std::collections::HashSet;
+use std::time::Duration;
 
 use shakmaty::{Move, Position, Role};
 
@@ -32,6 +33,10 @@ fn choice(player: &mut Player, seed: u64, line: &Line) -> Choice {
 
 fn reply(player: &mut Player, seed: u64, line: &Line) -> Move {
     choice(player, seed, line).findings.variations[0].moves[0]
+}
+
+fn untimed(line: &Line) -> Request<'_> {
+    Request::new(line, Limits::default())
 }
 
 fn set_up(fen: &str, moves: &str) -> Line {
@@ -92,7 +97,7 @@ fn far_ahead_it_neither_stalemates_nor_repeats_nor_gives_up_its_last_piece() {
 
 #[test]
 fn when_lost_it_keeps_its_pieces_and_reports_the_loss() {
-    let line = set_up("r3k2r/ppp2ppp/2n2n2/2bq4/8/2N5/PP3PPP/R1B3K1 b kq - 0 12", "Qd7");
+    let line = set_up("r3k2r/pppqbppp/2n2n2/8/8/2N4P/PP3PP1/R1B3K1 b kq - 0 12", "O-O");
     for style in LIMITED {
         let mut player = player(style, 1600);
         let findings =
@@ -155,8 +160,8 @@ fn a_move_depends_on_nothing_that_came_before_it() {
     {
         let mut fresh = Prior::new(model.clone());
         assert_eq!(
-            used.predict(line, Some(1500), opponent).unwrap(),
-            fresh.predict(line, Some(1500), opponent).unwrap()
+            used.predict(&untimed(line), Some(1500), opponent).unwrap(),
+            fresh.predict(&untimed(line), Some(1500), opponent).unwrap()
         );
     }
 }
@@ -165,17 +170,17 @@ fn a_move_depends_on_nothing_that_came_before_it() {
 fn the_blend_favours_what_the_search_likes_and_leaves_the_book_as_the_prior_does() {
     let line = line_of("e4 e5 Nf3 Nc6 Bc4 Nd4");
     let mut prior = Prior::new(Model::open(None).unwrap().into());
-    let prediction = prior.predict(&line, Some(1000), None).unwrap();
+    let prediction = prior.predict(&untimed(&line), Some(1000), None).unwrap();
     let [greedy, sound] = ["Nxe5", "Nxd4"].map(|san| parse_moves(line.position(), san).unwrap()[0]);
     let chance = |book: &[Move], lambda, played| {
         let mut analyst = Analyst::new().unwrap();
-        let mut analysis = analyst.begin(Request::new(&line, Limits::default()));
+        let mut analysis = analyst.begin(untimed(&line));
         let chances = Blend::new(&mut analysis, prediction, book, 1000, 100_000).chances(lambda);
         assert!((chances.iter().sum::<f64>() - 1.0).abs() < 1e-9);
         let chance = chances[prediction.moves.iter().position(|&it| it == played).unwrap()];
         chance / f64::from(prediction.probability_of(played))
     };
-    assert!(chance(&[], 4.0, greedy) < 0.5 && chance(&[], 4.0, sound) > 1.0);
+    assert!(chance(&[], 2.0, greedy) < 0.5 && chance(&[], 2.0, sound) > 1.0);
     assert!((chance(&[], 1e6, greedy) - 1.0).abs() < 1e-3);
     assert!((chance(&[greedy], 4.0, greedy) - 1.0).abs() < 1e-3);
 }
@@ -241,4 +246,32 @@ fn a_bonus_decides_between_moves_and_is_in_no_score() {
     };
     assert_ne!(best(12).moves[0], poor);
     assert!(best(1000).moves[0] == poor && best(1000).score.0 < 0);
+}
+
+#[test]
+fn a_level_beats_one_well_below_it() {
+    for style in LIMITED {
+        let mut players = [1800, 1000].map(|elo| player(style, elo));
+        let wins = (0..10).filter(|&seed| {
+            let mut line = line_of("");
+            while result_by_rule(&line).is_none() {
+                line.play(reply(&mut players[(line.moves().len() + seed) % 2], seed as u64, &line));
+            }
+            line.position().is_checkmate() && (line.moves().len() + seed) % 2 == 1
+        });
+        assert!(wins.count() >= 8, "{style:?}");
+    }
+}
+
+#[test]
+fn with_no_time_the_model_reads_only_the_last_plies() {
+    let (line, mut prior) = (random_line(5, 200), Prior::new(Model::open(None).unwrap().into()));
+    let hurried = Request::new(
+        &line,
+        Limits { move_time: Some(Duration::from_millis(50)), ..Limits::default() },
+    );
+    let mut predict = |request: &Request| prior.predict(request, Some(1500), None).unwrap().clone();
+    let [cold, tail, whole, warm] =
+        [&hurried, &untimed(&line.tail(2)), &untimed(&line), &hurried].map(&mut predict);
+    assert!(cold == tail && tail != whole && whole == warm);
 }

@@ -88,9 +88,34 @@ impl Note {
     }
 }
 
-fn is_ours(comment: &str) -> bool {
-    let figures = comment.trim().strip_prefix("p=").and_then(|rest| rest.split_once("%,"));
-    figures.is_some_and(|(percent, rest)| percent.parse::<f32>().is_ok() && rest.contains("bits"))
+/// What follows a note of ours in a comment, to which someone may have added.
+fn after_note(comment: &str) -> Option<&str> {
+    fn word(text: &str) -> (&str, &str) {
+        let text = text.trim_start();
+        text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()))
+    }
+    /// Takes a word for each pattern, which is its start and its end.
+    fn take<'a>(text: &'a str, patterns: &[(&str, &str)]) -> Option<&'a str> {
+        patterns.iter().try_fold(text, |text, (start, end)| {
+            let (word, rest) = word(text);
+            let word = word.trim_end_matches([',', ';']);
+            (!word.is_empty() && word.starts_with(start) && word.ends_with(end)).then_some(rest)
+        })
+    }
+    const ANY: (&str, &str) = ("", "");
+    let mut rest = take(comment, &[("p=", "%"), ANY, ("bits", "bits")])?;
+    if let Some(list) = take(rest, &[("likelier:", ""), ANY, ("", "%")]) {
+        rest = list;
+        while let Some(more) = take(rest, &[ANY, ("", "%")])
+            .filter(|_| comment[..comment.len() - rest.len()].ends_with(','))
+        {
+            rest = more;
+        }
+    }
+    let verdict = |&(_, name): &(f64, &str)| {
+        take(rest, &[(name, ":"), ANY, ("where", ""), ANY, ("gives", ""), ANY])
+    };
+    Some(VERDICTS.iter().find_map(verdict).unwrap_or(rest))
 }
 
 impl Annotation {
@@ -143,8 +168,31 @@ impl Annotation {
             &Amendments {
                 tags: tags.collect(),
                 comments: self.moves.iter().map(Note::comment).collect(),
-                is_stale: is_ours,
+                after_stale: after_note,
             },
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_our_own_words_are_taken_from_a_comment() {
+        for (comment, rest) in [
+            ("p=60%, 0.7 bits", Some("")),
+            (
+                " p=6.5%, 3.9 bits; likelier: e4 33%,\nd4 26% maybe 5% [%clk 0:10:00]",
+                Some(" maybe 5% [%clk 0:10:00]"),
+            ),
+            (
+                "p=1%, 6.6 bits; likelier: e4 9%; Blunder: #1, where g6 gives -0.20 ouch",
+                Some(" ouch"),
+            ),
+            ("p=np, some bits", None),
+        ] {
+            assert_eq!(after_note(comment), rest);
+        }
     }
 }

@@ -11,13 +11,13 @@ use crate::player::interpolated;
 /// The ratings that the model is asked about.
 const TRIED: [u16; 8] = [600, 900, 1200, 1500, 1800, 2100, 2400, 2700];
 
-// These four were fitted on held-out training games.
+// These four were fitted on training games, as docs/annotating.md describes.
 /// The mean and the deviation of ratings, before any move is seen.
-const PEOPLE: [f64; 2] = [1650.0, 400.0];
+const PEOPLE: [f64; 2] = [1730.0, 400.0];
 /// A game's moves count as this share of independent evidence.
-const WEIGHT: f64 = 1.0;
+const WEIGHT: f64 = 0.8;
 /// A player's habits mislead the model in every game alike, so more games count for ever less.
-const LIKENESS: f64 = 0.2;
+const LIKENESS: f64 = 0.17;
 
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Evidence {

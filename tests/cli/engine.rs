@@ -22,7 +22,11 @@ impl Engine {
 
     pub fn with(folder: &Folder, flags: &[&str]) -> Self {
         let mut command = Command::new(ENGINE);
-        command.args(flags).current_dir(folder.path("")).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+            .args(flags)
+            .current_dir(folder.path(""))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         let mut process = command.spawn().unwrap();
         Self { lines: BufReader::new(process.stdout.take().unwrap()).lines(), process }
     }

@@ -6,7 +6,9 @@ use super::engine::{ENGINE, Engine};
 use super::{Folder, number};
 
 fn first_moves(engine: &mut Engine) -> Vec<String> {
-    (1..=30).map(|seed| engine.best(&format!("setoption name Seed value {seed}\ngo movetime 60000"))).collect()
+    (1..=30)
+        .map(|seed| engine.best(&format!("setoption name Seed value {seed}\ngo movetime 60000")))
+        .collect()
 }
 
 #[test]
@@ -14,8 +16,14 @@ fn the_flags_set_the_options_and_their_defaults() {
     let folder = Folder::new();
     let (mut flagged, mut set) = (Engine::with(&folder, &["--elo", "900"]), Engine::start(&folder));
     let said = flagged.ask("uci", "uciok");
-    assert!(said.contains("UCI_LimitStrength type check default true") && said.contains("UCI_Elo type spin default 900 min 800 max 2400"));
-    set.ask("setoption name UCI_Elo value 900\nsetoption name UCI_LimitStrength value true\nisready", "readyok");
+    assert!(
+        said.contains("UCI_LimitStrength type check default true")
+            && said.contains("UCI_Elo type spin default 900 min 800 max 2400")
+    );
+    set.ask(
+        "setoption name UCI_Elo value 900\nsetoption name UCI_LimitStrength value true\nisready",
+        "readyok",
+    );
     let moves = first_moves(&mut flagged);
     assert!(moves == first_moves(&mut set) && moves.iter().collect::<HashSet<_>>().len() > 2);
     for (option, cause) in [
@@ -24,13 +32,22 @@ fn the_flags_set_the_options_and_their_defaults() {
         ("UCI_Opponent value GM", "a title, a rating"),
         ("ModelTemperature value hot", "write one temperature"),
     ] {
-        assert!(set.ask(format!("setoption name {option}\nisready"), "readyok").contains(cause), "{option}");
+        assert!(
+            set.ask(format!("setoption name {option}\nisready"), "readyok").contains(cause),
+            "{option}"
+        );
     }
     for rating in ["none", "0", "-5", "nan"] {
-        set.ask(format!("setoption name UCI_Opponent value none {rating} human A B\nisready"), "readyok");
+        set.ask(
+            format!("setoption name UCI_Opponent value none {rating} human A B\nisready"),
+            "readyok",
+        );
         assert_eq!(first_moves(&mut set), moves, "{rating}");
     }
-    set.ask("setoption name Style value Model\nsetoption name ModelTemperature value 0\nisready", "readyok");
+    set.ask(
+        "setoption name Style value Model\nsetoption name ModelTemperature value 0\nisready",
+        "readyok",
+    );
     let favourite = folder.json("predict --elo 900")["moves"][0]["uci"].clone();
     assert!(first_moves(&mut set).iter().all(|played| favourite == **played));
 }
@@ -42,7 +59,8 @@ fn a_calibration_in_a_models_folder_is_used_and_reported_on() {
     folder.write("model/model.safetensors", include_bytes!("../../models/codec/model.safetensors"));
     let json = |arguments: &str| {
         let flags = "games.pgn --model model --positions 40 --judge-nodes 500 --verdicts verdicts.json --json";
-        let output = folder.command(&format!("{arguments} {flags}")).args(["--judge", ENGINE]).output();
+        let output =
+            folder.command(&format!("{arguments} {flags}")).args(["--judge", ENGINE]).output();
         serde_json::from_str::<serde_json::Value>(&super::succeeded(output.unwrap())).unwrap()
     };
     let fitted = json("calibrate --out model/calibration.json --nodes 100,400");
@@ -50,10 +68,16 @@ fn a_calibration_in_a_models_folder_is_used_and_reported_on() {
     let report = json("levels");
     assert_eq!(report["bands"][0]["people"], fitted["trials"][0]["people"]);
     assert!(report["bands"][0]["misses"].is_null());
-    folder.write("model/calibration.json", r#"{"format_version":1,"levels":[{"rating":800,"nodes":3000,"lambda":0.5}]}"#);
+    folder.write(
+        "model/calibration.json",
+        r#"{"format_version":1,"levels":[{"rating":800,"nodes":3000,"lambda":0.5}]}"#,
+    );
     let careful = &json("levels")["bands"][0];
     assert!(number(&careful["human"]["loss"]) < number(&careful["model"]["loss"]));
     folder.write("model/calibration.json", r#"{"format_version":2}"#);
     folder.refuses("levels games.pgn --model model", "calibration.json: format version 2");
-    folder.refuses("levels games.pgn --judge no-such-engine", "the judge: no-such-engine: cannot start");
+    folder.refuses(
+        "levels games.pgn --judge no-such-engine",
+        "the judge: no-such-engine: cannot start",
+    );
 }

@@ -13,6 +13,7 @@ fn the_rows_add_up_to_the_figures() {
         let bits: f64 = rows[1..].iter().map(|row| row[column].parse::<f64>().unwrap()).sum();
         assert!((bits / number(&figures["plies"]) - number(&figures["bits_per_ply"])).abs() < 1e-5);
     }
+    folder.refuses("entropy games.pgn --csv new --html ./new", "the same file");
     folder.refuses("entropy games.pgn --csv plies.csv", "--overwrite");
     folder.refuses("entropy games.pgn --html games.pgn --overwrite", "replace an input");
 }
@@ -24,16 +25,25 @@ fn the_usual_protocol_stops_for_good_at_the_first_low_clock() {
     let clocked = "6. Re1 {[%clk 0:00:30]} b5 {[%clk 0:00:29]} 7. Bb3 {[%clk 0:00:45]} d6 {[%clk 0:00:45]} 8. c3 O-O";
     folder.write("two.pgn", format!("{opening} {clocked} *\n{opening} 6. d3 *\n"));
     let figures = folder.json("entropy two.pgn --usual-protocol");
-    assert_eq!(["games", "games_with_clocks", "plies"].map(|key| number(&figures[key])), [2.0, 1.0, 4.0]);
+    assert_eq!(
+        ["games", "games_with_clocks", "plies"].map(|key| number(&figures[key])),
+        [2.0, 1.0, 4.0]
+    );
 }
 
 #[test]
 fn annotation_names_a_blunder_keeps_an_unreadable_game_and_can_be_run_again() {
     let folder = Folder::new();
     let broken = "[Event \"broken\"]\n\n1. e4 Ke3 *";
-    folder.write("two.pgn", format!("{broken}\n\n1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 {{oops}} 4. Qxf7# 1-0"));
+    folder.write(
+        "two.pgn",
+        format!("{broken}\n\n1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 {{oops}} 4. Qxf7# 1-0"),
+    );
     let text = folder.text("annotate two.pgn");
-    assert!(text.starts_with(broken) && text.contains("Blunder: #1, where") && text.contains("{oops}"), "{text}");
+    assert!(
+        text.starts_with(broken) && text.contains("Blunder: #1, where") && text.contains("{oops}"),
+        "{text}"
+    );
     assert_eq!((text.matches("{p=").count(), text.matches("EloEstimate").count()), (7, 2));
     folder.write("once.pgn", &text);
     assert_eq!(folder.text("annotate once.pgn"), text);
@@ -45,12 +55,21 @@ fn an_estimate_follows_the_moves_and_not_the_tags() {
     let estimates = |pgn: &str| {
         folder.write("rated.pgn", pgn);
         let figures = folder.json("rate rated.pgn --games 10 --every 1");
-        figures["players"].as_array().unwrap().iter().map(|it| number(&it["rating"])).collect::<Vec<_>>()
+        figures["players"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| number(&it["rating"]))
+            .collect::<Vec<_>>()
     };
-    let untagged: String = EXAMPLE.split_inclusive('\n').filter(|line| !line.contains("Elo ")).collect();
+    let untagged: String =
+        EXAMPLE.split_inclusive('\n').filter(|line| !line.contains("Elo ")).collect();
     assert!(untagged.len() < EXAMPLE.len() && estimates(EXAMPLE) == estimates(&untagged));
     let [weak, strong] = [900, 2300].map(|elo| {
-        estimates(&folder.text(&format!("sample --games 10 --seed 1 --temperature 1 --elo {elo}"))).iter().sum::<f64>() / 20.0
+        estimates(&folder.text(&format!("sample --games 10 --seed 1 --temperature 1 --elo {elo}")))
+            .iter()
+            .sum::<f64>()
+            / 20.0
     });
     assert!(weak + 500.0 < strong, "{weak} {strong}");
 }

@@ -12,7 +12,7 @@ mod tests;
 mod tree;
 mod write;
 
-pub use amend::{Amendments, amended};
+pub use amend::{Amendments, amended, terminated};
 pub(super) use frames::{Frame, Framer};
 pub use lexer::{Lexer, Token, without_move_number};
 pub(super) use lines::Lines;

@@ -1,5 +1,7 @@
 //! Playing the games that carry a message.
 
+use std::ops::ControlFlow;
+
 use anyhow::Result;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -16,8 +18,8 @@ use crate::random::index_at;
 /// Plays the side that carries nothing.
 pub trait Opponent {
     fn new_game(&mut self) -> Result<()>;
-    /// `None` to resign.
-    fn reply(&mut self, line: &Line) -> Result<Option<Move>>;
+    /// A move, or the end of the game.
+    fn reply(&mut self, line: &Line) -> Result<ControlFlow<GameResult, Move>>;
     fn game_over(&mut self, _line: &Line, _result: GameResult) {}
 }
 
@@ -82,8 +84,8 @@ impl Hider {
                 opponent.as_mut().filter(|_| !self.channel.carries(line.position()))
             {
                 match opponent.reply(line)? {
-                    Some(reply) => line.play(reply),
-                    None => break GameResult::won_by(!mover),
+                    ControlFlow::Continue(reply) => line.play(reply),
+                    ControlFlow::Break(result) => break result,
                 }
                 continue;
             }

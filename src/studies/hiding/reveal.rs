@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::channel::{CONDITION, Menu};
 use super::{Channel, Key};
+use crate::arena::result_by_rule;
 use crate::chess::{Game, Line};
 use crate::codec::Encoder;
 use crate::model::{Model, Predictor};
@@ -24,9 +25,16 @@ pub fn reveal(games: &[Game], key: &Key) -> Result<Option<Vec<u8>>> {
         .collect();
     for games in games.chunks(64) {
         let served = games.par_iter().map(|game| {
-            let line = Line::new(game.start(), &game.moves);
+            // `hide` claims every draw, so what was played on after one carries nothing.
+            let mut line = Line::new(game.start(), &[]);
+            for &played in &game.moves {
+                if result_by_rule(&line).is_some() {
+                    break;
+                }
+                line.play(played);
+            }
             let mut predictor = Predictor::new(&model, Some(CONDITION));
-            let plies = predictor.predict_all(&line)?.iter().zip(&game.moves).enumerate();
+            let plies = predictor.predict_all(&line)?.iter().zip(line.moves()).enumerate();
             let menus = plies.map(|(ply, (prediction, played))| {
                 let position = line.position_at(ply).clone();
                 let index = prediction.moves.iter().take_while(|legal| *legal != played).count();

@@ -1,3 +1,5 @@
+use std::ops::ControlFlow;
+
 use anyhow::Result;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
@@ -5,7 +7,7 @@ use shakmaty::{Color, Move, Position};
 
 use super::*;
 use crate::chess::tactics::net_gain;
-use crate::chess::{Game, Line, after};
+use crate::chess::{Game, GameResult, Line, after};
 use crate::random::stream;
 
 impl Opponent for ChaCha8Rng {
@@ -13,8 +15,8 @@ impl Opponent for ChaCha8Rng {
         Ok(())
     }
 
-    fn reply(&mut self, line: &Line) -> Result<Option<Move>> {
-        Ok(line.position().legal_moves().choose(self).copied())
+    fn reply(&mut self, line: &Line) -> Result<ControlFlow<GameResult, Move>> {
+        Ok(ControlFlow::Continue(*line.position().legal_moves().choose(self).unwrap()))
     }
 }
 

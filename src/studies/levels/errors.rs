@@ -61,7 +61,9 @@ pub struct Case<'a> {
 impl<'a> Case<'a> {
     fn new(faced: &Faced, rating: u16, prior: &mut Prior, judge: &'a Judge) -> Result<Self> {
         let line = faced.line();
-        let prediction = prior.predict(&line, Some(rating), faced.opponent())?.clone();
+        let prediction = prior
+            .predict(&Request::new(&line, Limits::default()), Some(rating), faced.opponent())?
+            .clone();
         let gains: Vec<_> =
             prediction.moves.iter().map(|&it| net_gain(line.position(), it)).collect();
         let bar = gains.iter().copied().max().unwrap_or(0).min(0) - HUNG;

@@ -30,7 +30,7 @@ pub fn curves_page(log: &[Metrics]) -> Result<String> {
         ),
         (
             "Speed",
-            "Since the point before.",
+            "The mean of the run so far.",
             "plies per second",
             vec![series("", |it| Some(it.plies_per_second))],
         ),

@@ -186,7 +186,7 @@ impl EntropyPage {
         let rows = [
             row("Shannon's count, 80 plies".into(), 1000f64.log2() / 2.0, SHANNONS_PLIES),
             row("These games, 80 plies".into(), bits_per_ply, SHANNONS_PLIES),
-            row(format!("These games, at their mean of {length:.0} plies"), bits_per_ply, length),
+            row(format!("At their mean length, {length:.0} plies"), bits_per_ply, length),
         ];
         let remark = "At H bits a ply, nearly all games of n plies lie among 2^(Hn). Shannon allowed a thousand choices for each pair of moves. A better model would find fewer still.";
         section("How many games are plausible", remark, &table(["", "bits per ply", "games"], rows))
