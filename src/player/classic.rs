@@ -19,13 +19,14 @@ pub struct Methods {
     pub oversight: u32,
 }
 
-/// For each rating: nodes, bonus, noise, plodding and oversight. Set by hand.
+/// For each rating: nodes, bonus, noise, plodding and oversight. Set by hand, so that the mean loss
+/// is roughly people's.
 const LEVELS: [(u16, [f64; 5]); 5] = [
-    (800, [30.0, 300.0, 250.0, 100.0, 45.0]),
-    (1200, [100.0, 220.0, 170.0, 100.0, 35.0]),
-    (1600, [300.0, 140.0, 110.0, 75.0, 25.0]),
-    (2000, [1000.0, 70.0, 60.0, 50.0, 15.0]),
-    (2400, [4000.0, 25.0, 25.0, 25.0, 5.0]),
+    (800, [60.0, 150.0, 120.0, 100.0, 8.0]),
+    (1200, [150.0, 120.0, 95.0, 100.0, 7.0]),
+    (1600, [450.0, 90.0, 70.0, 75.0, 7.0]),
+    (2000, [1400.0, 50.0, 45.0, 50.0, 6.0]),
+    (2400, [4500.0, 20.0, 20.0, 25.0, 5.0]),
 ];
 
 /// How deep a level knows the built-in book.

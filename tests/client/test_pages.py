@@ -60,7 +60,9 @@ def test_the_report_shows_the_commands_figures_and_a_board_for_each_surprise(tmp
     boards = page.locator("svg.board").all()
     assert len(boards) == 12
     for board in boards:
-        assert board.locator("text").count() == len(chess.Board(board.get_attribute("aria-label")).piece_map())
+        assert board.locator("text").count() == len(
+            chess.Board(board.get_attribute("aria-label")).piece_map()
+        )
         assert board.bounding_box()["height"] > 200
     by_move = page.locator("details").first
     by_move.locator("summary").click()

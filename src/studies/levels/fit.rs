@@ -16,6 +16,12 @@ const STEPS: usize = 57;
 /// A part of the tolerance on bits is left for the chance of another sample.
 const BITS_ALLOWED: f64 = 0.6 * BITS_TOLERANCE;
 
+/// For a level to beat the one 200 below it clearly, the logarithm of its mean loss must be this
+/// much lower: up to `WIDER_ABOVE`, and beyond. Strong people's own losses fall by less.
+const SPACINGS: [f64; 2] = [0.10, 0.17];
+const WIDER_ABOVE: u16 = 1400;
+const SPACING_TOLERANCE: f64 = 0.02;
+
 fn lambda(step: usize) -> f64 {
     libm::exp2(1.0 + step as f64 / 8.0)
 }
@@ -44,7 +50,7 @@ pub struct Trials {
 }
 
 impl Trials {
-    /// In squared tolerances, for each position.
+    /// In squared tolerances.
     fn misfit(&self, step: usize) -> f64 {
         let (ours, people) = (self.blends[step], self.people);
         // One more case on each side keeps a small band from dividing by zero.
@@ -52,41 +58,47 @@ impl Trials {
         let off = |ours: f64, theirs: f64| libm::log((ours + one) / (theirs + one));
         let extra_bits = ours.bits.zip(self.model.bits).map_or(0.0, |(ours, model)| ours - model);
         let offs = [
-            off(ours.loss, people.loss) / LOSS_TOLERANCE,
+            // A band has many losses and few blunders, so the loss is trusted more.
+            2.0 * off(ours.loss, people.loss) / LOSS_TOLERANCE,
             off(ours.blunders, people.blunders) / BLUNDER_TOLERANCE,
             (extra_bits - BITS_ALLOWED).max(0.0) / (BITS_TOLERANCE - BITS_ALLOWED),
         ];
-        self.positions as f64 * offs.iter().map(|off| off * off).sum::<f64>()
+        offs.iter().map(|off| off * off).sum()
+    }
+
+    /// In squared tolerances too.
+    fn crowding(&self, step: usize, below: &Self, below_step: usize) -> f64 {
+        let rungs = f64::from(self.rating - below.rating) / 200.0;
+        let wanted = rungs * SPACINGS[usize::from(self.rating > WIDER_ABOVE)];
+        let fall = libm::log(below.blends[below_step].loss / self.blends[step].loss);
+        ((wanted - fall).max(0.0) / rungs / SPACING_TOLERANCE).powi(2)
     }
 }
 
-/// The parabola through these steps at the weakest, the middle and the strongest level.
-fn step_at([weakest, middle, strongest]: [usize; 3], rating: u16) -> usize {
-    let x =
-        2.0 * f64::from(rating - LEVELS.start()) / f64::from(LEVELS.end() - LEVELS.start()) - 1.0;
-    let step = weakest as f64 * x * (x - 1.0) / 2.0
-        + middle as f64 * (1.0 - x * x)
-        + strongest as f64 * x * (x + 1.0) / 2.0;
-    (step.round() as usize).clamp(strongest, weakest)
-}
-
-/// One falling curve for all the bands, since any one band has too few blunders to go by.
-fn best_curve(all: &[Trials]) -> [usize; 3] {
-    let misfits: Vec<Vec<f64>> =
-        all.iter().map(|it| (0..STEPS).map(|step| it.misfit(step)).collect()).collect();
-    let misfit = |curve| {
-        all.iter()
-            .zip(&misfits)
-            .map(|(it, misfits)| misfits[step_at(curve, it.rating)])
-            .sum::<f64>()
+/// A step for each band, never rising, with the least misfit and crowding in all.
+fn best_steps(all: &[Trials]) -> Vec<usize> {
+    let cheapest = |paths: Vec<(f64, Vec<usize>)>| {
+        paths.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
     };
-    let curves =
-        (0..STEPS).flat_map(|a| (0..=a).flat_map(move |b| (0..=b).map(move |c| [a, b, c])));
-    // Where bands are missing many curves fit alike, and the flattest claims least.
-    let ranked = curves.map(|curve| (misfit(curve), curve[0] - curve[2], curve));
-    ranked.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))).map_or([0; 3], |it| it.2)
+    // The best path to each step of the latest band.
+    let mut paths: Vec<_> = (0..STEPS).map(|step| (all[0].misfit(step), vec![step])).collect();
+    for (below, band) in all.iter().zip(&all[1..]) {
+        let best_to = |step: usize| {
+            let from = |last: usize| {
+                let (cost, path) = &paths[last];
+                (
+                    cost + band.misfit(step) + band.crowding(step, below, last),
+                    [&path[..], &[step]].concat(),
+                )
+            };
+            cheapest((step..STEPS).map(from).collect())
+        };
+        paths = (0..STEPS).map(best_to).collect();
+    }
+    cheapest(paths).1
 }
 
+/// There must be a band.
 pub fn fit(
     bands: &[Band],
     model: &Arc<Model>,
@@ -115,11 +127,12 @@ pub fn fit(
         });
         done(band);
     }
-    let curve = best_curve(&all);
+    let fitted: Vec<_> =
+        all.iter().map(|it| it.rating).zip(best_steps(&all).into_iter().map(lambda)).collect();
     let level = |rating| Level {
         rating,
         nodes: budget.at(rating),
-        lambda: (10.0 * lambda(step_at(curve, rating))).round() / 10.0,
+        lambda: (10.0 * interpolated(fitted.iter().copied(), rating)).round() / 10.0,
     };
     Ok((Calibration::new(LEVELS.step_by(200).map(level).collect()), all))
 }
@@ -128,26 +141,30 @@ pub fn fit(
 mod tests {
     use super::*;
 
-    #[test]
-    fn the_curve_that_matches_people_is_found_unless_it_costs_bits() {
-        let truth = [50, 24, 10];
-        let trials = |cheap_from: usize| -> Vec<_> {
-            let errors = |step: usize| Errors {
-                loss: 1.0 + step as f64,
-                blunders: 0.01 + step as f64 / 500.0,
-                hung_pieces: 0.0,
-                bits: Some(if step < cheap_from { 3.0 } else { 2.0 }),
-            };
-            let band = |rating| Trials {
-                rating,
-                positions: 3000,
-                people: errors(step_at(truth, rating)),
-                model: errors(STEPS),
-                blends: (0..STEPS).map(errors).collect(),
-            };
-            LEVELS.step_by(200).map(band).collect()
+    /// Our loss is in proportion to λ, and people's is ours at `step`.
+    fn band(rating: u16, step: usize, cheap_from: usize) -> Trials {
+        let errors = |step: usize| Errors {
+            loss: lambda(step),
+            blunders: lambda(step) / 300.0,
+            hung_pieces: 0.0,
+            bits: Some(if step < cheap_from { 3.0 } else { 2.0 }),
         };
-        assert_eq!(best_curve(&trials(0)), truth);
-        assert_eq!(best_curve(&trials(14))[2], 14);
+        Trials {
+            rating,
+            positions: 3000,
+            people: errors(step),
+            model: errors(STEPS),
+            blends: (0..STEPS).map(errors).collect(),
+        }
+    }
+
+    #[test]
+    fn levels_match_people_unless_that_costs_bits_or_crowds_them() {
+        assert_eq!(
+            best_steps(&[band(800, 50, 0), band(1000, 45, 0), band(2400, 9, 0)]),
+            [50, 45, 9]
+        );
+        assert_eq!(best_steps(&[band(800, 50, 0), band(2400, 9, 14)]), [50, 14]);
+        assert_eq!(best_steps(&[band(2200, 20, 0), band(2400, 20, 0)]), [21, 19]);
     }
 }
