@@ -1,9 +1,9 @@
-//! Writing files so that a crash loses nothing, and reading versioned JSON.
+//! Finding files, writing them so that a crash loses nothing, and reading versioned JSON.
 
 use std::fmt::Display;
 use std::fs;
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
@@ -70,6 +70,22 @@ pub fn is_same(one: &Path, other: &Path) -> bool {
             .or_else(|| Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?)))
     };
     resolved(one).is_some_and(|one| Some(one) == resolved(other))
+}
+
+/// Expands `*` and `?` where the shell has not, as on Windows. Any other path stays as it is.
+pub fn expand(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let options = glob::MatchOptions {
+        case_sensitive: !cfg!(windows),
+        require_literal_leading_dot: true,
+        ..Default::default()
+    };
+    let matches = |path: &Path| {
+        // Brackets are common in folders' names, and no Windows shell gives them a meaning.
+        let pattern = path.to_str().filter(|_| !path.exists())?.replace('[', "[[]");
+        let found: Vec<_> = glob::glob_with(&pattern, options).ok()?.flatten().collect();
+        (!found.is_empty()).then_some(found)
+    };
+    paths.iter().flat_map(|path| matches(path).unwrap_or(vec![path.clone()])).collect()
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {

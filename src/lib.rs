@@ -1,5 +1,25 @@
 //! plywood learns how people play chess from their games, measures how many bits a move carries,
-//! samples games, and plays through UCI. The command line is its interface; see [`cli`].
+//! samples games, and plays through UCI.
+//!
+//! This library predicts and scores moves with a [`Model`], and plays them with a [`Player`].
+//! Preparing data, training and the rest are commands of the `plywood` binary.
+//!
+//! ```
+//! use plywood::{Game, Model, Player};
+//!
+//! let mut game = Game::default();
+//! game.play("e4 e5")?;
+//! let likeliest = &Model::built_in()?.predict(&game, Some(1500))?[0];
+//! assert_eq!(likeliest.san, "Nf3");
+//!
+//! if let Some(reply) = Player::new(1200, None)?.choose(&game)? {
+//!     game.play(&reply)?;
+//! }
+//! assert!(game.fen().contains(" b "));
+//! # Ok::<(), plywood::Error>(())
+//! ```
+
+#![warn(missing_docs)]
 
 // Each module uses only those above it.
 mod files;
@@ -36,7 +56,12 @@ mod arena;
 
 mod studies;
 
+mod api;
+
+#[doc(hidden)]
 pub mod cli;
+
+pub use api::{Candidate, Entropy, Error, Game, Model, Player};
 
 #[cfg(test)]
 mod testing;

@@ -96,7 +96,7 @@ pub fn build(
                 .games_per_player
                 .is_some_and(|most| !takes_share(game, &mut shares, most))
             {
-                Reason::PlayerShare
+                Reason::GamesPerPlayer
             } else {
                 return true;
             };

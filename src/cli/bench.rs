@@ -6,16 +6,15 @@ use std::time::Instant;
 use anyhow::Result;
 use serde_json::json;
 
-use super::options::{DeviceFlag, ModelFlag, SearcherFlags};
+use super::bench_training::{Gpu, Train, Workload};
+use super::options::{ModelFlag, SearcherFlags};
 use super::output::Format;
 use crate::book::Book;
 use crate::chess::Line;
 use crate::data::{Epd, Games};
 use crate::kernels::instructions;
-use crate::model::ops::Backend;
 use crate::model::{Condition, Predictor};
 use crate::search::{Limits, Request, Settings, Technique};
-use crate::train::{OptimizerKind, Recipe, plies_per_second};
 
 const PREDICTED_GAMES: u64 = 50;
 const PROBED_PLIES: usize = 30;
@@ -24,34 +23,16 @@ const PROBED_PLIES: usize = 30;
 pub enum Args {
     /// Training speed, on steps of 32 random games of 80 plies
     Train(Train),
+    /// The speed at which shards become batches, which is all that the CPU does for a GPU
+    Batches(Workload),
+    /// Compare a GPU's gradients with the CPU's, then train on it for a minute
+    Gpu(Gpu),
     /// The time of one ply of cached inference on one core, over 50 example games
     Predict(Predict),
     /// Search speed on one core, and a node count that is the same on every machine
     Search(Search),
     /// The time of one probe of a book, over the first 30 plies of the example games
     Book(Probe),
-}
-
-#[derive(clap::Args)]
-pub struct Train {
-    /// A TOML file, or the name of a built-in config
-    config: PathBuf,
-    /// Use this width, and an MLP four times as wide
-    #[arg(long, value_name = "N")]
-    width: Option<u16>,
-    /// The optimizer to time, whatever the config's
-    #[arg(long, default_value = "adamw")]
-    optimizer: OptimizerKind,
-    /// Steps to time, after three to warm up
-    #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u32).range(1..))]
-    steps: u32,
-    /// Use plain candle ops on the CPU too, as a GPU does
-    #[arg(long)]
-    plain: bool,
-    #[command(flatten)]
-    device: DeviceFlag,
-    #[command(flatten)]
-    format: Format,
 }
 
 #[derive(clap::Args)]
@@ -91,29 +72,12 @@ impl Args {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Train(args) => args.run(),
+            Self::Batches(args) => args.time_batches(),
+            Self::Gpu(args) => args.run(),
             Self::Predict(args) => args.run(),
             Self::Search(args) => args.run(),
             Self::Book(args) => args.run(),
         }
-    }
-}
-
-impl Train {
-    fn run(self) -> Result<()> {
-        let mut recipe = Recipe::open(&self.config)?;
-        recipe.optimizer.kind = self.optimizer;
-        if let Some(width) = self.width.map(usize::from) {
-            (recipe.model.width, recipe.model.mlp_width) = (width, 4 * width);
-            recipe.check()?;
-        }
-        let device = self.device.open()?;
-        let backend = if self.plain { Backend::Plain } else { Backend::fastest_on(&device) };
-        let speed = plies_per_second(&recipe, &device, backend, self.steps.into())?;
-        let threads = rayon::current_num_threads();
-        let figures = json!({ "plies_per_second": speed, "threads": threads, "instructions": instructions() });
-        self.format.print(&figures, || {
-            format!("{speed:.0} plies/s on {threads} threads, {:?}", instructions())
-        })
     }
 }
 

@@ -12,6 +12,7 @@ use super::options::{GamesFlags, PositionFlags, check_output};
 use super::output::{self, Format};
 use crate::book::{self, Book, BuildOptions, Counts, Offer, Overlay, Policy, Repertoire};
 use crate::chess::notation;
+use crate::files;
 
 #[derive(clap::Subcommand)]
 pub enum Args {
@@ -105,7 +106,8 @@ impl Args {
             }
             Self::Merge { books, out, min_count } => {
                 check_output(&out.path, &books, out.overwrite)?;
-                let (entries, warnings) = book::merge(&books, min_count, &out.path)?;
+                let (entries, warnings) =
+                    book::merge(&files::expand(&books), min_count, &out.path)?;
                 warnings
                     .iter()
                     .for_each(|warning| output::note(format_args!("warning: {warning}")));

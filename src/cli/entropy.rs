@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::options::{DeviceFlag, GamesFlags, ModelFlag, check_output};
+use super::compute::ComputeFlags;
+use super::options::{GamesFlags, ModelFlag, check_output};
 use super::output::{self, Format};
 use crate::data::{Filter, Games, Keep, REFERENCE_MAX_PLIES, Reason};
 use crate::files;
 use crate::measure::{Comparison, Figures, Report, Scorer, Totals};
-use crate::model::ops::Backend;
 use crate::model::{Conditioning, Model};
 use crate::studies::pages::EntropyPage;
 use crate::studies::ply_table::write_rows;
@@ -66,7 +66,7 @@ pub struct Args {
     #[arg(long, default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
-    device: DeviceFlag,
+    compute: ComputeFlags,
     #[command(flatten)]
     format: Format,
 }
@@ -89,8 +89,8 @@ impl Args {
         if let Some((html, csv)) = self.html.as_ref().zip(self.csv.as_ref()) {
             ensure!(!files::is_same(html, csv), "--html and --csv name the same file");
         }
-        let device = self.device.open()?;
-        let placed = |model: Model| model.moved_to(&device, Backend::fastest_on(&device));
+        let compute = self.compute.open(0)?;
+        let placed = |model: Model| model.moved_to(&compute);
         let model = placed(self.model.open()?)?;
         let open_rival =
             |path: &Path| placed(Model::open(Some(path).filter(|&path| path != "built-in"))?);

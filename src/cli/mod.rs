@@ -2,8 +2,11 @@
 
 mod annotate;
 mod bench;
+mod bench_training;
 mod book;
+mod completions;
 mod compress;
+mod compute;
 mod demo;
 mod engine;
 mod entropy;
@@ -90,6 +93,8 @@ enum Command {
     /// Measure speed
     #[command(subcommand)]
     Bench(bench::Args),
+    /// Print the script with which a shell completes these commands
+    Completions(completions::Args),
 }
 
 impl Cli {
@@ -119,6 +124,7 @@ impl Cli {
             Command::Solve(args) => args.run(),
             Command::Tune(args) => args.run(),
             Command::Bench(args) => args.run(),
+            Command::Completions(args) => args.run(),
         }
     }
 }

@@ -1,14 +1,16 @@
 //! Flags that several commands share.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use candle_core::Device;
 use shakmaty::ByColor;
 
+use super::output;
 use crate::chess::{GameInfo, Line, Player, RATINGS, Tier, TimeControl, notation};
 use crate::data::pgn::parse_moves;
-use crate::data::{Filter, Games, Source};
+use crate::data::{Filter, Games, Remote, Source};
 use crate::files;
 use crate::model::{Condition, Model};
 use crate::search::Searcher;
@@ -21,7 +23,8 @@ pub fn check_output<'a>(
     inputs: impl IntoIterator<Item = &'a PathBuf>,
     overwrite: bool,
 ) -> Result<()> {
-    let is_input = inputs.into_iter().any(|input| files::is_same(input, path));
+    let inputs = files::expand(&inputs.into_iter().cloned().collect::<Vec<_>>());
+    let is_input = inputs.iter().any(|input| files::is_same(input, path));
     ensure!(!is_input, "{}: the output would replace an input", path.display());
     ensure!(!path.is_dir(), "{} is a folder; name a file", path.display());
     // Renaming would put a plain file in place of a device or a pipe.
@@ -32,26 +35,31 @@ pub fn check_output<'a>(
 
 #[derive(clap::Args)]
 pub struct GamesFlags {
-    /// PGN files (plain, .zst, .gz, .bz2, .zip), folders of them, or - for standard input
+    /// PGN files (plain, .zst, .gz, .bz2, .zip), folders of them, URLs, lichess:YYYY-MM, or - for standard input
     #[arg(required = true, value_name = "GAMES")]
     pub paths: Vec<PathBuf>,
     /// Use the games before the cut of a cut-off archive
     #[arg(long)]
     allow_truncated: bool,
+    /// Reconnect when a download is silent for this long
+    #[arg(long, value_name = "SECONDS", default_value_t = Remote::PATIENCE_SECONDS, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
 }
 
 impl GamesFlags {
     pub fn names(&self, folder: &Path) -> bool {
-        self.paths.iter().any(|path| files::is_same(path, folder))
+        files::expand(&self.paths).iter().any(|path| files::is_same(path, folder))
     }
 
     pub fn open(&self, filter: Filter) -> Result<Games> {
-        Ok(Games {
-            sources: Source::find(&self.paths)?,
-            filter,
-            allow_truncated: self.allow_truncated,
-            limit: None,
-        })
+        let mut sources = Source::find(&self.paths)?;
+        for source in &mut sources {
+            if let Source::Remote(remote) = source {
+                remote.patience = Duration::from_secs(self.timeout.into());
+                remote.watcher = Arc::new(output::download_watcher()?);
+            }
+        }
+        Ok(Games { sources, filter, allow_truncated: self.allow_truncated, limit: None })
     }
 }
 
@@ -186,30 +194,5 @@ impl PlayerFlags {
             Some(tier) => Condition::of_tier(Some(tier)),
             None => Condition::of_game(&self.info(model), &model.config.tiers),
         }
-    }
-}
-
-#[derive(clap::Args)]
-pub struct DeviceFlag {
-    /// cpu, cuda, cuda:N or metal
-    #[arg(long, default_value = "cpu")]
-    device: String,
-}
-
-impl DeviceFlag {
-    pub fn open(&self) -> Result<Device> {
-        let (kind, number) = self.device.split_once(':').unwrap_or((&self.device, "0"));
-        let device = match (kind, number.parse()) {
-            ("cpu", Ok(0)) => Ok(Device::Cpu),
-            ("cuda", Ok(number)) if cfg!(feature = "cuda") => Device::new_cuda(number),
-            ("metal", Ok(number)) if cfg!(feature = "metal") => Device::new_metal(number),
-            ("cuda" | "metal", Ok(_)) => {
-                bail!(
-                    "this build has no {kind} support; build it with `cargo build --release --features {kind}`"
-                )
-            }
-            _ => bail!("--device {}: the devices are cpu, cuda, cuda:N and metal", self.device),
-        };
-        device.with_context(|| format!("--device {}", self.device))
     }
 }

@@ -2,12 +2,15 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::data::Tally;
+use crate::data::{Tally, Transfer};
+
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
     let mut out = io::stdout().lock();
@@ -18,7 +21,7 @@ pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
 
 pub fn note(text: impl Display) {
     // With standard error gone there is nowhere left to complain.
-    let _ = writeln!(io::stderr(), "{text}");
+    let _ = BARS.suspend(|| writeln!(io::stderr(), "{text}"));
 }
 
 pub fn warn_of_skips(tally: &Tally) {
@@ -27,7 +30,20 @@ pub fn warn_of_skips(tally: &Tally) {
 
 /// Drawn only on a terminal, and cleared when dropped.
 pub fn progress(template: &str) -> Result<ProgressBar> {
-    Ok(ProgressBar::new(1000).with_style(ProgressStyle::with_template(template)?))
+    Ok(BARS.add(ProgressBar::new(1000).with_style(ProgressStyle::with_template(template)?)))
+}
+
+/// Shows how far a download is, and each retry.
+pub fn download_watcher() -> Result<impl Fn(Transfer)> {
+    let bar = progress("{bar:30} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left")?;
+    Ok(move |transfer| match transfer {
+        Transfer::Retrying(notice) => note(notice),
+        Transfer::Advanced { bytes, total } if total == Some(bytes) => bar.finish_and_clear(),
+        Transfer::Advanced { bytes, total } => bar.update(|state| {
+            state.set_len(total.unwrap_or(bytes));
+            state.set_pos(bytes);
+        }),
+    })
 }
 
 #[derive(clap::Args)]

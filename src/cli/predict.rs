@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::options::{ModelFlag, PlayerFlags, PositionFlags};
 use super::output::Format;
-use crate::chess::{Ending, GameResult, Line, notation};
-use crate::model::{Prediction, Predictor};
+use crate::Candidate;
+use crate::chess::{Ending, GameResult, notation};
+use crate::model::Predictor;
 use crate::player::LEVELS;
 
 /// In the table by rating, a move is shown if it is ever this likely.
@@ -30,13 +31,6 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Candidate {
-    uci: String,
-    san: String,
-    probability: f32,
-}
-
-#[derive(Serialize)]
 struct AtRating {
     elo: u16,
     moves: Vec<Candidate>,
@@ -55,19 +49,6 @@ struct Output {
     by_rating: Vec<AtRating>,
 }
 
-/// Likeliest first.
-fn candidates(line: &Line, prediction: &Prediction) -> Vec<Candidate> {
-    let candidate = |(&legal, &probability)| Candidate {
-        uci: notation::uci(legal),
-        san: notation::san(line.position(), legal),
-        probability,
-    };
-    let mut moves: Vec<_> =
-        prediction.moves.iter().zip(&prediction.probabilities).map(candidate).collect();
-    moves.sort_by(|a, b| b.probability.total_cmp(&a.probability));
-    moves
-}
-
 fn by_result(probabilities: [f32; 3]) -> BTreeMap<&'static str, f32> {
     GameResult::ALL.map(GameResult::as_str).into_iter().zip(probabilities).collect()
 }
@@ -82,14 +63,15 @@ impl Args {
         for elo in LEVELS.step_by(200).filter(|_| self.by_rating) {
             let mut predictor =
                 Predictor::new(&model, Some(self.players.at(elo).condition(&model)));
-            by_rating.push(AtRating { elo, moves: candidates(&line, predictor.predict(&line)?) });
+            by_rating
+                .push(AtRating { elo, moves: Candidate::all(&line, predictor.predict(&line)?) });
         }
         let certain =
             |ending: Ending| GameResult::ALL.map(|result| f32::from(result == ending.result()));
         let settled = line.ending().map(certain);
         let output = Output {
             fen: notation::fen(line.position()),
-            moves: candidates(&line, prediction),
+            moves: Candidate::all(&line, prediction),
             by_rating,
             result_next: by_result(settled.unwrap_or(prediction.results)),
             outcome: settled.or(prediction.outcome).map(by_result),

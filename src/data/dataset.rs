@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::shard::{Record, Shard, Summary};
+use super::unfinished::UNFINISHED;
 use crate::chess::Tiers;
 use crate::files;
 
@@ -21,9 +23,18 @@ pub struct Manifest {
     pub validation: Vec<String>,
 }
 
+pub fn holds_shards(folder: &Path) -> bool {
+    [MANIFEST, UNFINISHED].iter().any(|name| folder.join(name).exists())
+}
+
 impl Manifest {
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST);
+        ensure!(
+            path.exists() || !holds_shards(folder),
+            "{}: `plywood prepare` did not finish there; the same command goes on with it",
+            folder.display()
+        );
         ensure!(
             path.exists(),
             "{}: no {MANIFEST} there; `plywood prepare GAMES --out DIR` makes a data folder",
@@ -44,17 +55,24 @@ struct Part {
     path: PathBuf,
     shard: Shard,
     first_game: u64,
+    /// Which of the folders it is in.
+    source: usize,
 }
 
 pub struct Dataset {
     pub tiers: Tiers,
+    pub sources: usize,
     parts: Vec<Part>,
     games: u64,
 }
 
 impl Dataset {
     pub fn open(folders: &[PathBuf], split: Split) -> Result<Self> {
-        let mut dataset = Self { tiers: Tiers::REFERENCE, parts: vec![], games: 0 };
+        // Every shard stays open. If the limit cannot be raised, opening one says so.
+        #[cfg(unix)]
+        let _ = rlimit::increase_nofile_limit(u64::MAX);
+        let mut dataset =
+            Self { tiers: Tiers::REFERENCE, sources: folders.len(), parts: vec![], games: 0 };
         for (index, folder) in folders.iter().enumerate() {
             let manifest = Manifest::read(folder)?;
             ensure!(
@@ -64,12 +82,15 @@ impl Dataset {
                 folders[0].display()
             );
             dataset.tiers = manifest.tiers;
-            for name in if split == Split::Train { manifest.train } else { manifest.validation } {
+            let names = if split == Split::Train { manifest.train } else { manifest.validation };
+            let open = |name: &String| {
                 let path = folder.join(name);
-                let shard = Shard::open(&path).with_context(|| path.display().to_string())?;
+                Ok((Shard::open(&path).with_context(|| path.display().to_string())?, path))
+            };
+            for (shard, path) in names.par_iter().map(open).collect::<Result<Vec<_>>>()? {
                 let first_game = dataset.games;
-                dataset.games += shard.games as u64;
-                dataset.parts.push(Part { path, shard, first_game });
+                dataset.games += shard.games;
+                dataset.parts.push(Part { path, shard, first_game, source: index });
             }
         }
         Ok(dataset)
@@ -93,10 +114,27 @@ impl Dataset {
         self.decode(index, Summary::decode)
     }
 
+    pub fn for_each_summary(&self, mut visit: impl FnMut(Summary)) -> Result<()> {
+        self.parts.iter().try_for_each(|part| {
+            let decode = |bytes: &[u8]| Summary::decode(bytes).context("a game is damaged");
+            let visited = part.shard.for_each_record(|bytes| decode(bytes).map(&mut visit));
+            visited.with_context(|| part.path.display().to_string())
+        })
+    }
+
+    /// Which of the folders a game is in.
+    pub fn source(&self, index: u64) -> usize {
+        self.part(index).source
+    }
+
+    fn part(&self, index: u64) -> &Part {
+        &self.parts[self.parts.partition_point(|part| part.first_game <= index) - 1]
+    }
+
     fn decode<T>(&self, index: u64, decode: fn(&[u8]) -> Option<T>) -> Result<T> {
-        let part = &self.parts[self.parts.partition_point(|part| part.first_game <= index) - 1];
-        let index = (index - part.first_game) as usize;
-        let decoded = part.shard.record(index).and_then(decode);
-        decoded.with_context(|| format!("{}: game {} is damaged", part.path.display(), index + 1))
+        let part = self.part(index);
+        let index = index - part.first_game;
+        let decoded = part.shard.record(index).and_then(|it| decode(&it).context("it is damaged"));
+        decoded.with_context(|| format!("{}: game {}", part.path.display(), index + 1))
     }
 }

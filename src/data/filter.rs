@@ -57,7 +57,7 @@ impl Filter {
         }
         if let Some(least) = self.min_seconds {
             let is_slow = info.time_control.is_some_and(|time| time.seconds() >= least as f32);
-            require(is_slow, Reason::Fast)?;
+            require(is_slow, Reason::TooFast)?;
         }
         if self.keep == Keep::Tiers {
             require(game.setup.is_none(), Reason::SetUpPosition)?;

@@ -1,6 +1,7 @@
 //! Reading and writing PGN, filters, and shards.
 
 mod dataset;
+mod download;
 mod epd;
 mod filter;
 pub mod pgn;
@@ -9,12 +10,14 @@ mod reader;
 mod shard;
 mod skip;
 mod source;
+mod unfinished;
 mod unpack;
 
 pub use dataset::{Dataset, Split};
+pub use download::{Remote, Transfer};
 pub use epd::Epd;
 pub use filter::{Filter, Keep, REFERENCE_MAX_PLIES};
-pub use prepare::{PrepareOptions, Prepared, prepare};
+pub use prepare::{Counts, PrepareOptions, Prepared, Progress, prepare};
 pub use reader::Games;
 pub use shard::{Record, Summary};
 pub use skip::{Reason, Tally};

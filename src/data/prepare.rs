@@ -4,34 +4,52 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::dataset::{FORMAT_VERSION, MANIFEST, Manifest};
+use super::reader::InputChanged;
 use super::shard::{Record, ShardWriter};
+use super::unfinished::{self, Unfinished};
 use super::{Games, Keep, Source, Tally};
 use crate::chess::{Game, Tier};
 use crate::{files, vocab};
 
-const SHARD_BYTES: usize = 256 << 20;
+const LABELS: [&str; 2] = ["train", "validation"];
 
+#[derive(Debug)]
 pub struct PrepareOptions {
     /// The share of games held out.
     pub validation: f64,
     /// Moves made with fewer seconds left stay out of the loss.
     pub min_clock: f32,
+    pub shard_bytes: usize,
 }
 
-#[derive(Default, Serialize)]
-pub struct Prepared {
-    #[serde(flatten)]
-    pub tally: Tally,
-    pub kept: u64,
+#[derive(Default, Serialize, Deserialize)]
+pub struct Counts {
     pub plies: u64,
     pub unscored_plies: u64,
     pub tier_a: u64,
     pub tier_b: u64,
     pub validation_games: u64,
+}
+
+#[derive(Serialize)]
+pub struct Prepared {
+    #[serde(flatten)]
+    pub tally: Tally,
+    pub kept: u64,
+    #[serde(flatten)]
+    pub counts: Counts,
+    /// Those of `kept` that an interrupted run had stored.
+    pub resumed_games: u64,
+}
+
+pub enum Progress {
+    /// An interrupted run has stored this many games, which are now passed over.
+    Resuming(u64),
+    Kept(u64),
 }
 
 /// By the moves alone, so that copies of a game fall on the same side whatever their tags.
@@ -40,55 +58,17 @@ fn is_held_out(game: &Game, share: f64) -> bool {
     ((xxh3_64(&tokens.collect::<Vec<u8>>()) >> 11) as f64) < share * (1u64 << 53) as f64
 }
 
-struct SplitWriter<'a> {
+struct Preparation<'a> {
+    games: &'a Games,
+    options: &'a PrepareOptions,
     folder: &'a Path,
-    label: &'static str,
-    open: Option<ShardWriter>,
-    names: Vec<String>,
+    open: [Option<ShardWriter>; 2],
+    done: Unfinished,
 }
 
-impl SplitWriter<'_> {
-    fn push(&mut self, record: &[u8]) -> Result<()> {
-        let writer = match &mut self.open {
-            Some(writer) => writer,
-            None => self.open.insert(ShardWriter::create(self.folder)?),
-        };
-        writer.push(record)?;
-        if writer.bytes() >= SHARD_BYTES { self.close() } else { Ok(()) }
-    }
-
-    /// The checksum in the name keeps an earlier run's shards whole until the manifest is replaced.
-    fn close(&mut self) -> Result<()> {
-        if let Some(writer) = self.open.take() {
-            let (file, checksum) = writer.finish()?;
-            let name = format!("{}-{:05}-{checksum:016x}.shard", self.label, self.names.len());
-            files::publish(file, &self.folder.join(&name))?;
-            self.names.push(name);
-        }
-        Ok(())
-    }
-}
-
-/// `progress` is told the number of games kept so far.
-pub fn prepare(
-    games: &Games,
-    options: &PrepareOptions,
-    folder: &Path,
-    progress: impl Fn(u64),
-) -> Result<Prepared> {
-    if let Some(shards) = games.sources.iter().find(|source| matches!(source, Source::Shards(_))) {
-        bail!("{}: this folder holds prepared shards; name the PGN files", shards.name());
-    }
-    let _lock = files::lock(folder)?;
-    let cannot_write = || format!("{}: cannot write", folder.display());
-    let mut splits = ["train", "validation"].map(|label| SplitWriter {
-        folder,
-        label,
-        open: None,
-        names: vec![],
-    });
-    let mut prepared = Prepared::default();
-    prepared.tally = games.read(|batch| {
+impl Preparation<'_> {
+    fn store(&mut self, batch: Vec<Game>) -> Result<()> {
+        let (options, counts) = (self.options, &mut self.done.counts);
         let encode = |game: Game| {
             let unhurried =
                 |ply| game.clock_before(ply).is_none_or(|left| left >= options.min_clock);
@@ -96,41 +76,97 @@ pub fn prepare(
             (record.encode(), is_held_out(&record.game, options.validation), record)
         };
         for (bytes, held_out, record) in batch.into_par_iter().map(encode).collect::<Vec<_>>() {
-            splits[usize::from(held_out)].push(&bytes).with_context(cannot_write)?;
-            let tier = games.filter.tiers.of(&record.game.info);
-            prepared.kept += 1;
-            prepared.plies += record.scored.len() as u64;
-            prepared.unscored_plies +=
-                record.scored.iter().filter(|&&scored| !scored).count() as u64;
-            prepared.tier_a += u64::from(tier == Some(Tier::A));
-            prepared.tier_b += u64::from(tier == Some(Tier::B));
-            prepared.validation_games += u64::from(held_out);
+            let writer = match &mut self.open[usize::from(held_out)] {
+                Some(writer) => writer,
+                none => none.insert(ShardWriter::create(self.folder)?),
+            };
+            writer.push(&bytes)?;
+            let tier = self.games.filter.tiers.of(&record.game.info);
+            counts.plies += record.scored.len() as u64;
+            counts.unscored_plies += record.scored.iter().filter(|&&scored| !scored).count() as u64;
+            counts.tier_a += u64::from(tier == Some(Tier::A));
+            counts.tier_b += u64::from(tier == Some(Tier::B));
+            counts.validation_games += u64::from(held_out);
         }
-        progress(prepared.kept);
         Ok(())
-    })?;
-    if prepared.kept == 0 {
-        let advice = "; --keep all keeps games of any rating, speed and length";
-        return Err(prepared.tally.nothing_left(if games.filter.keep == Keep::Tiers {
-            advice
-        } else {
-            ""
-        }));
     }
-    splits.iter_mut().try_for_each(SplitWriter::close).with_context(cannot_write)?;
-    let [train, validation] = splits.map(|split| split.names);
-    let tiers = games.filter.tiers;
+
+    fn is_full(&self) -> bool {
+        self.open.iter().flatten().any(|writer| writer.bytes() >= self.options.shard_bytes)
+    }
+
+    /// Both at once, so that they end at the same game. The checksum in a name keeps an earlier
+    /// run's shards whole until the manifest is replaced.
+    fn close_shards(&mut self) -> Result<()> {
+        for ((open, names), label) in self.open.iter_mut().zip(&mut self.done.shards).zip(LABELS) {
+            if let Some(writer) = open.take() {
+                let (file, checksum) = writer.finish()?;
+                let name = format!("{label}-{:05}-{checksum:016x}.shard", names.len());
+                files::publish(file, &self.folder.join(&name))?;
+                names.push(name);
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn prepare(
+    games: &Games,
+    options: &PrepareOptions,
+    folder: &Path,
+    progress: impl Fn(Progress),
+) -> Result<Prepared> {
+    if let Some(shards) = games.sources.iter().find(|source| matches!(source, Source::Shards(_))) {
+        bail!("{}: this folder holds prepared shards; name the PGN files", shards.name());
+    }
+    let _lock = files::lock(folder)?;
+    let cannot_write = || format!("{}: cannot write", folder.display());
+    let names: Vec<_> = games.sources.iter().map(Source::name).collect();
+    let settings = xxh3_64(format!("{names:?} {:?} {options:?}", games.filter).as_bytes());
+    let format_version = unfinished::FORMAT_VERSION;
+    let done = Unfinished::find(folder, settings)
+        .filter(|found| games.limit.is_none_or(|limit| found.bookmark.kept < limit))
+        .unwrap_or(Unfinished { format_version, settings, ..Unfinished::default() });
+    let start = done.bookmark.clone();
+    let resumed_games = start.kept;
+    if resumed_games > 0 {
+        progress(Progress::Resuming(resumed_games));
+    }
+    let mut work = Preparation { games, options, folder, open: [None, None], done };
+    let end = games.read_from(start, |batch, bookmark| {
+        work.store(batch).with_context(cannot_write)?;
+        if work.is_full() {
+            work.close_shards().with_context(cannot_write)?;
+            work.done.bookmark = bookmark.clone();
+            work.done.save(folder)?;
+        }
+        progress(Progress::Kept(bookmark.kept));
+        Ok(())
+    });
+    if end.as_ref().is_err_and(|error| error.is::<InputChanged>()) {
+        Unfinished::forget(folder)?;
+        bail!("{}: {InputChanged}; run the command again, and it starts over", folder.display());
+    }
+    let end = end?;
+    if end.kept == 0 {
+        let advice = "; --keep all keeps games of any rating, speed and length";
+        let advice = if games.filter.keep == Keep::Tiers { advice } else { "" };
+        return Err(end.tally.nothing_left(advice));
+    }
+    work.close_shards().with_context(cannot_write)?;
+    let ([train, validation], tiers) = (work.done.shards, games.filter.tiers);
     let manifest = Manifest { format_version: FORMAT_VERSION, tiers, train, validation };
     files::write_json(&folder.join(MANIFEST), &manifest)?;
+    Unfinished::forget(folder)?;
     remove_replaced_shards(folder, &manifest).with_context(cannot_write)?;
-    Ok(prepared)
+    Ok(Prepared { tally: end.tally, kept: end.kept, counts: work.done.counts, resumed_games })
 }
 
 fn remove_replaced_shards(folder: &Path, manifest: &Manifest) -> Result<()> {
     for entry in std::fs::read_dir(folder)? {
         let name = entry?.file_name().to_string_lossy().into_owned();
         let is_ours = name.ends_with(".shard")
-            && (name.starts_with("train-") || name.starts_with("validation-"));
+            && name.split_once('-').is_some_and(|(label, _)| LABELS.contains(&label));
         if is_ours && !manifest.train.contains(&name) && !manifest.validation.contains(&name) {
             std::fs::remove_file(folder.join(name))?;
         }

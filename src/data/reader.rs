@@ -1,10 +1,13 @@
 //! The one way in for games: streams them from any source, in order, working on all cores.
 
+use std::fmt;
 use std::io::{self, ErrorKind, Read};
 use std::sync::mpsc::{SyncSender, sync_channel};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::pgn::{Frame, Framer, Lines, parse_game, write_game};
 use super::skip::{Reason, Skip};
@@ -30,6 +33,25 @@ pub struct Written {
     pub game: Option<Game>,
 }
 
+/// How far reading has come.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Bookmark {
+    pub tally: Tally,
+    pub kept: u64,
+    /// Of the text of the games that were read.
+    digest: u64,
+}
+
+/// The error for a bookmark that was made in other games.
+#[derive(Debug)]
+pub struct InputChanged;
+
+impl fmt::Display for InputChanged {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("the games are not those that the interrupted run read")
+    }
+}
+
 enum Unparsed {
     Text(Frame),
     /// A game from shards, and its number there.
@@ -37,6 +59,13 @@ enum Unparsed {
     CutOff {
         line: u64,
     },
+}
+
+impl Unparsed {
+    fn added_to(&self, digest: u64) -> u64 {
+        let text = if let Self::Text(frame) = self { &*frame.text } else { "" };
+        xxh3_64_with_seed(text.as_bytes(), digest)
+    }
 }
 
 enum Message {
@@ -62,35 +91,60 @@ impl Games {
 
     /// Hands the kept games to `take`, in order, a batch at a time.
     pub fn read(&self, mut take: impl FnMut(Vec<Game>) -> Result<()>) -> Result<Tally> {
-        self.read_batches(false, |batch| take(batch.into_iter().filter_map(|it| it.game).collect()))
+        Ok(self.read_from(Bookmark::default(), |batch, _| take(batch))?.tally)
+    }
+
+    /// As `read`, but the games before `start` are passed over without being parsed.
+    pub fn read_from(
+        &self,
+        start: Bookmark,
+        mut take: impl FnMut(Vec<Game>, &Bookmark) -> Result<()>,
+    ) -> Result<Bookmark> {
+        self.read_batches(start, false, |batch, bookmark| {
+            take(batch.into_iter().filter_map(|it| it.game).collect(), bookmark)
+        })
     }
 
     /// As `read`, but with each game's text, that of the skipped games too.
-    pub fn read_written(&self, take: impl FnMut(Vec<Written>) -> Result<()>) -> Result<Tally> {
-        self.read_batches(true, take)
+    pub fn read_written(&self, mut take: impl FnMut(Vec<Written>) -> Result<()>) -> Result<Tally> {
+        Ok(self.read_batches(Bookmark::default(), true, |batch, _| take(batch))?.tally)
     }
 
     fn read_batches(
         &self,
+        mut at: Bookmark,
         with_text: bool,
-        mut take: impl FnMut(Vec<Written>) -> Result<()>,
-    ) -> Result<Tally> {
+        mut take: impl FnMut(Vec<Written>, &Bookmark) -> Result<()>,
+    ) -> Result<Bookmark> {
         let (sender, receiver) = sync_channel(4);
         let (sources, allow_truncated) = (self.sources.clone(), self.allow_truncated);
         // Not scoped: after an early stop it may still be waiting for standard input.
         let producer = std::thread::spawn(move || {
             sources.iter().try_for_each(|source| produce(source, allow_truncated, &sender))
         });
-        let mut tally = Tally::default();
-        let mut room = self.limit.unwrap_or(u64::MAX);
+        let (mut to_pass, mut digest) = (at.tally.read, 0);
+        let limit = self.limit.unwrap_or(u64::MAX);
         for message in receiver {
-            let (file, games) = match message {
+            let (file, mut games) = match message {
                 Message::Batch { file, games } => (file, games),
                 Message::Warning(warning) => {
-                    tally.warnings.push(warning);
+                    at.tally.warnings.push(warning);
                     continue;
                 }
             };
+            if to_pass > 0 {
+                let passed = games.drain(..to_pass.min(games.len() as u64) as usize);
+                to_pass -= passed.len() as u64;
+                digest = passed.fold(digest, |digest, game| game.added_to(digest));
+                ensure!(to_pass > 0 || digest == at.digest, InputChanged);
+            }
+            let digests: Vec<_> = games
+                .iter()
+                .map(|game| {
+                    digest = game.added_to(digest);
+                    digest
+                })
+                .collect();
             let text_of = |game: &Unparsed| match game {
                 Unparsed::Text(frame) if with_text => frame.text.clone(),
                 Unparsed::Stored(game, number) if with_text => {
@@ -101,24 +155,23 @@ impl Games {
             let parsed: Vec<_> =
                 games.into_par_iter().map(|game| (text_of(&game), self.admit(game))).collect();
             let mut batch = Vec::with_capacity(parsed.len());
-            for (text, outcome) in parsed {
-                if room == 0 {
+            for ((text, outcome), digest) in parsed.into_iter().zip(digests) {
+                if at.kept == limit {
                     break;
                 }
-                tally.read += 1;
-                room -= u64::from(outcome.is_ok());
-                batch.push(Written {
-                    text,
-                    game: outcome.inspect_err(|skip| tally.skip(&file, skip)).ok(),
-                });
+                at.tally.read += 1;
+                (at.kept, at.digest) = (at.kept + u64::from(outcome.is_ok()), digest);
+                let game = outcome.inspect_err(|skip| at.tally.skip(&file, skip)).ok();
+                batch.push(Written { text, game });
             }
-            take(batch)?;
-            if room == 0 {
-                return Ok(tally);
+            take(batch, &at)?;
+            if at.kept == limit {
+                return Ok(at);
             }
         }
         producer.join().map_err(|_| anyhow!("the reading thread failed"))??;
-        Ok(tally)
+        ensure!(to_pass == 0, InputChanged);
+        Ok(at)
     }
 
     fn admit(&self, unparsed: Unparsed) -> Result<Game, Skip> {

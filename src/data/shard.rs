@@ -1,19 +1,23 @@
 //! The shard file: games as records, then an index. `docs/formats.md` has the layout.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
-use memmap2::Mmap;
 use shakmaty::{ByColor, Position};
 use tempfile::NamedTempFile;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::chess::{Date, Game, GameInfo, GameResult, Player, Termination, TimeControl, notation};
 use crate::{files, vocab};
 
 const MAGIC: &[u8; 12] = b"PLYSHARD\x01\0\0\0";
+/// The number of games, and the checksum.
+const TAIL_BYTES: u64 = 12;
+const BUFFER_BYTES: usize = 1 << 18;
+const DAMAGED: &str = "the shard is damaged or cut off; run `plywood prepare` again";
 /// Set on a move token that stays out of the loss.
 const UNSCORED: u16 = 1 << 15;
 
@@ -143,7 +147,7 @@ pub struct ShardWriter {
 
 impl ShardWriter {
     pub fn create(folder: &Path) -> Result<Self> {
-        let file = BufWriter::with_capacity(1 << 18, files::temporary_in(folder)?);
+        let file = BufWriter::with_capacity(BUFFER_BYTES, files::temporary_in(folder)?);
         let mut writer = Self { file, checksum: Xxh3::new(), ends: vec![], length: 0 };
         writer.write(MAGIC)?;
         Ok(writer)
@@ -177,36 +181,71 @@ impl ShardWriter {
     }
 }
 
+/// Read piece by piece and not mapped, so that memory does not grow with the data.
 pub struct Shard {
-    map: Mmap,
-    index_start: usize,
-    pub games: usize,
+    file: Mutex<File>,
+    index_start: u64,
+    pub games: u64,
     pub checksum: u64,
+}
+
+fn read_at(file: &mut File, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; length as usize];
+    file.seek(SeekFrom::Start(offset))?;
+    file.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn offsets(index: &[u8]) -> impl Iterator<Item = u64> {
+    index.as_chunks().0.iter().map(|&end| u32::from_le_bytes(end).into())
 }
 
 impl Shard {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = File::open(path)?;
-        // SAFETY: a shard is complete before it gets its name, and plywood never writes to it again.
-        let map = unsafe { Mmap::map(&file)? };
-        ensure!(map.starts_with(MAGIC), "not a shard of format version 1");
-        let damaged = "the shard is damaged or cut off; run `plywood prepare` again";
-        let (body, checksum) = map.split_last_chunk().context(damaged)?;
-        let checksum = u64::from_le_bytes(*checksum);
-        ensure!(xxh3_64(body) == checksum, damaged);
-        let (rest, games) = body.split_last_chunk().context(damaged)?;
-        let games = u32::from_le_bytes(*games) as usize;
-        let index_start = rest.len().checked_sub(4 * games).context(damaged)?;
-        Ok(Self { map, index_start, games, checksum })
+        let mut file = File::open(path)?;
+        let length = file.metadata()?.len();
+        let head = read_at(&mut file, 0, length.min(MAGIC.len() as u64))?;
+        ensure!(head == MAGIC, "not a shard of format version 1");
+        let tail_start = length - TAIL_BYTES;
+        let tail = read_at(&mut file, tail_start, TAIL_BYTES)?;
+        let games = u64::from(u32::from_le_bytes(tail[..4].try_into()?));
+        let checksum = u64::from_le_bytes(tail[4..].try_into()?);
+        file.rewind()?;
+        let mut hash = Xxh3::new();
+        io::copy(&mut BufReader::with_capacity(BUFFER_BYTES, (&file).take(length - 8)), &mut hash)?;
+        ensure!(hash.digest() == checksum, DAMAGED);
+        let index_start = tail_start.checked_sub(4 * games).context(DAMAGED)?;
+        Ok(Self { file: file.into(), index_start, games, checksum })
     }
 
-    pub fn record(&self, index: usize) -> Option<&[u8]> {
-        let end = |index: usize| {
-            let bytes = self.map.get(self.index_start + 4 * index..)?.first_chunk()?;
-            Some(u32::from_le_bytes(*bytes) as usize)
-        };
-        let start = if index == 0 { MAGIC.len() } else { end(index - 1)? };
-        self.map.get(start..end(index)?)
+    fn file(&self) -> MutexGuard<'_, File> {
+        self.file.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn length_between(&self, start: u64, end: u64) -> Result<u64> {
+        end.checked_sub(start).filter(|_| end <= self.index_start).context(DAMAGED)
+    }
+
+    pub fn record(&self, index: u64) -> Result<Vec<u8>> {
+        let mut file = self.file();
+        let index_bytes = read_at(&mut file, self.index_start + 4 * index - 4, 8)?;
+        let ends: Vec<_> = offsets(&index_bytes).collect();
+        let start = if index == 0 { MAGIC.len() as u64 } else { ends[0] };
+        Ok(read_at(&mut file, start, self.length_between(start, ends[1])?)?)
+    }
+
+    /// In order, which is much faster than one by one.
+    pub fn for_each_record(&self, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let (mut file, mut start, mut bytes) = (self.file(), MAGIC.len() as u64, vec![]);
+        let index = read_at(&mut file, self.index_start, 4 * self.games)?;
+        file.seek(SeekFrom::Start(start))?;
+        let mut records = BufReader::with_capacity(BUFFER_BYTES, &*file);
+        for end in offsets(&index) {
+            bytes.resize(self.length_between(std::mem::replace(&mut start, end), end)? as usize, 0);
+            records.read_exact(&mut bytes)?;
+            visit(&bytes)?;
+        }
+        Ok(())
     }
 }
 

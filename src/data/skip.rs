@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Reason {
     IllegalMove,
     AmbiguousMove,
@@ -24,9 +25,9 @@ pub enum Reason {
     BelowTiers,
     TooLong,
     OtherColour,
-    PlayerShare,
+    GamesPerPlayer,
     LowRating,
-    Fast,
+    TooFast,
 }
 
 impl Reason {
@@ -50,9 +51,9 @@ impl Reason {
             Self::BelowTiers => "below_tiers",
             Self::TooLong => "too_long",
             Self::OtherColour => "other_colour",
-            Self::PlayerShare => "games_per_player",
+            Self::GamesPerPlayer => "games_per_player",
             Self::LowRating => "low_rating",
-            Self::Fast => "too_fast",
+            Self::TooFast => "too_fast",
         }
     }
 
@@ -75,7 +76,7 @@ pub struct Skip {
     pub detail: String,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
     pub read: u64,
     pub skipped: BTreeMap<Reason, u64>,

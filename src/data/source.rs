@@ -1,4 +1,4 @@
-//! Where games come from: files, folders, shards and standard input.
+//! Where games come from: files, folders, shards, web servers and standard input.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
 
-use super::dataset;
 use super::unpack::{Unpacker, Visitor, is_hidden, looks_like_games};
+use super::{Remote, dataset};
+use crate::files;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Source {
     StandardInput,
     File(PathBuf),
@@ -19,6 +20,7 @@ pub enum Source {
     Guess(PathBuf),
     /// A folder that `prepare` wrote.
     Shards(PathBuf),
+    Remote(Remote),
     BuiltIn {
         name: &'static str,
         bytes: &'static [u8],
@@ -35,15 +37,17 @@ impl Source {
         bytes: include_bytes!("../../datasets/example.pgn"),
     };
 
-    /// Expands folders, in the order of their files' names.
+    /// Expands patterns and folders, in the order of their files' names.
     pub fn find(paths: &[PathBuf]) -> Result<Vec<Self>> {
         let mut sources = vec![];
-        for path in paths {
+        for path in &files::expand(paths) {
             if path.as_os_str() == "-" {
                 sources.push(Self::StandardInput);
+            } else if let Some(remote) = Remote::named(&path.to_string_lossy())? {
+                sources.push(Self::Remote(remote));
             } else if !path.metadata().with_context(|| path.display().to_string())?.is_dir() {
                 sources.push(Self::File(path.clone()));
-            } else if path.join(dataset::MANIFEST).exists() {
+            } else if dataset::holds_shards(path) {
                 sources.push(Self::Shards(path.clone()));
             } else {
                 let found = |path: PathBuf| match path.file_name().is_some_and(names_pgn) {
@@ -60,6 +64,7 @@ impl Source {
         match self {
             Self::StandardInput => "standard input".into(),
             Self::File(path) | Self::Guess(path) | Self::Shards(path) => path.display().to_string(),
+            Self::Remote(remote) => remote.url.clone(),
             Self::BuiltIn { name, .. } => (*name).into(),
         }
     }
@@ -70,6 +75,7 @@ impl Source {
         match self {
             Self::StandardInput => unpacker.unpack(&name, &mut io::stdin().lock(), 0),
             Self::BuiltIn { bytes, .. } => unpacker.unpack(&name, &mut &**bytes, 0),
+            Self::Remote(remote) => unpacker.unpack(&name, &mut remote.open(), 0),
             Self::Shards(_) => bail!("{name}: this folder holds prepared shards, not PGN"),
             Self::File(path) | Self::Guess(path) => {
                 unpacker.unpack_file(&name, File::open(path).context(name.clone())?)

@@ -2,9 +2,9 @@
 
 use shakmaty::{Move, Position};
 
-use super::Condition;
 use super::inputs::Inputs;
 use super::ops::{Choices, Spans};
+use super::{Architecture, Condition};
 use crate::chess::{GameResult, Line};
 use crate::vocab;
 
@@ -53,7 +53,8 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub(super) fn new(inputs: Inputs) -> Self {
+    pub fn new(model: &Architecture) -> Self {
+        let inputs = Inputs::new(model.sight.is_some());
         Self { inputs, tokens: TokenTargets::default(), sighted: SightedTargets::default() }
     }
 

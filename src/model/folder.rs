@@ -7,8 +7,7 @@ use anyhow::{Context, Result, ensure};
 use candle_core::{DType, Device, Tensor};
 use serde::{Deserialize, Serialize};
 
-use super::ops::Backend;
-use super::{ModelConfig, Network, Parameters};
+use super::{Compute, ModelConfig, Network, Parameters};
 use crate::{files, vocab};
 
 const CONFIG: &str = "config.json";
@@ -51,22 +50,25 @@ pub struct Model {
     pub config: ModelConfig,
     pub parameters: Parameters,
     pub(super) network: Network,
-    pub(super) backend: Backend,
+    pub(super) compute: Compute,
 }
 
 impl Model {
     pub fn new(config: ModelConfig, tensors: &HashMap<String, Tensor>) -> Result<Self> {
         let parameters = Parameters::from_tensors(&config.model, tensors)?;
         let network = parameters.network(&config.model, &[])?;
-        Ok(Self { config, parameters, network, backend: Backend::Fused })
+        Ok(Self { config, parameters, network, compute: Compute::CPU })
     }
 
     /// With plain ops, predictions are neither cached nor exact.
-    pub fn moved_to(mut self, device: &Device, backend: Backend) -> Result<Self> {
+    pub fn moved_to(mut self, compute: &Compute) -> Result<Self> {
         for parameter in &mut self.parameters.0 {
-            parameter.value = parameter.value.to_device(device)?;
+            parameter.value = parameter.value.to_device(&compute.device)?;
         }
-        Ok(Self { network: self.parameters.network(&self.config.model, &[])?, backend, ..self })
+        // Other threads, whose GPU streams are their own, must find the weights there.
+        compute.device.synchronize()?;
+        let network = self.parameters.network(&self.config.model, &[])?;
+        Ok(Self { network, compute: compute.clone(), ..self })
     }
 
     /// The model in `folder`, or the built-in one.

@@ -1,6 +1,7 @@
 //! The transformer: its inputs and layers, model folders, and exact cached inference.
 
 mod batch;
+mod compute;
 mod condition;
 mod config;
 mod folder;
@@ -15,6 +16,7 @@ mod tests;
 mod trunk;
 
 pub use batch::{Batch, Example};
+pub use compute::Compute;
 pub use condition::{Condition, Conditioning};
 pub use config::{Architecture, FittedPlayer, ModelConfig};
 pub use folder::{CALIBRATION, Digest, Model, Storage, holds_model, remove_model, save_model};

@@ -70,10 +70,6 @@ impl Network {
         Inputs::new(matches!(self.head, Head::Sighted { .. }))
     }
 
-    pub fn empty_batch(&self) -> Batch {
-        Batch::new(self.empty_inputs())
-    }
-
     pub(super) fn forward(&self, backend: Backend, inputs: &Inputs, past: Past) -> Result<Logits> {
         let device = self.embeddings.value.device();
         let embedded = ops::embed(backend, &self.embeddings, &inputs.ids(device)?)?;

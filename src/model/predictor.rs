@@ -4,6 +4,7 @@
 //! its plies were fed one at a time or together.
 
 use std::ops::{Deref, Range};
+use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
 use candle_core::Tensor;
@@ -22,6 +23,9 @@ use crate::vocab;
 const SMALLEST_PROBABILITY: f32 = 1e-30;
 /// Bounds the memory that a very long game takes.
 const ROWS_AT_ONCE: usize = 256;
+
+/// candle gives each thread a CUDA stream of its own, but all share one cuBLAS workspace.
+static GPU_TURN: Mutex<()> = Mutex::new(());
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Prediction {
@@ -118,9 +122,9 @@ impl Stream {
     fn follow(&mut self, model: &Model, line: &Line, rows_kept: usize) -> Result<()> {
         let rows = line.moves().len() + 1;
         // Plain ops have no cache, so they take the whole line at once.
-        let (rows_kept, at_once) = match model.backend {
+        let (rows_kept, at_once) = match model.compute.backend {
             Backend::Fused => (rows_kept, ROWS_AT_ONCE),
-            Backend::Plain => (0, rows),
+            Backend::Plain(_) => (0, rows),
         };
         self.predictions.truncate(rows_kept);
         self.cache.truncate(self.predictions.len());
@@ -146,12 +150,13 @@ impl Stream {
         let mut inputs = model.network.empty_inputs();
         let legal = inputs.push(line, plies.clone(), &self.condition);
         let positions = plies.map(|ply| line.position_at(ply));
-        let past = match model.backend {
+        let past = match model.compute.backend {
             Backend::Fused => Past::Cached(&mut self.cache),
-            Backend::Plain => Past::Sequences(&inputs.sequences),
+            Backend::Plain(_) => Past::Sequences(&inputs.sequences),
         };
+        let _turn = (!model.compute.device.is_cpu()).then(|| GPU_TURN.lock());
         let read = |logits: &Tensor| logits.flatten_all()?.to_vec1::<f32>();
-        Ok(match model.network.forward(model.backend, &inputs, past)? {
+        Ok(match model.network.forward(model.compute.backend, &inputs, past)? {
             Logits::Tokens(logits) => {
                 let logits = read(&logits)?;
                 let rows = logits.chunks_exact(vocab::SIZE).zip(positions);

@@ -6,7 +6,7 @@ use candle_core::Tensor;
 use super::ParameterKind;
 use super::config::{Sight, Stack};
 use super::inputs::{MOVE_FACTS, SQUARE_IDS, SightedInputs};
-use super::ops::{self, Backend, Spans, Weight};
+use super::ops::{self, Backend, Shortlist, Spans, Weight};
 use super::parameters::Builder;
 use super::trunk::{Past, Trunk};
 
@@ -111,17 +111,14 @@ impl SightedHead {
         let mut moves = (self.glance.forward(backend, &facts, hidden, spans)? + by_squares)?;
         let mut glanced = None;
         if let Some(study) = &self.study {
-            let (rows, spans) = (
-                ops::shortlist(backend, &moves, spans, self.shortlist)?,
-                spans.shortened(self.shortlist),
-            );
-            let places = spans
+            let shortlist = Shortlist::new(backend, &moves, spans, self.shortlist)?;
+            let places = (shortlist.spans)
                 .iter()
                 .flat_map(|span| (0..span.len()).map(|place| (MOVE_FACTS.ids + place) as u32));
             let places = Tensor::from_iter(places, device)?.unsqueeze(1)?;
-            let facts = Tensor::cat(&[facts.index_select(&rows, 0)?, places], 1)?;
-            let corrected =
-                moves.index_add(&rows, &study.forward(backend, &facts, hidden, &spans)?, 0)?;
+            let facts = Tensor::cat(&[facts.index_select(&shortlist.rows, 0)?, places], 1)?;
+            let corrections = study.forward(backend, &facts, hidden, &shortlist.spans)?;
+            let corrected = shortlist.correct(&moves, spans, &corrections)?;
             glanced = Some(std::mem::replace(&mut moves, corrected));
         }
         Ok(SightedLogits {

@@ -1,6 +1,7 @@
 //! Both kinds of model against their references: finite differences, plain ops, and no cache.
 
 use candle_core::{Device, Tensor};
+use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -8,13 +9,15 @@ use shakmaty::Position;
 
 use super::config::{Sight, Stack};
 use super::network::Logits;
-use super::ops::Backend;
 use super::ops::bridge::modify;
+use super::ops::{Backend, Precision};
 use super::trunk::{Cache, Past};
 use super::*;
 use crate::chess::{GameResult, Line, Tier, Tiers};
 use crate::data::pgn::parse_moves;
 use crate::testing::{example, random_line};
+
+const PLAIN: Backend = Backend::Plain(Precision::F32);
 
 /// Small, with a context shorter than the test games and a head width that is no multiple of 16.
 fn architectures() -> [Architecture; 2] {
@@ -49,8 +52,8 @@ fn flat(tensor: &Tensor) -> Vec<f32> {
     tensor.flatten_all().unwrap().to_vec1().unwrap()
 }
 
-fn batch(network: &Network, plies: usize) -> Batch {
-    let mut batch = network.empty_batch();
+fn batch(architecture: &Architecture, plies: usize) -> Batch {
+    let mut batch = Batch::new(architecture);
     batch.push(&example(1, plies, Some(GameResult::BlackWins)));
     batch.push(&example(2, 1, None));
     let mated =
@@ -67,7 +70,7 @@ fn loss_and_gradients(
     let parameters = stirred(architecture).into_trainable(&Device::Cpu).unwrap();
     let sums: Vec<Tensor> = parameters.0.iter().map(|p| p.value.zeros_like().unwrap()).collect();
     let network = parameters.network(architecture, &sums).unwrap();
-    let loss = network.loss(backend, &batch(&network, plies), 0.3).unwrap();
+    let loss = network.loss(backend, &batch(architecture, plies), 0.3).unwrap();
     let store = loss.backward().unwrap();
     let gradients =
         parameters.0.iter().zip(&sums).map(|(p, sum)| flat(store.get(&p.value).unwrap_or(sum)));
@@ -79,14 +82,23 @@ fn length(values: impl IntoIterator<Item = f32>) -> f32 {
 }
 
 #[test]
-fn fused_ops_give_the_loss_and_gradients_of_plain_ops() {
-    for architecture in architectures() {
-        let (plain_loss, plain) = loss_and_gradients(&architecture, Backend::Plain, 70);
-        let (fused_loss, fused) = loss_and_gradients(&architecture, Backend::Fused, 70);
-        assert!((plain_loss / fused_loss - 1.0).abs() < 1e-5, "{plain_loss} {fused_loss}");
-        for ((plain, fused), parameter) in plain.iter().zip(&fused).zip(&stirred(&architecture).0) {
-            let error = length(plain.iter().zip(fused).map(|(a, b)| a - b));
-            assert!(error < 1e-4 * length(plain.iter().copied()), "{}: {error}", parameter.name);
+fn the_ops_of_a_gpu_give_the_loss_and_gradients_of_the_fused_ones() {
+    for (architecture, plies) in architectures().into_iter().cartesian_product([70, 12]) {
+        let (fused_loss, fused) = loss_and_gradients(&architecture, Backend::Fused, plies);
+        for (precision, tolerance) in [(Precision::F32, 1e-4), (Precision::Bf16, 0.1)] {
+            let (loss, plain) = loss_and_gradients(&architecture, Backend::Plain(precision), plies);
+            assert!((loss / fused_loss - 1.0).abs() < tolerance / 30.0, "{loss} {fused_loss}");
+            let mut worst = 0.0;
+            for ((plain, fused), parameter) in
+                plain.iter().zip(&fused).zip(&stirred(&architecture).0)
+            {
+                let error =
+                    length(plain.iter().zip(fused).map(|(a, b)| a - b)) / length(fused.clone());
+                assert!(error < tolerance, "{precision:?} {}: {error}", parameter.name);
+                worst = error.max(worst);
+            }
+            // Half precision really was used.
+            assert_eq!(worst > 1e-3, precision == Precision::Bf16);
         }
     }
 }
@@ -99,7 +111,7 @@ fn every_gradient_matches_finite_differences() {
         let (_, gradients) = loss_and_gradients(&architecture, Backend::Fused, 6);
         let parameters = stirred(&architecture);
         let network = parameters.network(&architecture, &[]).unwrap();
-        let batch = batch(&network, 6);
+        let batch = batch(&architecture, 6);
         for (parameter, gradient) in parameters.0.iter().zip(gradients) {
             let (original, size) = (flat(&parameter.value), length(gradient.iter().copied()));
             assert!(size > 1e-3, "{} gets no gradient", parameter.name);
@@ -155,7 +167,7 @@ fn cached_inference_has_the_bits_of_uncached_and_is_near_plain_ops() {
             stepwise.iter_mut().zip(row).for_each(|(all, row)| all.extend(row));
         }
         assert!(stepwise == whole);
-        let plain = logits(&model, Backend::Plain, &line, 0..111, None);
+        let plain = logits(&model, PLAIN, &line, 0..111, None);
         assert!(plain.concat().iter().zip(whole.concat()).all(|(a, b)| (a - b).abs() < 1e-3));
     }
 }
@@ -164,7 +176,7 @@ fn cached_inference_has_the_bits_of_uncached_and_is_near_plain_ops() {
 fn cutting_a_game_short_changes_no_earlier_logit() {
     let line = random_line(6, 90);
     for model in architectures().iter().map(model) {
-        for backend in [Backend::Fused, Backend::Plain] {
+        for backend in [Backend::Fused, PLAIN] {
             let whole = logits(&model, backend, &line, 0..91, None);
             for cut in [0, 1, 2, 17, 50, 89] {
                 let short = Line::new(line.position_at(0).clone(), &line.moves()[..cut]);
@@ -216,8 +228,9 @@ fn a_predictor_follows_takebacks_new_positions_and_long_games() {
 fn a_model_on_plain_ops_predicts_as_the_exact_one() {
     let line = random_line(9, 30);
     for architecture in architectures() {
-        let [exact, plain] = [Backend::Fused, Backend::Plain].map(|backend| {
-            let model = model(&architecture).moved_to(&Device::Cpu, backend).unwrap();
+        let [exact, plain] = [Backend::Fused, PLAIN].map(|backend| {
+            let model =
+                model(&architecture).moved_to(&Compute { backend, ..Compute::CPU }).unwrap();
             let mut predictor = Predictor::new(&model, None);
             predictor.predict(&random_line(9, 10)).unwrap();
             predictor.predict(&line).unwrap().probabilities.clone()

@@ -3,12 +3,14 @@
 use shakmaty::{Move, Position, Role};
 
 use super::Analysis;
+use crate::chess::tactics::net_gain;
 use crate::chess::{Line, ply_number};
 use crate::search::Score;
 
 /// Weaker people do stalemate, and do fail to mate.
 const FINISHES_FROM: u16 = 1200;
 const FAR_AHEAD: Score = Score(500);
+const LOST: Score = Score(-500);
 const FAR_BEHIND: i32 = -300;
 /// Over these plies without a capture or a pawn move, the search takes over a won game.
 const DITHERING: [f64; 2] = [16.0, 36.0];
@@ -16,9 +18,10 @@ const FINISHING_NODES: u64 = 30_000;
 const FEWEST_NODES: u64 = 400;
 const OPENING_PLIES: usize = 20;
 
-/// Factors on a move's chance. Neither is zero, since people do play such moves.
+/// Factors on a move's chance. None is zero, since people do play such moves.
 const NEVER: f64 = 1e-7;
 const SELDOM: f64 = 1e-3;
+const RELUCTANTLY: f64 = 0.1;
 
 pub struct Conduct {
     /// By a short search.
@@ -58,6 +61,14 @@ fn waste(recent: &Line, played: Move) -> Option<f64> {
     }
 }
 
+/// The moves that give away two pawns or more without need. The evaluation levels off in a lost
+/// game, so the search hardly minds them.
+fn giveaways(line: &Line, moves: &[Move]) -> Vec<Move> {
+    let gain = |played: &Move| net_gain(line.position(), *played);
+    let bar = moves.iter().map(gain).max().unwrap_or(0).min(0) - 2;
+    moves.iter().copied().filter(|played| gain(played) <= bar).collect()
+}
+
 impl Conduct {
     pub fn survey(analysis: &mut Analysis, rating: u16, nodes: u64) -> Self {
         let (line, moves) = (analysis.request.line, analysis.request.moves());
@@ -67,6 +78,10 @@ impl Conduct {
         let frowned_on = shuffling.map(|&played| (played, SELDOM)).collect();
         let mut conduct =
             Self { best: first.moves[0], lead: first.score, urgency: 0.0, frowned_on };
+        if rating >= FINISHES_FROM && first.score <= LOST {
+            let giveaways = giveaways(line, &moves).into_iter();
+            conduct.frowned_on.extend(giveaways.map(|played| (played, RELUCTANTLY)));
+        }
         if rating < FINISHES_FROM || first.score < FAR_AHEAD {
             return conduct;
         }

@@ -98,15 +98,25 @@ fn far_ahead_it_neither_stalemates_nor_repeats_nor_gives_up_its_last_piece() {
 #[test]
 fn when_lost_it_keeps_its_pieces_and_reports_the_loss() {
     let line = set_up("r3k2r/pppqbppp/2n2n2/8/8/2N4P/PP3PP1/R1B3K1 b kq - 0 12", "O-O");
+    let throws = |played| net_gain(line.position(), played) <= -2;
     for style in LIMITED {
-        let mut player = player(style, 1600);
+        let mut player = player(style, 2200);
         let findings =
-            (0..60).map(|seed| choice(&mut player, seed, &line).findings.variations.remove(0));
+            (0..30).map(|seed| choice(&mut player, seed, &line).findings.variations.remove(0));
         let findings: Vec<_> = findings.collect();
         assert!(findings.iter().all(|it| it.score.0 < -500));
-        let thrown = findings.iter().filter(|it| net_gain(line.position(), it.moves[0]) <= -2);
-        assert!(thrown.count() <= 3, "{style:?}");
+        assert!(findings.iter().filter(|it| throws(it.moves[0])).count() <= 1, "{style:?}");
     }
+    // Every move has a winning chance of about zero, which alone would leave the prior as it is.
+    let mut prior = Prior::new(Model::open(None).unwrap().into());
+    let prediction = prior.predict(&untimed(&line), Some(1200), None).unwrap();
+    let mut analyst = Analyst::new().unwrap();
+    let blend = Blend::new(&mut analyst.begin(untimed(&line)), prediction, &[], 1200, 700);
+    let thrown = |chances: Vec<f64>| -> f64 {
+        chances.iter().zip(&prediction.moves).filter(|it| throws(*it.1)).map(|it| it.0).sum()
+    };
+    let alone = thrown(prediction.probabilities.iter().map(|&it| it.into()).collect());
+    assert!(thrown(blend.chances(64.0)) < alone / 5.0);
 }
 
 #[test]
@@ -168,10 +178,10 @@ fn a_move_depends_on_nothing_that_came_before_it() {
 
 #[test]
 fn the_blend_favours_what_the_search_likes_and_leaves_the_book_as_the_prior_does() {
-    let line = line_of("e4 e5 Nf3 Nc6 Bc4 Nd4");
+    let line = line_of("d4 e5 dxe5 Nc6 Nf3 Qe7 Bf4 Qb4+ Bd2 Qxb2");
     let mut prior = Prior::new(Model::open(None).unwrap().into());
     let prediction = prior.predict(&untimed(&line), Some(1000), None).unwrap();
-    let [greedy, sound] = ["Nxe5", "Nxd4"].map(|san| parse_moves(line.position(), san).unwrap()[0]);
+    let [greedy, sound] = ["Bc3", "Nc3"].map(|san| parse_moves(line.position(), san).unwrap()[0]);
     let chance = |book: &[Move], lambda, played| {
         let mut analyst = Analyst::new().unwrap();
         let mut analysis = analyst.begin(untimed(&line));

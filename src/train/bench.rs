@@ -1,29 +1,28 @@
-//! Training speed on random games of a fixed size.
+//! Training speed on random games of a fixed size, and the speed at which batches are made.
 
-use std::time::Instant;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use candle_core::Device;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::Recipe;
+use super::feeder::Feeder;
 use super::learner::Learner;
+use super::lesson::Packer;
+use super::stream::Stream;
+use super::{Group, Recipe};
 use crate::chess::Line;
-use crate::model::ops::Backend;
-use crate::model::{Condition, Example, Parameters};
+use crate::data::{Dataset, Split};
+use crate::model::{Compute, Condition, Example, Parameters};
 
 const BENCH_GAMES: usize = 32;
 const BENCH_PLIES: usize = 80;
 const WARM_UP_STEPS: u64 = 3;
+const PACKING_TIME: Duration = Duration::from_secs(3);
 
 /// Times whole steps: building the inputs, forward, backward, clipping and the update.
-pub fn plies_per_second(
-    recipe: &Recipe,
-    device: &Device,
-    backend: Backend,
-    steps: u64,
-) -> Result<f64> {
+pub fn plies_per_second(recipe: &Recipe, compute: &Compute, steps: u64) -> Result<f64> {
     let mut random = ChaCha8Rng::seed_from_u64(recipe.data.seed);
     let games: Vec<Line> =
         (0..BENCH_GAMES).map(|_| Line::random(BENCH_PLIES, &mut random)).collect();
@@ -38,14 +37,33 @@ pub fn plies_per_second(
         }])
     };
     let parameters = Parameters::random(&recipe.model, recipe.data.seed)?;
-    let mut learner = Learner::new(recipe, parameters, device, backend)?;
+    let (mut learner, packer) =
+        (Learner::new(recipe, parameters, compute)?, Packer::new(recipe, compute));
     let mut began = Instant::now();
     for step in 1..=WARM_UP_STEPS + steps {
-        learner.step(&games, |_| BENCH_PLIES, examples, step, 0.1)?;
-        device.synchronize()?;
+        learner.step(
+            &Group::alone(),
+            &packer.pack(&games, |_| BENCH_PLIES, examples)?,
+            step,
+            0.1,
+        )?;
         if step == WARM_UP_STEPS {
+            learner.readings()?;
             began = Instant::now();
         }
     }
+    learner.readings()?;
     Ok((BENCH_GAMES * BENCH_PLIES) as f64 * steps as f64 / began.elapsed().as_secs_f64())
+}
+
+/// From shards to batches with all their facts, on all cores.
+pub fn packed_plies_per_second(recipe: &Recipe, data: &[PathBuf]) -> Result<f64> {
+    let dataset = Dataset::open(data, Split::Train)?;
+    let stream = Stream::new(&dataset, recipe)?;
+    let mut feeder = Feeder::new(&stream, Packer::new(recipe, &Compute::CPU));
+    let (began, mut position, mut plies) = (Instant::now(), 0, 0);
+    while began.elapsed() < PACKING_TIME {
+        plies += feeder.feed(&Group::alone(), &mut position, (0.0, None), |_| Ok(()))?;
+    }
+    Ok(plies as f64 / began.elapsed().as_secs_f64())
 }

@@ -56,7 +56,16 @@ impl Checkpoint {
         })
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self> {
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let json = serde_json::to_string(&self.state)?;
+        let header = [
+            (CHECKSUM_KEY.to_owned(), checksum(&json, &self.tensors)?),
+            (STATE_KEY.to_owned(), json),
+        ];
+        Ok(safetensors::serialize(&self.tensors, Some(header.into()))?)
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
         let (_, header) = SafeTensors::read_metadata(bytes)?;
         let field = |key| header.metadata().as_ref().and_then(|fields| fields.get(key));
         let json = field(STATE_KEY).context("it holds no training state")?;
@@ -96,14 +105,11 @@ impl Checkpoints {
         Ok(paths)
     }
 
-    pub fn save(&self, Checkpoint { state, tensors }: &Checkpoint) -> Result<()> {
+    pub fn save(&self, checkpoint: &Checkpoint) -> Result<()> {
         fs::create_dir_all(&self.folder).with_context(|| self.folder.display().to_string())?;
         files::remove_partial_files(&self.folder)?;
-        let json = serde_json::to_string(state)?;
-        let header =
-            [(CHECKSUM_KEY.to_owned(), checksum(&json, tensors)?), (STATE_KEY.to_owned(), json)];
-        let path = self.folder.join(format!("step-{:010}.safetensors", state.step));
-        files::write_atomically(&path, &safetensors::serialize(tensors, Some(header.into()))?)
+        let path = self.folder.join(format!("step-{:010}.safetensors", checkpoint.state.step));
+        files::write_atomically(&path, &checkpoint.to_bytes()?)
     }
 
     pub fn prune(&self, kept: usize) -> Result<()> {

@@ -1,20 +1,20 @@
 //! Adapting a model to one player.
 
 use anyhow::{Result, ensure};
-use candle_core::{Device, Tensor};
+use candle_core::Tensor;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
-use super::PlayerGames;
 use super::learner::Learner;
+use super::lesson::Packer;
 use super::recipe::{OptimizerSettings, Recipe};
 use super::stream::example;
+use super::{Group, PlayerGames};
 use crate::chess::Game;
 use crate::data::Record;
 use crate::measure::Scorer;
-use crate::model::ops::Backend;
-use crate::model::{Condition, Example, FittedPlayer, Model, Parameters};
+use crate::model::{Compute, Condition, Example, FittedPlayer, Model, Parameters};
 
 const FEWEST_GAMES: usize = 5;
 const MOST_HELD_OUT: usize = 100;
@@ -88,20 +88,17 @@ pub fn fit(
     let (mut best, mut bits_after, mut passes) =
         (Model::new(config.clone(), &mean)?, bits_before, 0);
     let start = Parameters::from_tensors(&config.model, &mean)?;
-    let mut learner = Learner::new(&recipe(base), start, &Device::Cpu, Backend::Fused)?;
+    let mut learner = Learner::new(&recipe(base), start, &Compute::CPU)?;
+    let packer = Packer::new(&recipe(base), &Compute::CPU);
     // The mean reaches back about a third of a pass.
     let pull = 1.0 / (earlier.len().div_ceil(GAMES_PER_STEP) as f64 / 3.0).max(WARM_UP_STEPS);
     let (mut random, mut step) = (ChaCha8Rng::seed_from_u64(seed), 0);
     for pass in 1..=MOST_PASSES {
         for games in roughly_by_date(earlier, &mut random).chunks(GAMES_PER_STEP) {
             step += 1;
-            learner.step(
-                games,
-                |game| game.moves.len(),
-                examples,
-                step,
-                (step as f64 / WARM_UP_STEPS).min(1.0),
-            )?;
+            let lesson = packer.pack(games, |game| game.moves.len(), examples)?;
+            learner.step(&Group::alone(), &lesson, step, (step as f64 / WARM_UP_STEPS).min(1.0))?;
+            learner.readings()?;
             for (name, tensor) in learner.parameters.to_tensors()? {
                 if let Some(mean) = mean.get_mut(&name) {
                     *mean = blend(mean, &tensor, pull)?;

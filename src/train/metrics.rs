@@ -20,6 +20,9 @@ pub struct Metrics {
     /// The schedule's share of the full rates.
     pub rate: f64,
     pub plies_per_second: f64,
+    /// The share of the time so far spent waiting for batches.
+    #[serde(default)]
+    pub data_wait: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub validation_bits: Option<f64>,
 }

@@ -1,9 +1,13 @@
 //! Training: batches, optimizers, the schedule, workers and checkpoints.
 
+mod agreement;
 mod bench;
 mod checkpoint;
+mod feeder;
 mod fit;
+mod group;
 mod learner;
+mod lesson;
 mod metrics;
 mod optimizer;
 mod player_games;
@@ -11,12 +15,16 @@ mod recipe;
 mod run;
 mod schedule;
 mod shuffle;
+mod start;
 mod stream;
 
-pub use bench::plies_per_second;
+pub use agreement::{Agreement, agreement};
+pub use bench::{packed_plies_per_second, plies_per_second};
 pub use fit::{FitReport, fit};
+pub use group::Group;
 pub use metrics::Metrics;
 pub use player_games::PlayerGames;
 pub use recipe::{OptimizerKind, Recipe};
-pub use run::{Event, Outcome, Run, Start, holds_run};
+pub use run::{Event, Outcome, Pace, Run, holds_run};
 pub use schedule::Budget;
+pub use start::Start;

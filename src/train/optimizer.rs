@@ -27,12 +27,13 @@ pub struct Optimizer {
 }
 
 #[derive(Clone, Copy)]
-pub struct Update {
+pub struct Update<'a> {
     /// From 1.
     pub step: u64,
     /// The schedule's share of the full rates.
     pub rate: f64,
-    pub gradient_scale: f64,
+    /// A scalar where the gradients are.
+    pub gradient_scale: &'a Tensor,
 }
 
 impl Optimizer {
@@ -87,13 +88,19 @@ impl Optimizer {
             match &moments.square {
                 Some(square) => {
                     let step = self.adam_step(parameter.kind, update);
-                    self.adam(&value, gradient, [&moments.mean, square], step)
+                    self.adam(
+                        &value,
+                        gradient,
+                        update.gradient_scale,
+                        [&moments.mean, square],
+                        step,
+                    )
                 }
                 None => self.muon(&value, gradient, &moments.mean, update),
             }
         };
         match self.backend {
-            Backend::Plain => {
+            Backend::Plain(_) => {
                 parameters.0.iter().zip(gradients).zip(&self.moments).try_for_each(update_one)?
             }
             Backend::Fused => {
@@ -121,7 +128,7 @@ impl Optimizer {
             betas: settings.betas.map(|beta| beta as f32),
             epsilon: (EPSILON * square_bias.sqrt()) as f32,
             retained: (1.0 - rate * decay) as f32,
-            gradient_scale: update.gradient_scale as f32,
+            gradient_scale: 1.0,
         }
     }
 
@@ -129,11 +136,13 @@ impl Optimizer {
         &self,
         value: &Tensor,
         gradient: &Tensor,
+        scale: &Tensor,
         [mean, square]: [&Tensor; 2],
         step: AdamStep,
     ) -> candle_core::Result<()> {
         if self.backend == Backend::Fused {
-            let gradient = read(gradient)?;
+            let (gradient, step) =
+                (read(gradient)?, AdamStep { gradient_scale: scale.to_scalar()?, ..step });
             return modify(value, |value| {
                 modify(mean, |mean| {
                     modify(square, |square| {
@@ -144,7 +153,7 @@ impl Optimizer {
             });
         }
         let [beta1, beta2] = step.betas.map(f64::from);
-        let gradient = (gradient * f64::from(step.gradient_scale))?;
+        let gradient = gradient.broadcast_mul(scale)?;
         assign(mean, &((mean * beta1)? + (&gradient * (1.0 - beta1))?)?)?;
         assign(square, &((square * beta2)? + (gradient.sqr()? * (1.0 - beta2))?)?)?;
         let direction = (mean / (square.sqrt()? + f64::from(step.epsilon))?)?;
@@ -159,7 +168,7 @@ impl Optimizer {
         update: Update,
     ) -> candle_core::Result<()> {
         let momentum = self.settings.muon_momentum;
-        let gradient = (gradient * update.gradient_scale)?;
+        let gradient = ops::scaled(self.backend, gradient, update.gradient_scale)?;
         assign(mean, &((mean * momentum)? + &gradient)?)?;
         let direction = self.orthogonalised(&((mean * momentum)? + gradient)?)?;
         let (inputs, outputs) = value.dims2()?;
@@ -176,7 +185,11 @@ impl Optimizer {
     fn orthogonalised(&self, matrix: &Tensor) -> candle_core::Result<Tensor> {
         let product = |left: &Tensor, right: &Tensor| ops::product(self.backend, left, right);
         let (rows, columns) = matrix.dims2()?;
-        let mut x = matrix.broadcast_div(&(matrix.sqr()?.sum_all()?.sqrt()? + 1e-12)?)?;
+        let mut x = ops::scaled(
+            self.backend,
+            matrix,
+            &(ops::sum_of_squares(matrix)?.sqrt()? + 1e-12)?.recip()?,
+        )?;
         let linear_term = (Tensor::eye(rows.min(columns), x.dtype(), x.device())? * 3.4445)?;
         for _ in 0..5 {
             let gram = if rows <= columns { product(&x, &x.t()?)? } else { product(&x.t()?, &x)? };

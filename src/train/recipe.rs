@@ -11,11 +11,12 @@ use crate::data::Keep;
 use crate::files;
 use crate::model::{Architecture, Storage};
 
-const BUILT_IN: [(&str, &str); 5] = [
+const BUILT_IN: [(&str, &str); 6] = [
     ("tiny", include_str!("../../configs/tiny.toml")),
     ("moves-only", include_str!("../../configs/moves-only.toml")),
     ("sighted", include_str!("../../configs/sighted.toml")),
     ("codec", include_str!("../../configs/codec.toml")),
+    ("gpu", include_str!("../../configs/gpu.toml")),
     ("t78", include_str!("../../configs/t78.toml")),
 ];
 
@@ -45,6 +46,10 @@ pub struct DataSettings {
     pub early_games: [f64; 2],
     /// The chance that a game is used, for tier A, tier B and neither.
     pub tier_games: [f64; 3],
+    /// For each band, its lowest mean rating and the chance that a game is used.
+    pub rating_bands: Vec<(u16, f64)>,
+    /// For each data folder. Those of the heaviest are always used.
+    pub weights: Vec<f64>,
     /// The share of games that are cut into short pieces, each without its past.
     pub without_history: f64,
     pub tier_only: f64,
@@ -61,6 +66,8 @@ impl Default for DataSettings {
             games_per_player: None,
             early_games: [1.0, 1.0],
             tier_games: [1.0; 3],
+            rating_bands: vec![],
+            weights: vec![],
             without_history: 0.0,
             tier_only: 0.1,
             unconditioned: 0.1,
@@ -185,6 +192,14 @@ impl Recipe {
         data.tier_games
             .iter()
             .try_for_each(|&chance| within("data.tier_games", chance, 0.0..=1.0))?;
+        (data.rating_bands.iter())
+            .try_for_each(|&(_, chance)| within("data.rating_bands", chance, 0.0..=1.0))?;
+        ensure!(
+            data.rating_bands.is_sorted_by(|low, high| low.0 < high.0),
+            "the ratings in data.rating_bands must rise"
+        );
+        (data.weights.iter())
+            .try_for_each(|&weight| within("data.weights", weight, 0.0..f64::INFINITY))?;
         for (key, share) in [
             ("data.without_history", data.without_history),
             ("data.tier_only", data.tier_only),

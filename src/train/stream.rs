@@ -5,19 +5,37 @@ use std::collections::HashMap;
 use anyhow::{Result, bail, ensure};
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::Group;
+use super::lesson::deal;
 use super::recipe::{DataSettings, Recipe};
 use super::shuffle::permute;
 use crate::chess::{GameInfo, Line, Termination, Tier};
 use crate::data::{Dataset, Keep, REFERENCE_MAX_PLIES, Record, Summary};
 use crate::model::{Condition, Example};
 
+/// The games looked at for the share of tier A.
+const SAMPLED_GAMES: u64 = 100_000;
+/// More than most games have, so that few games are looked at in vain.
+const LONG_GAME_PLIES: usize = 90;
+
 /// A game that has been chosen, but not yet replayed.
+#[derive(Clone, Copy)]
 pub struct Draw {
     pub plies: usize,
-    index: u64,
-    random: ChaCha8Rng,
+    position: u64,
+}
+
+/// The games of one step.
+pub struct Drawn {
+    /// This member's share.
+    pub own: Vec<Draw>,
+    /// Of all the shares.
+    pub plies: usize,
+    /// The draws made so far, used or not.
+    pub position: u64,
 }
 
 pub struct Stream<'a> {
@@ -27,6 +45,8 @@ pub struct Stream<'a> {
     sighted: bool,
     /// For players over the cap, by the hash of their name: the share of their games to use.
     capped: HashMap<u64, f64>,
+    /// For each data folder.
+    source_chances: Vec<f64>,
     pub tier_a_share: f32,
 }
 
@@ -42,31 +62,50 @@ impl<'a> Stream<'a> {
             dataset.len() > 0,
             "the data has no training games; prepare it with a smaller --validation"
         );
-        let mut stream =
-            Self { dataset, settings, sighted, capped: HashMap::new(), tier_a_share: 0.5 };
+        let (weights, sources) = (&settings.weights, dataset.sources);
+        ensure!(
+            weights.is_empty() || weights.len() == sources,
+            "there are {} weights for {sources} data folders",
+            weights.len()
+        );
+        let heaviest = weights.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+        let source_chances = (0..sources)
+            .map(|source| weights.get(source).map_or(1.0, |it| it / heaviest))
+            .collect();
+        let mut stream = Self {
+            dataset,
+            settings,
+            sighted,
+            source_chances,
+            capped: HashMap::new(),
+            tier_a_share: 0.5,
+        };
         if let Some(cap) = settings.games_per_player {
             let mut counts = HashMap::<u64, u32>::new();
-            for index in 0..dataset.len() {
-                player_keys(&dataset.summary(index)?.info)
-                    .for_each(|key| *counts.entry(key).or_default() += 1);
-            }
+            dataset.for_each_summary(|summary| {
+                player_keys(&summary.info).for_each(|key| *counts.entry(key).or_default() += 1);
+            })?;
             let over = counts.into_iter().filter(|&(_, count)| count > cap);
             stream.capped =
                 over.map(|(key, count)| (key, f64::from(cap) / f64::from(count))).collect();
         }
         // One game of each tier is added, so that the mixture rules out neither.
         let mut tiers = [1.0, 1.0];
-        for index in (0..dataset.len()).step_by(1 + (dataset.len() / 1_000_000) as usize) {
+        for index in (0..dataset.len()).step_by(1 + (dataset.len() / SAMPLED_GAMES) as usize) {
             let summary = dataset.summary(index)?;
             if let Some(tier) = dataset.tiers.of(&summary.info) {
-                tiers[tier as usize] += stream.chance(&summary, 1.0);
+                tiers[tier as usize] += stream.source_chance(index) * stream.chance(&summary, 1.0);
             }
         }
         stream.tier_a_share = (tiers[Tier::A as usize] / (tiers[0] + tiers[1])) as f32;
         Ok(stream)
     }
 
-    /// The chance that a game is used when its turn comes.
+    fn source_chance(&self, index: u64) -> f64 {
+        self.source_chances[self.dataset.source(index)]
+    }
+
+    /// The chance that a game of the heaviest source is used when its turn comes.
     fn chance(&self, summary: &Summary, progress: f64) -> f64 {
         let info = &summary.info;
         let tier = self.dataset.tiers.of(info);
@@ -78,35 +117,71 @@ impl<'a> Stream<'a> {
         let [first, last] = self.settings.early_games;
         let era = if info.date.is_early() { first + (last - first) * progress } else { 1.0 };
         let strength = self.settings.tier_games[tier.map_or(2, |tier| tier as usize)];
+        let ratings: Vec<u32> = info.ratings().into_iter().flatten().map(u32::from).collect();
+        let rating = ratings.iter().sum::<u32>() / ratings.len().max(1) as u32;
+        let band = self.settings.rating_bands.iter().rfind(|band| u32::from(band.0) <= rating);
         era * strength
+            * band.map_or(1.0, |band| band.1)
             * player_keys(info).filter_map(|key| self.capped.get(&key)).fold(1.0, |a, &b| b.min(a))
     }
 
-    /// The games of one step. `position` counts the draws made, used or not.
-    pub fn draw_step(&self, position: &mut u64, progress: f64) -> Result<Vec<Draw>> {
+    /// The game whose turn it is, the roll that decides whether it is used, and the rolls after it.
+    fn turn(&self, position: u64) -> (u64, f64, ChaCha8Rng) {
         let (games, seed) = (self.dataset.len(), self.settings.seed);
-        let (mut draws, mut plies, mut last_used) = (vec![], 0, *position);
-        while plies < self.settings.plies_per_step {
-            let epoch_key = xxh3_64_with_seed(&(*position / games).to_le_bytes(), seed);
-            let index = permute(*position % games, games, epoch_key);
-            let mut random = crate::random::stream(seed, *position);
-            *position += 1;
-            let summary = self.dataset.summary(index)?;
-            if random.random::<f64>() < self.chance(&summary, progress) {
-                plies += summary.plies;
-                last_used = *position;
-                draws.push(Draw { plies: summary.plies, index, random });
-            } else if *position - last_used > 2 * games + 1_000_000 {
+        let epoch_key = xxh3_64_with_seed(&(position / games).to_le_bytes(), seed);
+        let mut random = crate::random::stream(seed, position);
+        (permute(position % games, games, epoch_key), random.random(), random)
+    }
+
+    /// Zero for a game that is passed over.
+    fn plies_used(&self, position: u64, progress: f64) -> Result<usize> {
+        let (index, roll, _) = self.turn(position);
+        let source_chance = self.source_chance(index);
+        if roll >= source_chance {
+            return Ok(0);
+        }
+        let summary = self.dataset.summary(index)?;
+        Ok(if roll < source_chance * self.chance(&summary, progress) { summary.plies } else { 0 })
+    }
+
+    /// The step's games are the same for a group of any size, but each member reads only a share.
+    pub fn draw_step(&self, group: &Group, mut position: u64, progress: f64) -> Result<Drawn> {
+        let wanted = self.settings.plies_per_step;
+        let (mut draws, mut plies, mut last_used) = (vec![], 0, position);
+        while plies < wanted {
+            let in_vain = position - last_used;
+            if in_vain > 2 * self.dataset.len() + 1_000_000 {
                 bail!("the config's [data] settings leave no game of this data to train on");
             }
+            let count = (wanted - plies) / LONG_GAME_PLIES + 8 + in_vain.min(1 << 16) as usize;
+            // On all cores, so that a disk has many requests at once.
+            let (first, rank, size) = (position, group.rank, group.size);
+            let look = |offset: usize| match offset % size == rank {
+                true => Ok(self.plies_used(first + offset as u64, progress)? as f32),
+                false => Ok(0.0),
+            };
+            let own =
+                (0..count).into_par_iter().with_min_len(16).map(look).collect::<Result<_>>()?;
+            for used in group.sum(own).into_iter().map(|used| used as usize) {
+                if plies >= wanted {
+                    break;
+                }
+                if used > 0 {
+                    draws.push(Draw { plies: used, position });
+                    (plies, last_used) = (plies + used, position);
+                }
+                position += 1;
+            }
         }
-        Ok(draws)
+        let shares = deal(&draws, |draw| draw.plies, group.size);
+        let own = shares.get(group.rank).into_iter().flatten().map(|&&draw| draw).collect();
+        Ok(Drawn { own, plies, position })
     }
 
     pub fn examples(&self, draw: &Draw) -> Result<Vec<Example>> {
-        let record = self.dataset.record(draw.index)?;
+        let (index, _, mut random) = self.turn(draw.position);
+        let record = self.dataset.record(index)?;
         let known = Condition::of_game(&record.game.info, &self.dataset.tiers);
-        let mut random = draw.random.clone();
         let told = match random.random::<f64>() - self.settings.unconditioned {
             ..0.0 => Condition::default(),
             roll if roll < self.settings.tier_only => Condition::of_tier(known.tier),

@@ -2,12 +2,17 @@
 
 mod book;
 mod codec;
+mod download;
 mod engine;
 mod fit;
+mod gpu;
 mod inference;
 mod levels;
+mod library;
 mod matches;
+mod portability;
 mod prepare;
+mod ranks;
 mod studies;
 mod train;
 
@@ -117,5 +122,6 @@ fn the_demo_runs_the_main_job_and_learns() {
 fn benchmarks_report_their_figures() {
     let folder = Folder::new();
     assert!(number(&folder.json("bench train tiny --steps 1")["plies_per_second"]) > 0.0);
+    assert!(number(&folder.json("bench batches tiny")["plies_per_second"]) > 0.0);
     assert!(number(&folder.json("bench predict")["milliseconds_per_ply"]) > 0.0);
 }

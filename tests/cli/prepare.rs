@@ -148,3 +148,36 @@ fn held_out_shards_score_as_their_pgn_does_and_damage_is_noticed() {
     folder.write(&shard, bytes);
     folder.refuses("entropy data", "damaged");
 }
+
+#[test]
+fn an_interrupted_run_looks_unfinished_and_a_rerun_keeps_its_shards() {
+    let folder = Folder::new();
+    let games = EXAMPLE.repeat(50);
+    let (packed, prepare) =
+        (zstd::encode_all(games.as_bytes(), 1).unwrap(), "prepare g --shard-size 1");
+    let interrupt = |out: &str| {
+        folder.write("g", [&packed[..], &packed[..100]].concat());
+        folder.refuses(&format!("{prepare} --out {out}"), "cut off");
+        folder.write("g", [&packed[..], &packed[..]].concat());
+    };
+    interrupt("data");
+    folder.refuses("train tiny --data data --out run", "did not finish");
+    folder.refuses("entropy data", "did not finish");
+    let first = folder.path(&format!("data/{}", folder.list("data")[0]));
+    let written = || std::fs::metadata(&first).unwrap().modified().unwrap();
+    let before = written();
+    let mut resumed = folder.json(&format!("{prepare} --out data"));
+    assert!(resumed["resumed_games"].as_u64().unwrap() > 8000 && written() == before);
+    resumed["resumed_games"] = json!(0);
+    assert_eq!(resumed, folder.json(&format!("{prepare} --out whole")));
+    assert_eq!(folder.list("data"), folder.list("whole"));
+
+    interrupt("flags");
+    assert_eq!(folder.json(&format!("{prepare} --out flags --min-clock 1"))["resumed_games"], 0);
+    interrupt("fewer");
+    assert_eq!(folder.json(&format!("{prepare} --out fewer --games 7"))["kept"], 7);
+    interrupt("changed");
+    folder.write("g", games.replacen("plywood", "another", 1));
+    folder.refuses(&format!("{prepare} --out changed"), "not those that the interrupted run read");
+    assert_eq!(folder.json(&format!("{prepare} --out changed"))["resumed_games"], 0);
+}

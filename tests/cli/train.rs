@@ -5,15 +5,15 @@ use serde_json::Value;
 
 use super::{Folder, number};
 
-const TINY: &str = include_str!("../../configs/tiny.toml");
-const SIGHT: &str = "
+pub const TINY: &str = include_str!("../../configs/tiny.toml");
+pub const SIGHT: &str = "
 [model.sight]
 glance = { width = 16, layers = 1, heads = 0, mlp_width = 16 }
 shortlist = 4
 study = { width = 16, layers = 1, heads = 1, mlp_width = 16 }
 ";
 
-fn prepared() -> Folder {
+pub fn prepared() -> Folder {
     let folder = Folder::new();
     folder.text("prepare games.pgn --out data --validation 0.03");
     folder
@@ -29,9 +29,20 @@ fn started(folder: &Folder, arguments: &str) -> Child {
     child
 }
 
-fn logged_steps(folder: &Folder, run: &str) -> Vec<f64> {
+pub fn logged(folder: &Folder, run: &str, key: &str) -> Vec<f64> {
     let text = String::from_utf8(folder.read(&format!("{run}/metrics.jsonl"))).unwrap();
-    text.lines().map(|line| number(&serde_json::from_str::<Value>(line).unwrap()["step"])).collect()
+    text.lines().map(|line| number(&serde_json::from_str::<Value>(line).unwrap()[key])).collect()
+}
+
+/// Both runs drew the same games and had nearly the same losses.
+#[track_caller]
+pub fn assert_alike(folder: &Folder, runs: [&str; 2], tolerance: f64) {
+    assert_eq!(logged(folder, runs[0], "plies"), logged(folder, runs[1], "plies"));
+    for key in ["loss", "gradient_norm"] {
+        let [one, other] = runs.map(|run| logged(folder, run, key));
+        let is_near = |(one, other): (&f64, &f64)| (one / other - 1.0).abs() < tolerance;
+        assert!(!one.is_empty() && one.iter().zip(&other).all(is_near), "{key}: {one:?} {other:?}");
+    }
 }
 
 #[test]
@@ -53,7 +64,7 @@ fn a_killed_run_resumes_to_the_same_bits() {
                 folder.read(&format!("{run}/model.safetensors"))
                     == folder.read("whole/model.safetensors")
             );
-            assert_eq!(logged_steps(&folder, run), [10.0, 20.0]);
+            assert_eq!(logged(&folder, run, "step"), [10.0, 20.0]);
             assert_eq!(folder.list(&format!("{run}/checkpoints")).len(), 2);
         }
     }
@@ -132,4 +143,31 @@ fn a_diverging_run_stops_and_keeps_a_good_checkpoint() {
         folder.json("train wild.toml --data data --out run --resume --steps 1")["finished"],
         true
     );
+}
+
+#[test]
+fn sources_and_rating_bands_are_weighted() {
+    let folder = Folder::new();
+    for (name, rating, moves) in
+        [("short", 1000, "e4 *"), ("long", 2000, "d4 d5 c4 e6 Nc3 Nf6 Bg5 *")]
+    {
+        let game = format!("[WhiteElo \"{rating}\"]\n[BlackElo \"{rating}\"]\n\n{moves}\n\n");
+        folder.write("some.pgn", game.repeat(50));
+        folder.text(&format!("prepare some.pgn --out {name} --keep all --validation 0"));
+    }
+    // A step of one ply takes one game, so the plies tell how many games were long.
+    let long_share = |keys: &str, flags: &str| {
+        folder.write(
+            "c.toml",
+            TINY.replace("plies_per_step = 1024", &format!("plies_per_step = 1\n{keys}"))
+                .replace("_steps = 10\n", "_steps = 1000\n"),
+        );
+        let train =
+            format!("train c.toml --data short long --out run --overwrite --steps 200{flags}");
+        (number(&folder.json(&train)["plies"]) / 200.0 - 1.0) / 6.0
+    };
+    assert_eq!(long_share("", ""), 0.5);
+    assert!((long_share("weights = [0, 1]", " --weights 8,2") - 0.2).abs() < 0.07);
+    assert!((long_share("rating_bands = [[0, 0.25], [1500, 1]]", "") - 0.8).abs() < 0.07);
+    folder.refuses("train tiny --data short long --out other --weights 1", "1 weights for 2");
 }

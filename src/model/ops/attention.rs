@@ -1,9 +1,9 @@
 //! The attention half of a transformer block.
 
-use candle_core::{D, Device, Result, Tensor};
+use candle_core::{Result, Tensor};
 
 use super::bridge::{attach, read};
-use super::spans::MASKED;
+use super::plain_attention::attend;
 use super::{Backend, Spans, Weight, norm};
 use crate::kernels::attention::Attention;
 use crate::kernels::math;
@@ -20,8 +20,10 @@ pub struct AttentionLayer {
 impl AttentionLayer {
     /// Each span is a sequence of its own.
     pub fn forward(&self, backend: Backend, input: &Tensor, spans: &Spans) -> Result<Tensor> {
-        if backend == Backend::Plain {
-            return self.forward_plain(input, spans);
+        if let Backend::Plain(precision) = backend {
+            let qkv = precision.multiply(&norm(backend, input, &self.gain)?, &self.qkv.value)?;
+            let mixed = attend(self.shape, &qkv, spans)?;
+            return input + precision.multiply_to_f32(&mixed, &self.out.value)?;
         }
         let width = self.shape.width;
         let mut out = read(input)?.to_vec();
@@ -60,37 +62,5 @@ impl AttentionLayer {
         self.shape.forward(cache, first_new, &mut mixed, &mut vec![]);
         self.out.add_applied(&mixed, &mut out)?;
         Tensor::from_vec(out, input.shape(), input.device())
-    }
-
-    fn forward_plain(&self, input: &Tensor, spans: &Spans) -> Result<Tensor> {
-        let (shape, count, length) = (self.shape, spans.count(), spans.longest());
-        let qkv = spans.pad(&norm(Backend::Plain, input, &self.gain)?.matmul(&self.qkv.value)?)?;
-        let part = |index: usize| {
-            let part = qkv.narrow(1, index * shape.width, shape.width)?;
-            part.reshape((count, length, shape.heads, ()))?.transpose(1, 2)?.contiguous()
-        };
-        let bias = self.bias(spans, input.device())?;
-        let scores =
-            (part(0)?.matmul(&part(1)?.t()?)? * f64::from(shape.scale()))?.broadcast_add(&bias)?;
-        let weights = scores.broadcast_sub(&scores.detach().max_keepdim(D::Minus1)?)?.exp()?;
-        let weights = weights.broadcast_div(&weights.sum_keepdim(D::Minus1)?)?;
-        let mixed =
-            weights.matmul(&part(2)?)?.transpose(1, 2)?.reshape((count * length, shape.width))?;
-        input + spans.unpad(&mixed)?.matmul(&self.out.value)?
-    }
-
-    fn bias(&self, spans: &Spans, device: &Device) -> Result<Tensor> {
-        let (shape, length) = (self.shape, spans.longest());
-        let Some(window) = shape.window else {
-            return spans.padding_mask(device)?.reshape((spans.count(), 1, 1, length));
-        };
-        // Padding comes last, so the causal mask hides it too.
-        let bias = (0..shape.heads * length * length).map(|index| {
-            let (head, query, key) =
-                (index / (length * length), index / length % length, index % length);
-            let distance = query.checked_sub(key).filter(|&distance| distance < window);
-            distance.map_or(MASKED, |distance| -shape.slope(head) * distance as f32)
-        });
-        Tensor::from_iter(bias, device)?.reshape((shape.heads, length, length))
     }
 }

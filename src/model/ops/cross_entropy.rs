@@ -28,7 +28,7 @@ pub fn cross_entropy(
     choices: &Choices,
 ) -> Result<Tensor> {
     let device = logits.device();
-    if backend == Backend::Plain {
+    if backend != Backend::Fused {
         let logits = groups.pad_logits(&logits.flatten_all()?)?;
         let centred = logits.broadcast_sub(&logits.detach().max_keepdim(1)?)?;
         let chosen = Tensor::new(&choices.chosen[..], device)?.unsqueeze(1)?;
@@ -54,9 +54,11 @@ pub struct Masked<'a> {
 pub fn masked_cross_entropy(backend: Backend, logits: &Tensor, masked: Masked) -> Result<Tensor> {
     let Masked { among_all, among_allowed, allowed, groups, unmasked_share } = masked;
     let rows = Spans::uniform(logits.dim(0)?, logits.dim(1)?);
-    if backend == Backend::Plain {
-        let kept =
-            logits.flatten_all()?.index_select(&Tensor::new(allowed, logits.device())?, 0)?;
+    if backend != Backend::Fused {
+        let width = logits.dim(1)? as u32;
+        let columns =
+            Tensor::from_iter(allowed.iter().map(|index| index % width), logits.device())?;
+        let kept = groups.pick(logits, &columns.unsqueeze(1)?)?;
         let unmasked =
             (cross_entropy(backend, logits, &rows, among_all)? * f64::from(unmasked_share))?;
         return unmasked

@@ -42,8 +42,8 @@ impl Weight {
 }
 
 pub fn linear(backend: Backend, input: &Tensor, matrix: &Weight) -> Result<Tensor> {
-    if backend == Backend::Plain {
-        return input.matmul(&matrix.value);
+    if let Backend::Plain(precision) = backend {
+        return precision.multiply_to_f32(input, &matrix.value);
     }
     let out = matrix.apply(&read(input)?)?;
     let (kept_input, kept_matrix) = (input.clone(), matrix.clone());
@@ -54,7 +54,7 @@ pub fn linear(backend: Backend, input: &Tensor, matrix: &Weight) -> Result<Tenso
 
 /// RMS normalisation of each row.
 pub fn norm(backend: Backend, input: &Tensor, gain: &Weight) -> Result<Tensor> {
-    if backend == Backend::Plain {
+    if backend != Backend::Fused {
         let rms = (input.sqr()?.mean_keepdim(1)? + f64::from(math::NORM_EPSILON))?.sqrt()?;
         return input.broadcast_div(&rms)?.broadcast_mul(&gain.value);
     }
@@ -67,8 +67,8 @@ pub fn norm(backend: Backend, input: &Tensor, gain: &Weight) -> Result<Tensor> {
 
 /// A matrix product without a gradient. Either side may be a transposed view.
 pub fn product(backend: Backend, left: &Tensor, right: &Tensor) -> Result<Tensor> {
-    if backend == Backend::Plain {
-        return left.matmul(right);
+    if let Backend::Plain(precision) = backend {
+        return precision.multiply_to_f32(left, right);
     }
     fn view<'a>(tensor: &Tensor, values: &'a [f32]) -> Result<Matrix<'a>> {
         let (rows, columns) = tensor.dims2()?;
@@ -84,6 +84,14 @@ pub fn product(backend: Backend, left: &Tensor, right: &Tensor) -> Result<Tensor
     Tensor::from_vec(out, (left.dim(0)?, right.dim(1)?), &Device::Cpu)
 }
 
+/// The product with a scalar, which is not copied back from a GPU.
+pub fn scaled(backend: Backend, tensor: &Tensor, scalar: &Tensor) -> Result<Tensor> {
+    match backend {
+        Backend::Plain(_) => tensor.broadcast_mul(scalar),
+        Backend::Fused => tensor * f64::from(scalar.to_scalar::<f32>()?),
+    }
+}
+
 /// `x + down(relu(up(norm(x)))²)`
 #[derive(Clone)]
 pub struct MlpLayer {
@@ -94,9 +102,9 @@ pub struct MlpLayer {
 
 impl MlpLayer {
     pub fn forward(&self, backend: Backend, input: &Tensor) -> Result<Tensor> {
-        if backend == Backend::Plain {
-            let hidden = norm(backend, input, &self.gain)?.matmul(&self.up.value)?.relu()?.sqr()?;
-            return input + hidden.matmul(&self.down.value)?;
+        if let Backend::Plain(precision) = backend {
+            let hidden = precision.multiply(&norm(backend, input, &self.gain)?, &self.up.value)?;
+            return input + precision.multiply_to_f32(&hidden.relu()?.sqr()?, &self.down.value)?;
         }
         let mut out = read(input)?.to_vec();
         let normed = self.gain.norm(&out)?;

@@ -1,17 +1,57 @@
 //! Sums of embeddings.
 
-use candle_core::{Result, Tensor};
+use candle_core::{DType, Result, Tensor};
 
 use super::bridge::{attach, read};
-use super::{Backend, Spans, Weight};
+use super::plain::with_backward;
+use super::{Backend, Precision, Spans, Weight};
 use crate::kernels::sparse;
+
+/// Up to this many terms, a GPU gives each sum to one thread, which adds in f32.
+const SHORT_SUM: usize = 32;
+/// The most values that a temporary matrix gets.
+const PIECE_VALUES: usize = if cfg!(test) { 1 << 16 } else { 1 << 28 };
+
+/// The matrix's rows in pieces, for work that takes `width` values a row.
+fn pieces(matrix: &Tensor, width: usize) -> Result<Vec<Tensor>> {
+    matrix.chunk((matrix.dim(0)? * width).div_ceil(PIECE_VALUES), 0)
+}
+
+fn sum_rows(table: &Tensor, ids: &Tensor) -> Result<Tensor> {
+    let ((rows, per_row), width) = (ids.dims2()?, table.dim(1)?);
+    let mut sum = Tensor::zeros((rows, width), DType::F32, table.device())?;
+    for ids in ids.chunk(per_row.div_ceil(SHORT_SUM), 1)? {
+        let chosen = table.index_select(&ids.flatten_all()?, 0)?;
+        sum = (sum + chosen.reshape((rows, (), width))?.sum(1)?.to_dtype(DType::F32)?)?;
+    }
+    Ok(sum)
+}
+
+fn embed_plain(precision: Precision, table: &Tensor, ids: &Tensor) -> Result<Tensor> {
+    let ((entries, width), kept_ids) = (table.dims2()?, ids.clone());
+    let forward = |table: &Tensor| {
+        let (table, pieces) = (precision.lower(table)?, pieces(ids, SHORT_SUM * width)?);
+        let sums = pieces.iter().map(|ids| sum_rows(&table, ids));
+        Tensor::cat(&sums.collect::<Result<Vec<_>>>()?, 0)
+    };
+    // A product with a multi-hot matrix, since on a GPU `index_add` walks all the ids in each thread.
+    with_backward(table, forward, move |gradient| {
+        let (gradient, device) = (precision.lower(gradient)?, gradient.device());
+        let mut sum = Tensor::zeros((entries, width), DType::F32, device)?;
+        for (ids, gradient) in pieces(&kept_ids, entries)?.iter().zip(pieces(&gradient, entries)?) {
+            let hot = Tensor::zeros((ids.dim(0)?, entries), gradient.dtype(), device)?;
+            hot.scatter_add_set(ids, &Tensor::ones(ids.shape(), gradient.dtype(), device)?, 1)?;
+            sum = (sum + precision.multiply_to_f32(&hot.t()?, &gradient)?)?;
+        }
+        Ok(sum)
+    })
+}
 
 /// For each row of `ids`, the sum of those rows of the table.
 pub fn embed(backend: Backend, table: &Weight, ids: &Tensor) -> Result<Tensor> {
     let ((rows, per_row), width) = (ids.dims2()?, table.value.dim(1)?);
-    if backend == Backend::Plain {
-        let chosen = table.value.index_select(&ids.flatten_all()?, 0)?;
-        return chosen.reshape((rows, per_row, width))?.sum(1);
+    if let Backend::Plain(precision) = backend {
+        return embed_plain(precision, &table.value, ids);
     }
     let out = sparse::sum_rows(&read(&table.value)?, width, &read(ids)?, per_row);
     let (kept_table, kept_ids) = (table.clone(), ids.clone());
@@ -32,10 +72,10 @@ pub fn embed_gated(
     spans: &Spans,
 ) -> Result<Tensor> {
     let ((rows, per_row), width) = (ids.dims2()?, table.value.dim(1)?);
-    if backend == Backend::Plain {
-        let context = spans.spread(context)?;
-        let (gate, shift) = (context.narrow(1, 0, width)?, context.narrow(1, width, width)?);
-        return (embed(backend, table, ids)? * (gate + 1.0)?)? + shift;
+    if let Backend::Plain(precision) = backend {
+        let gate = spans.spread(precision, &(context.narrow(1, 0, width)? + 1.0)?)?;
+        let shift = spans.spread(precision, &context.narrow(1, width, width)?)?;
+        return (embed(backend, table, ids)? * gate)? + shift;
     }
     let sums = sparse::sum_rows(&read(&table.value)?, width, &read(ids)?, per_row);
     let mut out = vec![0.0; sums.len()];
@@ -66,8 +106,8 @@ pub fn embed_dot(
     spans: &Spans,
 ) -> Result<Tensor> {
     let ((rows, per_row), width) = (ids.dims2()?, table.value.dim(1)?);
-    if backend == Backend::Plain {
-        return (embed(backend, table, ids)? * spans.spread(context)?)?.sum(1);
+    if let Backend::Plain(precision) = backend {
+        return spans.pick(&precision.multiply_to_f32(context, &table.value.t()?)?, ids);
     }
     let mut out = vec![0.0; rows];
     {

@@ -6,27 +6,25 @@ pub mod bridge;
 mod cross_entropy;
 mod dense;
 mod embed;
+mod padding;
+mod plain;
+mod plain_attention;
 mod shortlist;
 mod spans;
 
 pub use attention::AttentionLayer;
-use candle_core::{Device, Tensor};
+use candle_core::Tensor;
 pub use cross_entropy::{Choices, Masked, cross_entropy, masked_cross_entropy};
-pub use dense::{MlpLayer, linear, norm, product};
+pub use dense::{MlpLayer, linear, norm, product, scaled};
 pub use embed::{embed, embed_dot, embed_gated};
-pub use shortlist::shortlist;
+pub use plain::{Precision, sum_of_squares};
+pub use shortlist::Shortlist;
 pub use spans::Spans;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {
-    Plain,
+    Plain(Precision),
     Fused,
-}
-
-impl Backend {
-    pub fn fastest_on(device: &Device) -> Self {
-        if device.is_cpu() { Self::Fused } else { Self::Plain }
-    }
 }
 
 /// A parameter as one worker sees it.

@@ -1,0 +1,64 @@
+# Tests on three systems. A tag such as v0.1.0 also publishes their binaries.
+name: Binaries
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # The oldest runner, since a binary needs the C library that it was built with, or a later one.
+          - { runner: ubuntu-22.04, system: linux-x86_64 }
+          - { runner: macos-latest, system: macos-arm64 }
+          - { runner: windows-latest, system: windows-x86_64 }
+    runs-on: ${{ matrix.runner }}
+    env:
+      # So that players need no Visual C++ runtime.
+      CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
+      NAME: plywood-${{ matrix.system }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: cargo test --release --locked
+      - name: Install and pack
+        run: |
+          cargo install --locked --path . --root installed
+          mv installed/bin "$NAME"
+          "$NAME/plywood" demo
+          cp README.md LICENSE "$NAME"
+          if [ "$RUNNER_OS" = Windows ]; then 7z a "$NAME.zip" "$NAME"; else tar -czf "$NAME.tar.gz" "$NAME"; fi
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ env.NAME }}
+          path: ${{ env.NAME }}.*
+          if-no-files-found: error
+
+  publish:
+    if: startsWith(github.ref, 'refs/tags/v')
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - run: |
+          sha256sum plywood-* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --generate-notes plywood-* SHA256SUMS
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}

@@ -1,0 +1,141 @@
+//! `plywood bench train`, `bench batches` and `bench gpu`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::compute::ComputeFlags;
+use super::options::positive;
+use super::output::{self, Format};
+use super::train::follow;
+use crate::data::{Games, PrepareOptions, prepare};
+use crate::files;
+use crate::kernels::instructions;
+use crate::train::{
+    Agreement, Budget, Group, OptimizerKind, Pace, Recipe, Run, Start, agreement,
+    packed_plies_per_second, plies_per_second,
+};
+
+#[derive(clap::Args)]
+pub struct Train {
+    /// A TOML file, or the name of a built-in config
+    config: PathBuf,
+    /// Use this width, and an MLP four times as wide
+    #[arg(long, value_name = "N")]
+    width: Option<u16>,
+    /// The optimizer to time, whatever the config's
+    #[arg(long, default_value = "adamw")]
+    optimizer: OptimizerKind,
+    /// Steps to time, after three to warm up
+    #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u32).range(1..))]
+    steps: u32,
+    #[command(flatten)]
+    compute: ComputeFlags,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Train {
+    pub fn run(self) -> Result<()> {
+        let mut recipe = Recipe::open(&self.config)?;
+        recipe.optimizer.kind = self.optimizer;
+        if let Some(width) = self.width.map(usize::from) {
+            (recipe.model.width, recipe.model.mlp_width) = (width, 4 * width);
+            recipe.check()?;
+        }
+        print_speed(
+            &self.format,
+            plies_per_second(&recipe, &self.compute.open(0)?, self.steps.into())?,
+        )
+    }
+}
+
+fn print_speed(format: &Format, speed: f64) -> Result<()> {
+    let threads = rayon::current_num_threads();
+    let figures =
+        json!({ "plies_per_second": speed, "threads": threads, "instructions": instructions() });
+    format.print(&figures, || {
+        format!("{speed:.0} plies/s on {threads} threads, {:?}", instructions())
+    })
+}
+
+#[derive(clap::Args)]
+pub struct Workload {
+    /// A TOML file, or the name of a built-in config
+    #[arg(default_value = "gpu")]
+    config: PathBuf,
+    /// Folders that `prepare` wrote [default: the example games]
+    #[arg(long, value_name = "DIR", num_args = 1..)]
+    data: Vec<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Workload {
+    fn data(&self, scratch: &Path) -> Result<Vec<PathBuf>> {
+        if !self.data.is_empty() {
+            return Ok(files::expand(&self.data));
+        }
+        let options = PrepareOptions { validation: 0.0, min_clock: 0.0, shard_bytes: usize::MAX };
+        prepare(&Games::example(), &options, scratch, drop)?;
+        Ok(vec![scratch.into()])
+    }
+
+    pub fn time_batches(self) -> Result<()> {
+        let (recipe, scratch) = (Recipe::open(&self.config)?, tempfile::tempdir()?);
+        print_speed(&self.format, packed_plies_per_second(&recipe, &self.data(scratch.path())?)?)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(mut_arg("device", |flag| flag.help("cuda, cuda:N, metal, or cpu for a trial without a card [default: cuda]")))]
+pub struct Gpu {
+    #[command(flatten)]
+    workload: Workload,
+    /// How long to train
+    #[arg(long, value_name = "N", default_value_t = 1.0, value_parser = positive)]
+    minutes: f64,
+    #[command(flatten)]
+    compute: ComputeFlags,
+}
+
+fn describe(agreement: &Agreement) -> String {
+    let Agreement { precision, loss_error, worst_tensor, gradient_error, agrees } = agreement;
+    format!(
+        "{precision:?}: the loss is off by {loss_error:.1e}, and gradients by at most {gradient_error:.1e} ({worst_tensor}): {}",
+        if *agrees { "good" } else { "WRONG" }
+    )
+}
+
+impl Gpu {
+    pub fn run(self) -> Result<()> {
+        let device = self.compute.device.or(Some("cuda".into()));
+        let compute = ComputeFlags { device, plain: true, ..self.compute }.open(0)?;
+        let (mut recipe, scratch) = (Recipe::open(&self.workload.config)?, tempfile::tempdir()?);
+        let data = self.workload.data(scratch.path())?;
+        let agreements = agreement(&recipe, &compute.device)?;
+        agreements.iter().map(describe).for_each(output::note);
+        (recipe.output.validation_games, recipe.output.checkpoint_steps) = (0, u64::MAX);
+        let run = Run {
+            recipe,
+            budget: Some(Budget::Minutes(self.minutes)),
+            data,
+            folder: scratch.path().join("run"),
+            start: Start::Fresh,
+            from: None,
+            stop_at: None,
+            compute,
+        };
+        let Pace { plies_per_second, data_wait } = follow(&run, &Group::alone())?.0.pace;
+        let figures = json!({ "gradients": agreements, "plies_per_second": plies_per_second, "data_wait": data_wait });
+        self.workload.format.print(&figures, || {
+            format!(
+                "{plies_per_second:.0} plies/s, {:.0}% of the time waiting for data",
+                100.0 * data_wait
+            )
+        })?;
+        ensure!(agreements.iter().all(|it| it.agrees), "the device's gradients are not the CPU's");
+        Ok(())
+    }
+}

@@ -1,0 +1,103 @@
+//! What the plain ops need to run well on a GPU. `docs/gpu.md` lists what they avoid there.
+
+use candle_core::backend::BackendStorage;
+use candle_core::{
+    CpuStorage, CudaStorage, CustomOp2, D, DType, Layout, MetalStorage, Result, Shape, Tensor,
+};
+use serde::Serialize;
+
+/// The type in which matrices are multiplied. Weights, sums and the loss are always f32.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Precision {
+    F32,
+    Bf16,
+}
+
+impl Precision {
+    pub(super) fn lower(self, tensor: &Tensor) -> Result<Tensor> {
+        tensor.to_dtype(if self == Self::Bf16 { DType::BF16 } else { DType::F32 })
+    }
+
+    /// The product stays in this precision.
+    pub(super) fn multiply(self, left: &Tensor, right: &Tensor) -> Result<Tensor> {
+        self.lower(left)?.matmul(&self.lower(right)?)
+    }
+
+    pub(super) fn multiply_to_f32(self, left: &Tensor, right: &Tensor) -> Result<Tensor> {
+        self.multiply(left, right)?.to_dtype(DType::F32)
+    }
+}
+
+/// In two rounds, since a GPU gives each sum to one block of threads.
+pub fn sum_of_squares(tensor: &Tensor) -> Result<Tensor> {
+    tensor.sqr()?.sum_keepdim(D::Minus1)?.sum_all()
+}
+
+struct Substituted<F>(F);
+
+fn copy<S: BackendStorage>(storage: &S, layout: &Layout) -> Result<(S, Shape)> {
+    Ok((storage.try_clone(layout)?, layout.shape().clone()))
+}
+
+impl<F: Fn(&Tensor) -> Result<Tensor>> CustomOp2 for Substituted<F> {
+    fn name(&self) -> &'static str {
+        "substituted"
+    }
+
+    fn cpu_fwd(
+        &self,
+        output: &CpuStorage,
+        layout: &Layout,
+        _: &CpuStorage,
+        _: &Layout,
+    ) -> Result<(CpuStorage, Shape)> {
+        copy(output, layout)
+    }
+
+    fn cuda_fwd(
+        &self,
+        output: &CudaStorage,
+        layout: &Layout,
+        _: &CudaStorage,
+        _: &Layout,
+    ) -> Result<(CudaStorage, Shape)> {
+        copy(output, layout)
+    }
+
+    fn metal_fwd(
+        &self,
+        output: &MetalStorage,
+        layout: &Layout,
+        _: &MetalStorage,
+        _: &Layout,
+    ) -> Result<(MetalStorage, Shape)> {
+        copy(output, layout)
+    }
+
+    fn bwd(
+        &self,
+        _: &Tensor,
+        _: &Tensor,
+        _: &Tensor,
+        gradient: &Tensor,
+    ) -> Result<(Option<Tensor>, Option<Tensor>)> {
+        Ok((None, Some(self.0(&gradient.contiguous()?)?)))
+    }
+}
+
+/// `forward(input)`, with `backward` in place of candle's own backward pass.
+pub(super) fn with_backward(
+    input: &Tensor,
+    forward: impl FnOnce(&Tensor) -> Result<Tensor>,
+    backward: impl Fn(&Tensor) -> Result<Tensor> + Send + Sync + 'static,
+) -> Result<Tensor> {
+    let output = forward(&input.detach().contiguous()?)?;
+    if !input.track_op() {
+        return Ok(output);
+    }
+    if output.layout().contiguous_offsets().is_none_or(|(start, _)| start > 0) {
+        candle_core::bail!("an op with its own backward pass must give a tensor of its own");
+    }
+    output.apply_op2(input, Substituted(backward))
+}

@@ -1,0 +1,73 @@
+//! How near a device's loss and gradients come to those of the CPU's fused ops.
+
+use anyhow::Result;
+use candle_core::{Device, Tensor};
+use serde::Serialize;
+
+use super::learner::Learner;
+use super::lesson::Packer;
+use super::stream::example;
+use super::{Group, OptimizerKind, Recipe};
+use crate::chess::Game;
+use crate::data::{Games, Record};
+use crate::model::ops::{Backend, Precision, sum_of_squares};
+use crate::model::{Compute, Condition, Parameters};
+
+const GAMES_PER_LESSON: usize = 3;
+/// Half the matrices start at zero, and would hide the layers behind them.
+const STIRRING_STEPS: u64 = 4;
+
+/// Errors are relative.
+#[derive(Serialize)]
+pub struct Agreement {
+    pub precision: Precision,
+    pub loss_error: f64,
+    pub worst_tensor: String,
+    /// In the gradient of that tensor.
+    pub gradient_error: f64,
+    pub agrees: bool,
+}
+
+fn length(tensor: &Tensor) -> Result<f64> {
+    Ok(f64::from(sum_of_squares(tensor)?.to_scalar::<f32>()?).sqrt())
+}
+
+/// On some example games, in each precision.
+pub fn agreement(recipe: &Recipe, device: &Device) -> Result<Vec<Agreement>> {
+    let mut recipe = recipe.clone();
+    recipe.optimizer.kind = OptimizerKind::Adamw;
+    let games = Games::example().collect()?.0;
+    let examples = |game: &Game| {
+        let record = Record { scored: vec![true; game.moves.len()], game: game.clone() };
+        Ok(vec![example(record, Condition::of_game(&game.info, &crate::chess::Tiers::REFERENCE))])
+    };
+    let lesson = |number: u64, compute: &Compute| {
+        let games = &games[number as usize * GAMES_PER_LESSON..][..GAMES_PER_LESSON];
+        Packer::new(&recipe, compute).pack(games, |game| game.moves.len(), examples)
+    };
+    let mut cpu = Learner::new(&recipe, Parameters::random(&recipe.model, 0)?, &Compute::CPU)?;
+    for step in 1..=STIRRING_STEPS {
+        cpu.step(&Group::alone(), &lesson(step, &Compute::CPU)?, step, 0.3)?;
+    }
+    let expected = cpu.differentiate(&lesson(0, &Compute::CPU)?)?.to_scalar::<f32>()?;
+    let compare = |(precision, tolerance): (Precision, f64)| {
+        let compute = Compute { device: device.clone(), backend: Backend::Plain(precision) };
+        let parameters = Parameters::from_tensors(&recipe.model, &cpu.parameters.to_tensors()?)?;
+        let mut other = Learner::new(&recipe, parameters, &compute)?;
+        let loss = other.differentiate(&lesson(0, &compute)?)?.to_scalar::<f32>()?;
+        let (mut worst_tensor, mut gradient_error) = (String::new(), 0.0);
+        let pairs = cpu.gradients().iter().zip(other.gradients());
+        for ((expected, found), parameter) in pairs.zip(&cpu.parameters.0) {
+            let miss = length(&(found.to_device(&Device::Cpu)? - expected)?)?;
+            let error = miss / length(expected)?.max(f64::MIN_POSITIVE);
+            if error > gradient_error || error.is_nan() {
+                (worst_tensor, gradient_error) = (parameter.name.clone(), error);
+            }
+        }
+        let loss_error = f64::from(loss / expected - 1.0).abs();
+        let agrees = gradient_error <= tolerance && loss_error <= tolerance / 20.0;
+        Ok(Agreement { precision, loss_error, worst_tensor, gradient_error, agrees })
+    };
+    // Rounding reorders moves of nearly equal score on the shortlist, which moves the gradients too.
+    [(Precision::F32, 0.02), (Precision::Bf16, 0.25)].into_iter().map(compare).collect()
+}
