@@ -4,7 +4,8 @@ use super::train::{SIGHT, TINY, assert_alike, prepared};
 use super::{Folder, number};
 
 fn small_steps(sight: &str) -> String {
-    let recipe = TINY.replace("plies_per_step = 1024", "plies_per_step = 150\nwithout_history = 0.2");
+    let recipe =
+        TINY.replace("plies_per_step = 1024", "plies_per_step = 150\nwithout_history = 0.2");
     recipe.replace("log_steps = 10", "log_steps = 1") + sight
 }
 
