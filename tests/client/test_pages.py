@@ -98,7 +98,8 @@ def test_python_chess_reads_an_annotated_game_with_all_that_it_had(tmp_path):
     assert dict(before.headers).items() < dict(after.headers).items()
     for old, new in zip(before.mainline(), after.mainline(), strict=True):
         assert (new.move, new.nags, new.clock()) == (old.move, old.nags, old.clock())
-        assert new.comment.startswith("p=")
-        assert new.comment.endswith(old.comment)
+        assert new.comments[0].startswith("p=")
+        assert " ".join(new.comments).endswith(" ".join(old.comments))
         assert [other.move for other in new.variations] == [other.move for other in old.variations]
-    assert "Blunder" in list(after.mainline())[4].comment or "Mistake" in list(after.mainline())[4].comment
+    verdict = list(after.mainline())[6].comments[0]
+    assert "Blunder" in verdict or "Mistake" in verdict
