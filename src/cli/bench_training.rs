@@ -114,7 +114,7 @@ impl Gpu {
         let compute = ComputeFlags { device, plain: true, ..self.compute }.open(0)?;
         let (mut recipe, scratch) = (Recipe::open(&self.workload.config)?, tempfile::tempdir()?);
         let data = self.workload.data(scratch.path())?;
-        let agreements = agreement(&recipe, &compute.device)?;
+        let agreements = agreement(&recipe, &compute.device, self.compute.precision)?;
         agreements.iter().map(describe).for_each(output::note);
         (recipe.output.validation_games, recipe.output.checkpoint_steps) = (0, u64::MAX);
         let run = Run {

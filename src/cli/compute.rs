@@ -1,7 +1,7 @@
 //! The flags that choose a device and its arithmetic.
 
 use anyhow::{Context, Result, bail};
-use candle_core::Device;
+use candle_core::{DType, Device, Tensor};
 
 use crate::model::Compute;
 use crate::model::ops::{Backend, Precision};
@@ -23,6 +23,12 @@ pub struct ComputeFlags {
 fn own_card(local_rank: usize) -> usize {
     let visible = std::env::var("CUDA_VISIBLE_DEVICES").map(|cards| cards.split(',').count());
     visible.map_or(local_rank, |count| local_rank % count)
+}
+
+/// An older card lacks the kernels, and candle would only name a missing symbol.
+fn try_bf16(device: &Device) -> candle_core::Result<()> {
+    let square = Tensor::ones((2, 2), DType::F32, device)?.to_dtype(DType::BF16)?.sqr()?;
+    square.matmul(&square).map(drop)
 }
 
 impl ComputeFlags {
@@ -49,6 +55,11 @@ impl ComputeFlags {
             Precision::F32 if device.is_cpu() && !self.plain => Backend::Fused,
             precision => Backend::Plain(precision),
         };
+        if device.is_cuda() && backend == Backend::Plain(Precision::Bf16) {
+            try_bf16(&device).context(
+                "bf16 failed on this card; below compute capability 8.0, give --precision f32",
+            )?;
+        }
         Ok(Compute { device, backend })
     }
 }

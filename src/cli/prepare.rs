@@ -56,6 +56,9 @@ impl Args {
             Progress::Resuming(games) => output::note(format_args!(
                 "keeping the {games} games of an interrupted run, and reading on to where it stopped"
             )),
+            Progress::StartingOver => output::note(
+                "starting over: the interrupted run in this folder had other inputs or flags, or its shards are damaged",
+            ),
             Progress::Kept(games) => bar.set_position(games),
         })?;
         output::warn_of_skips(&prepared.tally);

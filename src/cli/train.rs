@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", required = true, num_args = 1..)]
     data: Vec<PathBuf>,
     /// How often each folder's games are used, relative to the others' [default: the config's, or alike]
-    #[arg(long, value_name = "WEIGHT", num_args = 1.., value_delimiter = ',')]
+    #[arg(long, value_name = "W,W...", value_delimiter = ',')]
     weights: Option<Vec<f64>>,
     /// The run's folder, which ends up as a model folder
     #[arg(long, value_name = "DIR")]

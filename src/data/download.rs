@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 const CHUNK_BYTES: usize = 128 << 10;
 const CHUNKS_AHEAD: usize = 64;
-/// Tries in a row that may bring nothing new: before the first byte, and after it.
+/// Tries in a row that may bring nothing new: before the server has shown that it is there, and after.
 const TRIES: [u32; 2] = [3, 20];
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
@@ -65,6 +65,7 @@ impl Remote {
             received: 0,
             digest: Xxh3::new(),
             total: None,
+            marks_its_end: false,
             validator: None,
         }
     }
@@ -83,6 +84,8 @@ fn lichess_url(month: &str) -> Option<String> {
 enum Fault {
     /// Worth another try.
     Passing(Error),
+    /// The server is there, and asks for a pause.
+    Busy(Error, Duration),
     Lasting(Error),
 }
 
@@ -98,6 +101,8 @@ struct Download<'a> {
     /// Of all that was received, to compare with what a server sends again.
     digest: Xxh3,
     total: Option<u64>,
+    /// Otherwise the server ends the body by hanging up, which looks like a break.
+    marks_its_end: bool,
     /// For `If-Range`, so that a changed file is not joined to the old one.
     validator: Option<String>,
 }
@@ -160,6 +165,8 @@ impl Download<'_> {
         let (head, chunks) = self.request()?;
         let (status, headers) = (head.status(), head.headers());
         let [first, total] = content_range(headers).unwrap_or_default();
+        let refusal = || anyhow!("the server answers {status}");
+        self.marks_its_end = headers.contains_key("transfer-encoding");
         let fresh = match status.as_u16() {
             200 => {
                 let fresh = self.catch_up(&chunks)?;
@@ -175,10 +182,12 @@ impl Download<'_> {
             }
             416 if total == Some(self.received) => return Ok(vec![]),
             416 => return Err(Fault::Lasting(anyhow!(CHANGED))),
-            408 | 425 | 429 | 500.. => {
-                return Err(Fault::Passing(anyhow!("the server answers {status}")));
+            429 | 503 => {
+                let seconds = header(headers, "retry-after").and_then(|it| it.parse().ok());
+                return Err(Fault::Busy(refusal(), Duration::from_secs(seconds.unwrap_or(0))));
             }
-            _ => return Err(Fault::Lasting(anyhow!("the server answers {status}"))),
+            408 | 425 | 500.. => return Err(Fault::Passing(refusal())),
+            _ => return Err(Fault::Lasting(refusal())),
         };
         let fresh = if fresh.is_empty() { self.wait_for(&chunks)? } else { fresh };
         self.connection = Some(chunks);
@@ -215,30 +224,36 @@ impl Download<'_> {
             if self.total == Some(self.received) {
                 return Ok(vec![]);
             }
-            let outcome = match &self.connection {
-                Some(chunks) => self.wait_for(chunks),
-                None => self.connect(),
+            let (outcome, may_go_on) = match &self.connection {
+                Some(chunks) => (self.wait_for(chunks), !self.marks_its_end),
+                None => (self.connect(), false),
             };
-            let cause = match outcome {
+            let (cause, asked_pause) = match outcome {
                 Ok(chunk) if !chunk.is_empty() => return Ok(chunk),
                 Ok(_) if self.total.is_some_and(|total| self.received < total) => {
-                    anyhow!("the connection ended early")
+                    (anyhow!("the connection ended early"), None)
+                }
+                Ok(_) if may_go_on => {
+                    self.connection = None;
+                    continue;
                 }
                 Ok(_) => {
                     self.total = Some(self.received);
                     continue;
                 }
-                Err(Fault::Passing(cause)) => cause,
+                Err(Fault::Passing(cause)) => (cause, None),
+                Err(Fault::Busy(cause, pause)) => (cause, Some(pause)),
                 Err(Fault::Lasting(cause)) => return Err(cause),
             };
             (self.connection, failures) = (None, failures + 1);
-            if failures >= TRIES[usize::from(self.received > 0)] {
+            if failures >= TRIES[usize::from(self.received > 0 || asked_pause.is_some())] {
                 bail!("gave up after {failures} tries: {cause}");
             }
             let Self { remote, received, .. } = self;
             let notice = format!("{}: {cause}; trying again from byte {received}", remote.url);
             (remote.watcher)(Transfer::Retrying(notice));
-            std::thread::sleep((FIRST_PAUSE * (1 << (failures - 1))).min(LONGEST_PAUSE));
+            let pause = (FIRST_PAUSE * (1 << (failures - 1))).max(asked_pause.unwrap_or_default());
+            std::thread::sleep(pause.min(LONGEST_PAUSE));
         }
     }
 }

@@ -17,7 +17,6 @@ use crate::{files, vocab};
 
 const LABELS: [&str; 2] = ["train", "validation"];
 
-#[derive(Debug)]
 pub struct PrepareOptions {
     /// The share of games held out.
     pub validation: f64,
@@ -49,6 +48,8 @@ pub struct Prepared {
 pub enum Progress {
     /// An interrupted run has stored this many games, which are now passed over.
     Resuming(u64),
+    /// What an interrupted run has stored does not fit this one.
+    StartingOver,
     Kept(u64),
 }
 
@@ -122,7 +123,9 @@ pub fn prepare(
     let _lock = files::lock(folder)?;
     let cannot_write = || format!("{}: cannot write", folder.display());
     let names: Vec<_> = games.sources.iter().map(Source::name).collect();
-    let settings = xxh3_64(format!("{names:?} {:?} {options:?}", games.filter).as_bytes());
+    let PrepareOptions { validation, min_clock, shard_bytes: _ } = options;
+    let settings =
+        xxh3_64(format!("{names:?} {:?} {validation} {min_clock}", games.filter).as_bytes());
     let format_version = unfinished::FORMAT_VERSION;
     let done = Unfinished::find(folder, settings)
         .filter(|found| games.limit.is_none_or(|limit| found.bookmark.kept < limit))
@@ -131,6 +134,8 @@ pub fn prepare(
     let resumed_games = start.kept;
     if resumed_games > 0 {
         progress(Progress::Resuming(resumed_games));
+    } else if folder.join(unfinished::UNFINISHED).exists() {
+        progress(Progress::StartingOver);
     }
     let mut work = Preparation { games, options, folder, open: [None, None], done };
     let end = games.read_from(start, |batch, bookmark| {

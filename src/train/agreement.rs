@@ -32,8 +32,12 @@ fn length(tensor: &Tensor) -> Result<f64> {
     Ok(f64::from(sum_of_squares(tensor)?.to_scalar::<f32>()?).sqrt())
 }
 
-/// On some example games, in each precision.
-pub fn agreement(recipe: &Recipe, device: &Device) -> Result<Vec<Agreement>> {
+/// On some example games, in each precision or `only` in one.
+pub fn agreement(
+    recipe: &Recipe,
+    device: &Device,
+    only: Option<Precision>,
+) -> Result<Vec<Agreement>> {
     let mut recipe = recipe.clone();
     recipe.optimizer.kind = OptimizerKind::Adamw;
     let games = Games::example().collect()?.0;
@@ -69,5 +73,6 @@ pub fn agreement(recipe: &Recipe, device: &Device) -> Result<Vec<Agreement>> {
         Ok(Agreement { precision, loss_error, worst_tensor, gradient_error, agrees })
     };
     // Rounding reorders moves of nearly equal score on the shortlist, which moves the gradients too.
-    [(Precision::F32, 0.02), (Precision::Bf16, 0.25)].into_iter().map(compare).collect()
+    let tolerances = [(Precision::F32, 0.02), (Precision::Bf16, 0.25)].into_iter();
+    tolerances.filter(|it| only.is_none_or(|only| only == it.0)).map(compare).collect()
 }

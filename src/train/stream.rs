@@ -65,9 +65,10 @@ impl<'a> Stream<'a> {
         let (weights, sources) = (&settings.weights, dataset.sources);
         ensure!(
             weights.is_empty() || weights.len() == sources,
-            "there are {} weights for {sources} data folders",
+            "give one weight for each data folder: {sources}, and not {}",
             weights.len()
         );
+        ensure!(weights.is_empty() || weights.iter().any(|&it| it > 0.0), "every weight is 0");
         let heaviest = weights.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
         let source_chances = (0..sources)
             .map(|source| weights.get(source).map_or(1.0, |it| it / heaviest))

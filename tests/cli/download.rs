@@ -15,6 +15,8 @@ enum Reply {
     IgnoresRange(usize),
     /// In one chunk, and without the mark of the end.
     Chunked,
+    /// With no length, so that only hanging up ends it.
+    Unmeasured(usize),
     Changed,
     Status(&'static str),
 }
@@ -50,6 +52,7 @@ fn serve(replies: &[Reply]) -> (String, Receiver<usize>) {
             let (head, body) = match reply {
                 Status(status) => (format!("{status}\r\nContent-Length: 0"), vec![]),
                 IgnoresRange(length) => (whole, file[..length.min(total)].into()),
+                Unmeasured(length) => ("200 OK".into(), file[..length.min(total)].into()),
                 Changed => {
                     file[100] ^= 1;
                     (whole, file)
@@ -87,11 +90,15 @@ fn a_download_goes_on_from_where_it_stopped() {
     folder.write("month", month());
     let figures = folder.json("prepare month --out local");
     assert_eq!(figures["skipped"]["no_moves"], 1);
-    let cases: [(&[Reply], &[usize]); 4] = [
+    let busy = Status("429 Slow down\r\nRetry-After: 0");
+    let cases: [(&[Reply], &[usize]); 7] = [
         (&[Status("503 Busy"), BreaksAfter(2), BreaksAfter(9000), Whole], &[0, 0, 2, 9002]),
         (&[StallsAfter(5000), Whole], &[0, 5000]),
         (&[IgnoresRange(7000), IgnoresRange(10), IgnoresRange(usize::MAX)], &[0, 7000, 7000]),
         (&[Chunked, Whole], &[0, month().len()]),
+        (&[Unmeasured(6000), Whole], &[0, 6000]),
+        (&[Unmeasured(usize::MAX); 2], &[0, month().len()]),
+        (&[busy, busy, busy, Whole], &[0; 4]),
     ];
     for (replies, asked) in cases {
         let (url, requests) = serve(replies);

@@ -173,7 +173,11 @@ fn an_interrupted_run_looks_unfinished_and_a_rerun_keeps_its_shards() {
     assert_eq!(folder.list("data"), folder.list("whole"));
 
     interrupt("flags");
-    assert_eq!(folder.json(&format!("{prepare} --out flags --min-clock 1"))["resumed_games"], 0);
+    let output = folder.command(&format!("{prepare} --out flags --min-clock 1")).output().unwrap();
+    let notes = String::from_utf8_lossy(&output.stderr);
+    assert!(notes.contains("starting over") && !notes.contains("keeping"), "{notes}");
+    interrupt("size");
+    assert_ne!(folder.json("prepare g --shard-size 2 --out size")["resumed_games"], 0);
     interrupt("fewer");
     assert_eq!(folder.json(&format!("{prepare} --out fewer --games 7"))["kept"], 7);
     interrupt("changed");

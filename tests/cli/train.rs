@@ -169,5 +169,6 @@ fn sources_and_rating_bands_are_weighted() {
     assert_eq!(long_share("", ""), 0.5);
     assert!((long_share("weights = [0, 1]", " --weights 8,2") - 0.2).abs() < 0.07);
     assert!((long_share("rating_bands = [[0, 0.25], [1500, 1]]", "") - 0.8).abs() < 0.07);
-    folder.refuses("train tiny --data short long --out other --weights 1", "1 weights for 2");
+    folder.refuses("train tiny --data short long --out other --weights 1", "2, and not 1");
+    folder.refuses("train --weights 0,0 tiny --data short long --out other", "every weight is 0");
 }

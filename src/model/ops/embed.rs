@@ -7,7 +7,7 @@ use super::plain::with_backward;
 use super::{Backend, Precision, Spans, Weight};
 use crate::kernels::sparse;
 
-/// Up to this many terms, a GPU gives each sum to one thread, which adds in f32.
+/// Up to this many terms, a GPU gives each sum to one thread, and not to a whole block.
 const SHORT_SUM: usize = 32;
 /// The most values that a temporary matrix gets.
 const PIECE_VALUES: usize = if cfg!(test) { 1 << 16 } else { 1 << 28 };

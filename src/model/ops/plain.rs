@@ -6,7 +6,7 @@ use candle_core::{
 };
 use serde::Serialize;
 
-/// The type in which matrices are multiplied. Weights, sums and the loss are always f32.
+/// The type in which matrices are multiplied. Weights and the loss are always f32.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {

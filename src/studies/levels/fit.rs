@@ -18,7 +18,7 @@ const BITS_ALLOWED: f64 = 0.6 * BITS_TOLERANCE;
 
 /// For a level to beat the one 200 below it clearly, the logarithm of its mean loss must be this
 /// much lower: up to `WIDER_ABOVE`, and beyond. Strong people's own losses fall by less.
-const SPACINGS: [f64; 2] = [0.10, 0.17];
+const SPACINGS: [f64; 2] = [0.13, 0.17];
 const WIDER_ABOVE: u16 = 1400;
 const SPACING_TOLERANCE: f64 = 0.02;
 
