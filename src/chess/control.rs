@@ -40,7 +40,7 @@ pub fn reach_of(piece: Piece, from: Square, occupied: Bitboard) -> Bitboard {
 }
 
 impl Control {
-    #[inline]
+    #[inline(always)]
     pub fn of(board: &Board, side: Color) -> Self {
         let (own, occupied) = (board.by_color(side), board.occupied());
         let [left, right] = pawn_captures(board.pawns() & own, side);

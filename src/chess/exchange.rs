@@ -32,6 +32,9 @@ pub fn roles_on(board: &Board, squares: Bitboard) -> u32 {
 
 #[inline]
 pub fn cheapest(board: &Board, squares: Bitboard) -> Option<(Role, Square)> {
+    if squares.is_empty() {
+        return None;
+    }
     let role = *Role::ALL.get(roles_on(board, squares).trailing_zeros() as usize)?;
     Some((role, (board.by_role(role) & squares).first()?))
 }

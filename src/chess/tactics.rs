@@ -19,7 +19,7 @@ pub fn best_gain(board: &Board, side: Color, control: &Control, defence: &Contro
     if (defence.all & board.kings() & board.by_color(side)).any() {
         return root.search();
     }
-    root.attack(control, defence.by_pawns, true);
+    root.attack(control, defence.by_pawns);
     root.best
 }
 
@@ -47,6 +47,7 @@ fn role_at(board: &Board, square: Square) -> Option<Role> {
 }
 
 impl Node<'_> {
+    #[inline(always)]
     fn search(mut self) -> i32 {
         let (board, side) = (self.board, self.side);
         let Some(king) = board.king_of(side).filter(|_| self.depth > 0) else { return 0 };
@@ -55,20 +56,26 @@ impl Node<'_> {
             self.best = -MATE;
             self.evade(king, checkers);
         } else if self.beta > 0 {
-            let may_check = std::mem::take(&mut self.may_check);
             let [left, right] = pawn_captures(board.pawns() & board.by_color(!side), !side);
-            self.attack(&Control::of(board, side), left | right, may_check);
+            if std::mem::take(&mut self.may_check) {
+                self.attack(&Control::of(board, side), left | right);
+            } else {
+                // Once inlined, this computes only the two fields of `Control` that captures need.
+                self.capture(&Control::of(board, side), left | right, false);
+            }
         }
         self.best
     }
 
     /// Pawns of the other side defend the squares `guarded`.
-    fn attack(&mut self, control: &Control, guarded: Bitboard, may_check: bool) -> Option<()> {
-        self.capture(control, guarded, may_check)?;
-        if may_check { self.check(control, guarded) } else { None }
+    #[inline(never)]
+    fn attack(&mut self, control: &Control, guarded: Bitboard) -> Option<()> {
+        self.capture(control, guarded, true)?;
+        self.check(control, guarded)
     }
 
     /// Tries a move if it is legal. `None` ends the node: a cutoff.
+    #[inline(never)]
     fn attempt(&mut self, role: Role, from: Square, to: Square) -> Option<()> {
         let (board, side) = (self.board, self.side);
         let promotes = role == Role::Pawn && Bitboard::BACKRANKS.contains(to);
@@ -102,6 +109,7 @@ impl Node<'_> {
         won >= value(role) || won >= exchange(self.board, to, role, !self.side, occupied)
     }
 
+    #[inline(always)]
     fn capture(&mut self, control: &Control, guarded: Bitboard, may_mate: bool) -> Option<()> {
         let (board, side) = (self.board, self.side);
         let own = board.by_color(side);
@@ -111,8 +119,14 @@ impl Node<'_> {
         let targets = control.all & board.by_color(!side);
         // Only a pawn can afford to take a pawn that a pawn defends.
         let targets = targets & !(guarded & board.pawns() & !control.by_pawns);
+        if targets.is_empty() {
+            return Some(());
+        }
         let near_king = board.king_of(!side).map_or(Bitboard::EMPTY, attacks::king_attacks);
         for victim in [Role::Queen, Role::Rook, Role::Bishop, Role::Knight, Role::Pawn] {
+            if !may_mate && value(victim) <= self.alpha.max(self.best) {
+                break;
+            }
             for to in targets & board.by_role(victim) {
                 let could_mate = may_mate && (near_king | Bitboard::BACKRANKS).contains(to);
                 if value(victim) <= self.alpha.max(self.best) && !could_mate {
@@ -158,6 +172,7 @@ impl Node<'_> {
         Some(())
     }
 
+    #[inline(never)]
     fn evade(&mut self, king: Square, checkers: Bitboard) -> Option<()> {
         let (board, side) = (self.board, self.side);
         let (occupied, helpers) = (board.occupied(), board.by_color(side).without(king));
