@@ -61,9 +61,13 @@ pub fn packed_plies_per_second(recipe: &Recipe, data: &[PathBuf]) -> Result<f64>
     let dataset = Dataset::open(data, Split::Train)?;
     let stream = Stream::new(&dataset, recipe)?;
     let mut feeder = Feeder::new(&stream, Packer::new(recipe, &Compute::CPU));
-    let (began, mut position, mut plies) = (Instant::now(), 0, 0);
+    let mut position = 0;
+    let mut pack = || feeder.feed(&Group::alone(), &mut position, (0.0, None), |_| Ok(()));
+    // Only a run's first step has to get its memory from the system.
+    pack()?;
+    let (began, mut plies) = (Instant::now(), 0);
     while began.elapsed() < PACKING_TIME {
-        plies += feeder.feed(&Group::alone(), &mut position, (0.0, None), |_| Ok(()))?;
+        plies += pack()?;
     }
     Ok(plies as f64 / began.elapsed().as_secs_f64())
 }
