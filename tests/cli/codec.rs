@@ -9,6 +9,7 @@ use super::{Folder, number, succeeded};
 /// These stand for what users have stored. They must never be made again.
 const PINNED_GAMES: &[u8] = include_bytes!("../pinned/games.pgn");
 const PINNED_ARCHIVE: &[u8] = include_bytes!("../pinned/games.plyz");
+const PINNED_SEGMENTS: &[u8] = include_bytes!("../pinned/segments.plyz");
 const PINNED_MESSAGES: [(&str, &str); 3] = [
     (include_str!("../pinned/full.pgn"), "meet at the old mill"),
     (include_str!("../pinned/short.pgn"), "help"),
@@ -46,6 +47,17 @@ fn what_was_stored_opens_with_any_instructions_and_threads() {
             assert_eq!(succeeded(run("reveal hidden.pgn --key-file key")), message);
         }
     }
+}
+
+#[test]
+fn a_stored_archive_of_several_segments_opens() {
+    let folder = Folder::new();
+    folder.write("pinned", PINNED_SEGMENTS);
+    folder.text("decompress pinned back");
+    // Over 8 MiB a segment, and over 128 games a run.
+    let filler = format!("[Event \"{}\"]\n\n1. d4 d5 1-0\n\n", "x".repeat(5 << 20));
+    let part = [PINNED_GAMES, &b"1. e4 e5 *\n\n".repeat(130), filler.as_bytes()].concat();
+    assert!(folder.read("back") == part.repeat(4));
 }
 
 #[test]

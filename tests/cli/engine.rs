@@ -118,10 +118,12 @@ fn an_open_ended_search_answers_only_when_told_and_ends_with_the_input() {
     engine.ask("go infinite", "info depth 1");
 }
 
+/// A change that is meant to alter the search brings a new count, and a match that justifies it.
 #[test]
-fn the_benchmarks_node_count_is_the_same_with_any_instructions() {
+fn the_benchmarks_node_count_is_pinned_and_the_same_with_any_instructions() {
     let folder = Folder::new();
     let nodes = number(&folder.json("bench search --depth 7")["nodes"]);
+    assert_eq!(nodes, 198_550.0);
     let mut portable = folder.command("bench search --depth 7");
     let said = super::succeeded(portable.env("PLYWOOD_SIMD", "portable").output().unwrap());
     assert!(said.starts_with(&format!("{nodes} nodes")), "{said}");
