@@ -21,10 +21,8 @@
 
 #![warn(missing_docs)]
 
-// Each module uses only those above it.
-mod files;
-
-mod random;
+// Each module uses only those above it, which tests/cli/layers.rs checks.
+mod base;
 
 mod kernels;
 
@@ -36,6 +34,10 @@ mod data;
 
 mod model;
 
+mod search;
+
+mod book;
+
 mod measure;
 
 mod train;
@@ -44,19 +46,26 @@ mod sample;
 
 mod codec;
 
-mod search;
-
-mod book;
+mod stego;
 
 mod player;
+
+mod review;
 
 mod uci;
 
 mod arena;
 
-mod studies;
+mod tune;
+
+mod calibrate;
+
+mod report;
 
 mod api;
+
+#[doc(hidden)]
+pub mod engine;
 
 #[doc(hidden)]
 pub mod cli;

@@ -29,7 +29,7 @@ pub fn book_of(pgn: &str, colour: Option<Color>) -> Book {
     let folder = tempfile::tempdir().unwrap();
     let [games, book] = ["games.pgn", "book"].map(|name| folder.path().join(name));
     std::fs::write(&games, pgn).unwrap();
-    let games = Games { sources: vec![Source::File(games)], ..Games::example() };
+    let games = Games::new(vec![Source::File(games)]);
     let options =
         BuildOptions { plies: 50, min_count: 1, colour, games_per_player: None, memory: 1 };
     build(&games, options, &book, |_| ()).unwrap();

@@ -1,6 +1,5 @@
 use super::Error;
-use crate::arena::result_by_rule;
-use crate::chess::{GameResult, Line, notation};
+use crate::chess::{Line, notation};
 use crate::data::pgn::parse_moves;
 
 /// A game of standard chess so far. The default is the usual start.
@@ -41,6 +40,6 @@ impl Game {
 
     /// `1-0`, `1/2-1/2` or `0-1`, once the game is over or a draw can be claimed.
     pub fn result(&self) -> Option<&'static str> {
-        result_by_rule(&self.0).map(GameResult::as_str)
+        self.0.claimed_ending().map(|ending| ending.result().as_str())
     }
 }

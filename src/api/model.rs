@@ -81,7 +81,7 @@ impl Model {
     pub fn entropy(&self, games: impl AsRef<Path>) -> Result<Entropy, Error> {
         let sources = Source::find(&[games.as_ref().into()]).map_err(Error)?;
         let (scorer, mut totals) = (Scorer::of_every_move(&self.0), Totals::default());
-        let tally = Games { sources, ..Games::example() }
+        let tally = Games::new(sources)
             .read(|batch| scorer.score_all(&batch).map(|scores| totals.add(&scores)))
             .map_err(Error)?;
         if totals.games() == 0 {

@@ -113,25 +113,6 @@ impl Played {
     }
 }
 
-/// Draws that could be claimed are claimed.
-pub fn ending(line: &Line) -> Option<End> {
-    if let Some(ending) = line.ending() {
-        Some(End::ByRule(ending.result(), ending.as_str()))
-    } else if line.occurrences_at(line.moves().len()) >= 3 {
-        Some(End::ByRule(GameResult::Draw, "threefold repetition"))
-    } else {
-        let is_drawn = line.position().halfmoves() >= 100;
-        is_drawn.then_some(End::ByRule(GameResult::Draw, "fifty-move rule"))
-    }
-}
-
-pub fn result_by_rule(line: &Line) -> Option<GameResult> {
-    match ending(line)? {
-        End::ByRule(result, _) => Some(result),
-        _ => None,
-    }
-}
-
 impl Adjudication {
     fn judge(&self, line: &Line, answers: &[Answer]) -> Option<End> {
         // Latest first, and for the side that has just moved.
@@ -187,7 +168,11 @@ pub fn play(
         if is_called_off() {
             return None;
         }
-        if let Some(end) = ending(&line).or_else(|| rules.adjudication.judge(&line, &answers)) {
+        if let Some(end) = line
+            .claimed_ending()
+            .map(|it| End::ByRule(it.result(), it.as_str()))
+            .or_else(|| rules.adjudication.judge(&line, &answers))
+        {
             break end;
         }
         let mover = line.position().turn();

@@ -1,13 +1,15 @@
-//! Matches between UCI engines.
+//! Matches between UCI engines, and test suites.
 
 mod contestant;
 mod game;
 mod openings;
 mod rating;
 mod runner;
+mod suite;
 
 pub use contestant::{Contestant, Entrant};
-pub use game::{Adjudication, Pace, Played, Rules, result_by_rule};
+pub use game::{Adjudication, Pace, Played, Rules};
 pub use openings::openings;
 pub use rating::{Sprt, Standing};
 pub use runner::Match;
+pub use suite::{Attempt, Problem};

@@ -8,7 +8,6 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::game::ending;
 use crate::chess::notation::fen;
 use crate::chess::{Game, Line};
 use crate::data::{Epd, Games, Source, Tally};
@@ -32,16 +31,14 @@ pub fn openings(
             let set_up = |epd: Epd| Game { setup: Some(epd.position.into()), ..Game::default() };
             (Epd::open(path)?.into_iter().map(set_up).collect(), Tally::default())
         }
-        Some(path) => {
-            Games { sources: Source::find(&[path.into()])?, ..Games::example() }.collect()?
-        }
+        Some(path) => Games::new(Source::find(&[path.into()])?).collect()?,
     };
     let plies = plies.unwrap_or(if path.is_some() { usize::MAX } else { EXAMPLE_PLIES });
     let mut seen = HashSet::new();
     games.retain_mut(|game| {
         game.moves.truncate(plies);
         let line = Line::new(game.start(), &game.moves);
-        ending(&line).is_none() && seen.insert(fen(line.position()))
+        line.claimed_ending().is_none() && seen.insert(fen(line.position()))
     });
     let name = path.map_or("the example games".into(), |path| path.display().to_string());
     ensure!(!games.is_empty(), "{name}: there is no opening to play on from");

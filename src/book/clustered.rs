@@ -10,10 +10,9 @@ use bytemuck::{Pod, Zeroable};
 use shakmaty::{Chess, Position};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::entry::{Counts, Entry};
+use super::entry::{BookMove, Bytes, Counts, Entry};
 use super::key::{CHILD_BITS, CHILD_MASK, child_hash, hash};
-use super::{BookMove, Bytes};
-use crate::files;
+use crate::base::files;
 
 pub const MAGIC: [u8; 8] = *b"plywbook";
 const FORMAT_VERSION: u32 = 1;

@@ -1,8 +1,13 @@
 //! One move of one position, and how its games ended.
 
 use std::array::from_fn;
+use std::ops::Deref;
 
 use serde::Serialize;
+use shakmaty::Move;
+
+/// A book's file, mapped or built in.
+pub type Bytes = Box<dyn Deref<Target = [u8]> + Send + Sync>;
 
 /// For the side that made the move. `games` includes those without a result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -51,6 +56,19 @@ impl Counts {
         let points = f64::from(self.wins) + f64::from(self.draws) / 2.0;
         (self.decided() > 0.0).then(|| points / self.decided())
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BookMove {
+    pub played: Move,
+    /// All zero in a Polyglot book.
+    pub counts: Counts,
+    /// The games, or Polyglot's weight.
+    pub weight: u32,
+    /// Kept only to lead on to other moves, and never played.
+    pub is_link: bool,
+    /// Its place in the file.
+    pub(super) entry: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,6 +3,7 @@
 mod build;
 mod clustered;
 mod entry;
+mod file;
 mod key;
 mod overlay;
 mod polyglot;
@@ -12,80 +13,9 @@ mod sorter;
 mod tests;
 mod walk;
 
-use std::fs::File;
-use std::ops::Deref;
-use std::path::Path;
-
-use anyhow::{Context, Result, ensure};
-use memmap2::Mmap;
-use shakmaty::{Chess, Move};
-
 pub use build::{BuildOptions, build, merge};
-use clustered::Clustered;
 pub use entry::Counts;
+pub use file::Book;
 pub use overlay::Overlay;
-use polyglot::Polyglot;
 pub use repertoire::{Offer, Policy, Repertoire};
 pub use walk::export;
-
-type Bytes = Box<dyn Deref<Target = [u8]> + Send + Sync>;
-
-pub enum Book {
-    Clustered(Clustered),
-    Polyglot(Polyglot),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct BookMove {
-    pub played: Move,
-    /// All zero in a Polyglot book.
-    pub counts: Counts,
-    /// The games, or Polyglot's weight.
-    pub weight: u32,
-    /// Kept only to lead on to other moves, and never played.
-    pub is_link: bool,
-    /// Its place in the file.
-    entry: Option<usize>,
-}
-
-impl Book {
-    /// The built-in book without a path.
-    pub fn open(path: Option<&Path>) -> Result<Self> {
-        match path {
-            Some(path) => Self::map(path).with_context(|| path.display().to_string()),
-            None => Self::parse(Box::new(&include_bytes!("../../models/book/default.book")[..])),
-        }
-    }
-
-    fn map(path: &Path) -> Result<Self> {
-        ensure!(path.metadata().context("cannot read")?.is_file(), "a book must be a plain file");
-        let file = File::open(path).context("cannot read")?;
-        // SAFETY: plywood replaces a book by renaming, and never writes into one. Another program
-        // must not either while the book is open, as the manual says.
-        Self::parse(Box::new(unsafe { Mmap::map(&file) }.context("cannot read")?))
-    }
-
-    fn parse(bytes: Bytes) -> Result<Self> {
-        if bytes.starts_with(&clustered::MAGIC) {
-            return Clustered::parse(bytes).map(Self::Clustered);
-        }
-        Polyglot::parse(bytes)
-            .map(Self::Polyglot)
-            .context("not a plywood book, nor a Polyglot book")
-    }
-
-    pub fn entries(&self) -> usize {
-        match self {
-            Self::Clustered(book) => book.header.entries() as usize,
-            Self::Polyglot(book) => book.records().len(),
-        }
-    }
-
-    /// Legal moves only.
-    pub fn probe(&self, position: &Chess) -> Vec<BookMove> {
-        match self {
-            Self::Clustered(book) => book.probe(position),
-            Self::Polyglot(book) => book.probe(position),
-        }
-    }
-}

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use shakmaty::zobrist::Zobrist64;
 use shakmaty::{Chess, EnPassantMode, Move, Position};
 
-use super::{BookMove, Bytes, Counts};
+use super::entry::{BookMove, Bytes, Counts};
 
 pub type Record = [u8; 16];
 

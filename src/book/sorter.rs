@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::clustered;
 use super::entry::{Counts, Entry, squeezed};
-use crate::files;
+use crate::base::files;
 
 /// One move of one game.
 #[derive(Clone, Copy, Pod, Zeroable)]

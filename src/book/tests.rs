@@ -1,9 +1,10 @@
 use std::collections::HashMap;
 use std::fs;
 
+use anyhow::Result;
 use proptest::prelude::*;
 use shakmaty::san::San;
-use shakmaty::{Color, Position};
+use shakmaty::{Chess, Color, Move, Position};
 
 use super::entry::Entry;
 use super::*;
@@ -71,7 +72,7 @@ proptest! {
 #[test]
 fn a_book_holds_what_plain_counting_gives_whatever_the_memory() {
     let folder = tempfile::tempdir().unwrap();
-    let games = Games { sources: vec![Source::EXAMPLE; 6], ..Games::example() };
+    let games = Games::new(vec![Source::EXAMPLE; 6]);
     let [small, large] = [1, 512].map(|memory| {
         let options =
             BuildOptions { plies: 200, min_count: 1, colour: None, games_per_player: None, memory };

@@ -9,10 +9,10 @@ use rayon::prelude::*;
 use serde::Serialize;
 use shakmaty::{Chess, Position};
 
-use super::entry::Entry;
-use super::{Book, BookMove, Counts, key, polyglot};
+use super::entry::{BookMove, Counts, Entry};
+use super::{Book, key, polyglot};
+use crate::base::files;
 use crate::chess::after;
-use crate::files;
 
 /// Positions probed at a time, on all cores.
 const BATCH: usize = 4096;

@@ -5,8 +5,6 @@ use rand::seq::IndexedRandom;
 use shakmaty::zobrist::Zobrist64;
 use shakmaty::{Chess, EnPassantMode, Move, Position};
 
-use super::GameResult;
-
 /// Plies since the start of the game, by the position's move counter.
 pub fn ply_number(position: &Chess) -> usize {
     (position.fullmoves().get() as usize - 1) * 2 + usize::from(position.turn().is_black())
@@ -17,33 +15,6 @@ pub fn after(position: &Chess, played: Move) -> Chess {
     let mut next = position.clone();
     next.play_unchecked(played);
     next
-}
-
-/// The ways in which the rules end a game without a claim.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
-    Checkmate(GameResult),
-    Stalemate,
-    DeadMaterial,
-    SeventyFiveMoves,
-}
-
-impl Ending {
-    pub fn result(self) -> GameResult {
-        match self {
-            Self::Checkmate(result) => result,
-            _ => GameResult::Draw,
-        }
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Checkmate(_) => "checkmate",
-            Self::Stalemate => "stalemate",
-            Self::DeadMaterial => "insufficient material",
-            Self::SeventyFiveMoves => "75-move rule",
-        }
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -129,18 +100,5 @@ impl Line {
     pub fn fingerprint(&self) -> u64 {
         let bytes: Vec<u8> = self.hashes.iter().flat_map(|hash| hash.0.to_le_bytes()).collect();
         xxhash_rust::xxh3::xxh3_64_with_seed(&bytes, self.positions[0].halfmoves().into())
-    }
-
-    pub fn ending(&self) -> Option<Ending> {
-        let position = self.position();
-        if position.is_checkmate() {
-            Some(Ending::Checkmate(GameResult::won_by(!position.turn())))
-        } else if position.is_stalemate() {
-            Some(Ending::Stalemate)
-        } else if position.is_insufficient_material() {
-            Some(Ending::DeadMaterial)
-        } else {
-            (position.halfmoves() >= 150).then_some(Ending::SeventyFiveMoves)
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! Games, their notation and their tiers. Positions and moves are shakmaty's.
 
 pub mod control;
+mod ending;
 pub mod exchange;
 mod game;
 mod line;
@@ -9,7 +10,8 @@ pub mod tactics;
 mod tier;
 mod time_control;
 
+pub use ending::Ending;
 pub use game::{Date, Game, GameInfo, GameResult, MAX_PLIES, Player, RATINGS, Termination};
-pub use line::{Ending, Line, after, ply_number};
+pub use line::{Line, after, ply_number};
 pub use tier::{Tier, Tiers};
 pub use time_control::TimeControl;

@@ -8,7 +8,7 @@ use super::options::{GamesFlags, ModelFlag};
 use super::output::{self, Format};
 use crate::data::pgn::terminated;
 use crate::data::{Filter, Games};
-use crate::studies::annotation::Annotation;
+use crate::review::Annotation;
 
 #[derive(clap::Parser)]
 pub struct Args {

@@ -9,8 +9,8 @@ use super::compute::ComputeFlags;
 use super::options::positive;
 use super::output::{self, Format};
 use super::train::follow;
+use crate::base::files;
 use crate::data::{Games, PrepareOptions, prepare};
-use crate::files;
 use crate::kernels::instructions;
 use crate::train::{
     Agreement, Budget, Group, OptimizerKind, Pace, Recipe, Run, Start, agreement,

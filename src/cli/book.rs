@@ -10,9 +10,9 @@ use shakmaty::san::SanPlus;
 use super::filter::FilterFlags;
 use super::options::{GamesFlags, PositionFlags, check_output};
 use super::output::{self, Format};
+use crate::base::files;
 use crate::book::{self, Book, BuildOptions, Counts, Offer, Overlay, Policy, Repertoire};
 use crate::chess::notation;
-use crate::files;
 
 #[derive(clap::Subcommand)]
 pub enum Args {

@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::options::check_output;
 use super::output::{self, Format};
+use crate::base::files;
 use crate::codec::{Sizes, compress, decompress};
-use crate::files;
 
 #[derive(clap::Args)]
 pub struct Args {

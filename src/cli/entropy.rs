@@ -9,12 +9,12 @@ use serde::Serialize;
 use super::compute::ComputeFlags;
 use super::options::{GamesFlags, ModelFlag, check_output};
 use super::output::{self, Format};
+use crate::base::files;
 use crate::data::{Filter, Games, Keep, REFERENCE_MAX_PLIES, Reason};
-use crate::files;
 use crate::measure::{Comparison, Figures, Report, Scorer, Totals};
 use crate::model::{Conditioning, Model};
-use crate::studies::pages::EntropyPage;
-use crate::studies::ply_table::write_rows;
+use crate::report::EntropyPage;
+use crate::report::write_rows;
 
 /// What Maia and its successors leave out: the first plies, and all from a clock this low.
 const USUAL_FIRST_PLY: usize = 11;

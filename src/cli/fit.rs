@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 
 use super::options::{GamesFlags, ModelFlag};
 use super::output::{self, Format};
+use crate::base::files;
 use crate::data::Filter;
-use crate::files;
 use crate::model::{Storage, holds_model, save_model};
 use crate::train::{FitReport, PlayerGames, fit, holds_run};
 

@@ -12,16 +12,14 @@ use serde_json::json;
 use shakmaty::{Color, Move, Position};
 
 use super::output::{self, Format};
-use crate::arena::{Contestant, Entrant, result_by_rule};
+use crate::arena::{Contestant, Entrant};
+use crate::base::files;
+use crate::base::random::stream;
 use crate::chess::notation::numbered;
 use crate::chess::{Game, GameInfo, GameResult, Line};
 use crate::data::pgn::{parse_moves, write_game};
 use crate::data::{Games, Source};
-use crate::files;
-use crate::random::stream;
-use crate::studies::hiding::{
-    Channel, Hidden, Hider, Key, LONGEST_MESSAGE, MARGINS, Mode, Opponent, reveal,
-};
+use crate::stego::{Channel, Hidden, Hider, Key, LONGEST_MESSAGE, MARGINS, Mode, Opponent, reveal};
 use crate::uci::Go;
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -149,7 +147,7 @@ impl Opponent for Person {
     }
 
     fn game_over(&mut self, line: &Line, result: GameResult) {
-        if result_by_rule(line).is_some() {
+        if line.claimed_ending().is_some() {
             self.show_our_move(line);
         }
         output::note(format_args!("The game is over: {}", result.as_str()));
@@ -244,8 +242,7 @@ pub struct RevealArgs {
 impl RevealArgs {
     pub fn run(self) -> Result<()> {
         let key = self.key.open()?;
-        let (games, tally) =
-            Games { sources: Source::find(&self.paths)?, ..Games::example() }.collect()?;
+        let (games, tally) = Games::new(Source::find(&self.paths)?).collect()?;
         output::warn_of_skips(&tally);
         let message = reveal(&games, &key)?;
         output::print(message.context(

@@ -8,10 +8,10 @@ use serde_json::json;
 
 use super::options::{GamesFlags, ModelFlag, check_output};
 use super::output::{self, Format};
+use crate::base::files;
+use crate::calibrate::{Band, Budget, Errors, Judge, Row, bands, fit, report};
 use crate::data::Filter;
-use crate::files;
 use crate::player::{Calibration, LEVEL_NODES, Level};
-use crate::studies::levels::{Band, Budget, Errors, Judge, Row, bands, fit, report};
 
 #[derive(clap::Args)]
 struct Trial {

@@ -8,7 +8,6 @@ mod completions;
 mod compress;
 mod compute;
 mod demo;
-mod engine;
 mod entropy;
 mod faults;
 mod filter;
@@ -134,10 +133,8 @@ pub fn main() -> ExitCode {
     exit_code(Cli::parse().run())
 }
 
-/// Runs the UCI engine on standard input and output.
-pub fn engine_main() -> ExitCode {
-    exit_code(engine::Args::parse().run())
-}
+/// The name under which the first release ran the engine.
+pub use crate::engine::main as engine_main;
 
 fn exit_code(outcome: Result<()>) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };

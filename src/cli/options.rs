@@ -8,10 +8,10 @@ use anyhow::{Context, Result, bail, ensure};
 use shakmaty::ByColor;
 
 use super::output;
+use crate::base::files;
 use crate::chess::{GameInfo, Line, Player, RATINGS, Tier, TimeControl, notation};
 use crate::data::pgn::parse_moves;
 use crate::data::{Filter, Games, Remote, Source};
-use crate::files;
 use crate::model::{Condition, Model};
 use crate::search::Searcher;
 use crate::search::eval::{Evaluation, Weights};

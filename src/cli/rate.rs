@@ -11,7 +11,7 @@ use shakmaty::Color;
 use super::options::{GamesFlags, ModelFlag};
 use super::output::{self, Format};
 use crate::data::{Filter, Games};
-use crate::studies::rating::{Accuracy, Estimate, Evidence};
+use crate::review::{Accuracy, Estimate, Evidence};
 
 #[derive(clap::Parser)]
 pub struct Args {

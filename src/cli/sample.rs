@@ -44,7 +44,7 @@ impl Args {
             Sampler { temperatures: self.temperature.clone(), max_plies: self.max_plies as usize };
         let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
         let sample_one = |index: usize| {
-            let mut random = crate::random::stream(seed, index as u64);
+            let mut random = crate::base::random::stream(seed, index as u64);
             let mut predictor = Predictor::new(&model, Some(condition));
             let sampled = sampler.play_out(&mut predictor, opening.clone(), &mut random)?;
             Ok(pgn(&sampled, self.players.info(&model), index + 1, seed))

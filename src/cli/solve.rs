@@ -8,9 +8,9 @@ use serde_json::json;
 
 use super::options::SearcherFlags;
 use super::output::{self, Format};
+use crate::arena::{Attempt, Problem};
 use crate::data::Epd;
 use crate::search::Limits;
-use crate::studies::suite::{Attempt, Problem};
 
 #[derive(clap::Parser)]
 pub struct Args {

@@ -11,8 +11,8 @@ use super::compute::ComputeFlags;
 use super::interrupt::{self, Interrupted};
 use super::options::positive;
 use super::output::{self, Format};
-use crate::files;
-use crate::studies::pages::curves_page;
+use crate::base::files;
+use crate::report::curves_page;
 use crate::train::{Budget, Event, Group, Metrics, Outcome, Pace, Recipe, Run, Start};
 
 const REDRAW_EVERY: Duration = Duration::from_secs(10);

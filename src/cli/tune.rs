@@ -11,7 +11,7 @@ use super::output::{self, Format};
 use crate::chess::Game;
 use crate::data::Filter;
 use crate::search::eval::{Evaluation, Weights};
-use crate::studies::tuning::{EvaluationPlan, OrderingPlan, Round, tune_evaluation, tune_ordering};
+use crate::tune::{EvaluationPlan, OrderingPlan, Round, tune_evaluation, tune_ordering};
 
 #[derive(clap::Subcommand)]
 pub enum Args {

@@ -12,8 +12,8 @@ use super::interrupt::{self, Interrupted};
 use super::options::check_output;
 use super::output::{self, Format};
 use crate::arena::{Adjudication, Entrant, Match, Pace, Rules, Sprt, Standing, openings};
+use crate::base::files;
 use crate::chess::TimeControl;
-use crate::files;
 
 const SAVE_EVERY: Duration = Duration::from_secs(10);
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::segment::{self, SEGMENT_BYTES};
-use crate::files;
+use crate::base::files;
 use crate::model::{Digest, Model};
 
 const MAGIC: [u8; 4] = *b"PLYZ";

@@ -4,16 +4,17 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::dataset::{FORMAT_VERSION, MANIFEST, Manifest};
+use super::manifest::{FORMAT_VERSION, MANIFEST, Manifest, UNFINISHED};
 use super::reader::InputChanged;
 use super::shard::{Record, ShardWriter};
-use super::unfinished::{self, Unfinished};
+use super::unfinished::{self, Counts, Unfinished};
 use super::{Games, Keep, Source, Tally};
+use crate::base::files;
 use crate::chess::{Game, Tier};
-use crate::{files, vocab};
+use crate::vocab;
 
 const LABELS: [&str; 2] = ["train", "validation"];
 
@@ -23,15 +24,6 @@ pub struct PrepareOptions {
     /// Moves made with fewer seconds left stay out of the loss.
     pub min_clock: f32,
     pub shard_bytes: usize,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct Counts {
-    pub plies: u64,
-    pub unscored_plies: u64,
-    pub tier_a: u64,
-    pub tier_b: u64,
-    pub validation_games: u64,
 }
 
 #[derive(Serialize)]
@@ -134,7 +126,7 @@ pub fn prepare(
     let resumed_games = start.kept;
     if resumed_games > 0 {
         progress(Progress::Resuming(resumed_games));
-    } else if folder.join(unfinished::UNFINISHED).exists() {
+    } else if folder.join(UNFINISHED).exists() {
         progress(Progress::StartingOver);
     }
     let mut work = Preparation { games, options, folder, open: [None, None], done };

@@ -74,10 +74,14 @@ enum Message {
 }
 
 impl Games {
+    /// Every game that has a move.
+    pub fn new(sources: Vec<Source>) -> Self {
+        Self { sources, filter: Filter::EVERY_GAME, allow_truncated: false, limit: None }
+    }
+
     /// The built-in example games.
     pub fn example() -> Self {
-        let sources = vec![Source::EXAMPLE];
-        Self { sources, filter: Filter::EVERY_GAME, allow_truncated: false, limit: None }
+        Self::new(vec![Source::EXAMPLE])
     }
 
     pub fn collect(&self) -> Result<(Vec<Game>, Tally)> {

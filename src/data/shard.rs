@@ -10,8 +10,9 @@ use shakmaty::{ByColor, Position};
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::base::files;
 use crate::chess::{Date, Game, GameInfo, GameResult, Player, Termination, TimeControl, notation};
-use crate::{files, vocab};
+use crate::vocab;
 
 const MAGIC: &[u8; 12] = b"PLYSHARD\x01\0\0\0";
 /// The number of games, and the checksum.

@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
 
 use super::unpack::{Unpacker, Visitor, is_hidden, looks_like_games};
-use super::{Remote, dataset};
-use crate::files;
+use super::{Remote, manifest};
+use crate::base::files;
 
 #[derive(Clone)]
 pub enum Source {
@@ -47,7 +47,7 @@ impl Source {
                 sources.push(Self::Remote(remote));
             } else if !path.metadata().with_context(|| path.display().to_string())?.is_dir() {
                 sources.push(Self::File(path.clone()));
-            } else if dataset::holds_shards(path) {
+            } else if manifest::holds_shards(path) {
                 sources.push(Self::Shards(path.clone()));
             } else {
                 let found = |path: PathBuf| match path.file_name().is_some_and(names_pgn) {

@@ -6,13 +6,21 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::prepare::Counts;
+use super::manifest::UNFINISHED;
 use super::reader::Bookmark;
 use super::shard::Shard;
-use crate::files;
+use crate::base::files;
 
-pub const UNFINISHED: &str = "unfinished.json";
 pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Counts {
+    pub plies: u64,
+    pub unscored_plies: u64,
+    pub tier_a: u64,
+    pub tier_b: u64,
+    pub validation_games: u64,
+}
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Unfinished {

@@ -11,7 +11,7 @@ pub fn ratio_interval(games: &[(f64, f64)], seed: u64) -> Option<[f64; 2]> {
         return None;
     }
     let resample = |stream: usize| {
-        let mut random = crate::random::stream(seed, stream as u64);
+        let mut random = crate::base::random::stream(seed, stream as u64);
         let drawn = games.iter().map(|_| games[random.random_range(0..games.len())]);
         let (bits, plies) = drawn.fold((0.0, 0.0), |sum, game| (sum.0 + game.0, sum.1 + game.1));
         bits / plies

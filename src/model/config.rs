@@ -124,7 +124,7 @@ impl ModelConfig {
     }
 
     pub fn parse(json: &[u8]) -> Result<Self> {
-        let config: Self = crate::files::parse_versioned(json, FORMAT_VERSION)?;
+        let config: Self = crate::base::files::parse_versioned(json, FORMAT_VERSION)?;
         let inputs = config.inputs_version;
         ensure!(inputs == INPUTS_VERSION, "inputs version {inputs} is unknown to this plywood");
         ensure!((0.0..=1.0).contains(&config.tier_a_share), "tier_a_share must be from 0 to 1");

@@ -8,7 +8,8 @@ use candle_core::{DType, Device, Tensor};
 use serde::{Deserialize, Serialize};
 
 use super::{Compute, ModelConfig, Network, Parameters};
-use crate::{files, vocab};
+use crate::base::files;
+use crate::vocab;
 
 const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::files;
+use crate::base::files;
 use crate::model::CALIBRATION;
 
 const FORMAT_VERSION: u32 = 1;

@@ -10,10 +10,10 @@ use shakmaty::Move;
 use super::{
     Analyst, Blend, Calibration, Methods, Opening, Preferences, Prior, Style, blend, classic, pace,
 };
+use crate::base::random::{index_at, stream};
 use crate::book::Offer;
 use crate::chess::ply_number;
 use crate::model::Model;
-use crate::random::{index_at, stream};
 use crate::sample::draw_move;
 use crate::search::eval::{Evaluation, Weights};
 use crate::search::ordering::Ordering;

@@ -31,7 +31,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::random::stream;
+    use crate::base::random::stream;
     use crate::search::Clock;
 
     #[test]

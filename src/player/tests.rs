@@ -4,7 +4,6 @@ use std::time::Duration;
 use shakmaty::{Move, Position, Role};
 
 use super::*;
-use crate::arena::result_by_rule;
 use crate::book::{Overlay, Repertoire};
 use crate::chess::Line;
 use crate::chess::notation::{parse_fen, uci};
@@ -45,7 +44,7 @@ fn set_up(fen: &str, moves: &str) -> Line {
 }
 
 fn self_play(player: &mut Player, seed: u64, mut line: Line, plies: usize) -> Line {
-    while line.moves().len() < plies && result_by_rule(&line).is_none() {
+    while line.moves().len() < plies && line.claimed_ending().is_none() {
         line.play(reply(player, seed, &line));
     }
     line
@@ -66,7 +65,7 @@ fn a_level_of_1200_mates_with_a_queen_or_a_rook_against_the_search() {
             .cycle(),
         ) {
             let mut line = set_up(fen, "");
-            while result_by_rule(&line).is_none() {
+            while line.claimed_ending().is_none() {
                 let mover =
                     if line.moves().len().is_multiple_of(2) { &mut winner } else { &mut defender };
                 line.play(reply(mover, seed, &line));
@@ -264,7 +263,7 @@ fn a_level_beats_one_well_below_it() {
         let mut players = [1800, 1000].map(|elo| player(style, elo));
         let wins = (0..10).filter(|&seed| {
             let mut line = line_of("");
-            while result_by_rule(&line).is_none() {
+            while line.claimed_ending().is_none() {
                 line.play(reply(&mut players[(line.moves().len() + seed) % 2], seed as u64, &line));
             }
             line.position().is_checkmate() && (line.moves().len() + seed) % 2 == 1

@@ -5,9 +5,9 @@ use rand::Rng;
 use shakmaty::Move;
 
 use super::Temperatures;
+use crate::base::random::index_at;
 use crate::chess::{Ending, GameResult, Line, ply_number};
 use crate::model::{Model, Prediction, Predictor};
-use crate::random::index_at;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {

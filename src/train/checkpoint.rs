@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Budget, Recipe};
-use crate::files;
+use crate::base::files;
 
 pub const FORMAT_VERSION: u32 = 1;
 const STATE_KEY: &str = "plywood";

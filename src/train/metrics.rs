@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::files;
+use crate::base::files;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Metrics {

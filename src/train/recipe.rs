@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::Budget;
+use crate::base::files;
 use crate::data::Keep;
-use crate::files;
 use crate::model::{Architecture, Storage};
 
 const BUILT_IN: [(&str, &str); 6] = [

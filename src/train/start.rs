@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::checkpoint::{Checkpoint, Checkpoints, FORMAT_VERSION, State};
 use super::{Event, Group, Run};
-use crate::files;
+use crate::base::files;
 use crate::model::{Model, Parameters, holds_model};
 
 /// What to do about an earlier run in the folder.

@@ -130,7 +130,7 @@ impl<'a> Stream<'a> {
     fn turn(&self, position: u64) -> (u64, f64, ChaCha8Rng) {
         let (games, seed) = (self.dataset.len(), self.settings.seed);
         let epoch_key = xxh3_64_with_seed(&(position / games).to_le_bytes(), seed);
-        let mut random = crate::random::stream(seed, position);
+        let mut random = crate::base::random::stream(seed, position);
         (permute(position % games, games, epoch_key), random.random(), random)
     }
 

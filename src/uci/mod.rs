@@ -22,6 +22,6 @@ fn read_line(reader: &mut impl BufRead) -> Option<String> {
     if length as u64 == MAX_LINE_BYTES && !bytes.ends_with(b"\n") {
         reader.skip_until(b'\n').ok()?;
     }
-    let text = String::from_utf8_lossy(crate::files::without_bom(&bytes));
+    let text = String::from_utf8_lossy(crate::base::files::without_bom(&bytes));
     (length > 0).then(|| text.trim().to_owned())
 }

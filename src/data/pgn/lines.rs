@@ -68,7 +68,9 @@ impl<'a> Lines<'a> {
             Ok(text) if text.is_ascii() => return text,
             Ok(text) => text.into(),
             Err(_) => {
-                WINDOWS_1252.decode_without_bom_handling(crate::files::without_bom(&self.bytes)).0
+                WINDOWS_1252
+                    .decode_without_bom_handling(crate::base::files::without_bom(&self.bytes))
+                    .0
             }
         };
         self.decoded = text.replace(['\u{FEFF}', '\u{200B}'], "").replace('\u{A0}', " ");

@@ -9,7 +9,7 @@ use shakmaty::{Chess, Move, Position};
 use super::lexer::{Lexer, Token};
 use super::parse::{read_tags, read_word};
 use super::{Frame, Framer, Lines};
-use crate::files;
+use crate::base::files;
 
 const DEEPEST_VARIATION: usize = 1000;
 const MOST_MOVES: usize = 500_000;

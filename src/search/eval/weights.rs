@@ -9,7 +9,7 @@ use safetensors::{Dtype, SafeTensors};
 
 use super::clusters::{DIMENSIONS, Point};
 use super::terms::TERMS;
-use crate::files;
+use crate::base::files;
 
 pub const INPUTS: usize = 768;
 pub const WIDTH: usize = 128;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::features::{COUNTS, FLAGS, Features, STARTS};
-use crate::files;
+use crate::base::files;
 use crate::search::history::HISTORY_LIMIT;
 
 const FORMAT_VERSION: u32 = 1;

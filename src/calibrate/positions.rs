@@ -7,10 +7,10 @@ use anyhow::Result;
 use rand::Rng;
 use shakmaty::{Color, Move};
 
+use crate::base::random::stream;
 use crate::chess::{Game, Line};
 use crate::data::{Games, Tally};
 use crate::player::LEVELS;
-use crate::random::stream;
 
 const BAND_WIDTH: u16 = 200;
 /// So that no one player stands for a band.

@@ -1,12 +1,14 @@
-//! Self-contained HTML pages, with no script and nothing to fetch.
+//! Self-contained HTML pages, with no script and nothing to fetch, and tables.
 
 mod board;
 mod chart;
 mod curves;
 mod entropy;
+mod ply_table;
 
 pub use curves::curves_page;
 pub use entropy::EntropyPage;
+pub use ply_table::write_rows;
 
 /// For all text that is not ours, in an element or an attribute.
 fn escaped(text: &str) -> String {

@@ -10,11 +10,11 @@ use shakmaty::Move;
 
 use super::positions::Faced;
 use super::{Band, Judge};
+use crate::base::random::stream;
 use crate::chess::Line;
 use crate::chess::tactics::net_gain;
 use crate::model::{Model, Prediction};
 use crate::player::{Analyst, Blend, Opening, Prior};
-use crate::random::stream;
 use crate::search::{Limits, Request};
 
 /// Points of winning chances.

@@ -76,8 +76,10 @@ impl Evidence {
         let most = ratings().map(log_posterior).fold(f64::MIN, f64::max);
         let masses: Vec<_> = ratings().map(|rating| (log_posterior(rating) - most).exp()).collect();
         let quantile = |share: f64| {
-            let index =
-                crate::random::index_at(masses.iter().copied(), share * masses.iter().sum::<f64>());
+            let index = crate::base::random::index_at(
+                masses.iter().copied(),
+                share * masses.iter().sum::<f64>(),
+            );
             ratings().nth(index.unwrap_or(0)).unwrap_or(0)
         };
         Estimate { rating: quantile(0.5), interval: [quantile(0.025), quantile(0.975)] }

@@ -4,8 +4,8 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::channel::{CONDITION, Menu};
+use super::ending;
 use super::{Channel, Key};
-use crate::arena::result_by_rule;
 use crate::chess::{Game, Line};
 use crate::codec::Encoder;
 use crate::model::{Model, Predictor};
@@ -28,7 +28,7 @@ pub fn reveal(games: &[Game], key: &Key) -> Result<Option<Vec<u8>>> {
             // `hide` claims every draw, so what was played on after one carries nothing.
             let mut line = Line::new(game.start(), &[]);
             for &played in &game.moves {
-                if result_by_rule(&line).is_some() {
+                if ending::result(&line).is_some() {
                     break;
                 }
                 line.play(played);

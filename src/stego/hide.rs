@@ -8,12 +8,12 @@ use rand_chacha::ChaCha8Rng;
 use shakmaty::{Chess, Move, Position};
 
 use super::channel::{CONDITION, Menu};
+use super::ending;
 use super::{Channel, Key, Mode};
-use crate::arena::result_by_rule;
+use crate::base::random::index_at;
 use crate::chess::{GameResult, Line};
 use crate::codec::{Decoder, Encoder};
 use crate::model::{Model, Predictor};
-use crate::random::index_at;
 
 /// Plays the side that carries nothing.
 pub trait Opponent {
@@ -76,7 +76,7 @@ impl Hider {
         let mut predictor = Predictor::new(&self.model, Some(CONDITION));
         opponent.as_mut().map(|it| it.new_game()).transpose()?;
         let result = loop {
-            if let Some(result) = result_by_rule(line) {
+            if let Some(result) = ending::result(line) {
                 break result;
             }
             let mover = line.position().turn();
@@ -91,14 +91,14 @@ impl Hider {
             }
             // A game's end carries nothing, since a result is easily lost from a copy of the moves.
             let prediction = predictor.predict(line)?;
-            let ending = index_at(prediction.results.map(f64::from), self.random.random());
+            let drawn = index_at(prediction.results.map(f64::from), self.random.random());
             let is_through = self.encoder.settled().len() >= self.sealed_bytes;
             // Against an opponent we can only resign, and do not while there is more to say.
             let may_end = |result: &GameResult| {
                 !line.moves().is_empty()
                     && (opponent.is_none() || (is_through && *result == GameResult::won_by(!mover)))
             };
-            if let Some(result) = ending.map(|index| GameResult::ALL[index]).filter(may_end) {
+            if let Some(result) = drawn.map(|index| GameResult::ALL[index]).filter(may_end) {
                 break result;
             }
             let weights = self.channel.weights(&Menu::new(line.position(), prediction));

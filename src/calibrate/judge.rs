@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use shakmaty::Move;
 
 use crate::arena::{Contestant, Entrant};
+use crate::base::files;
 use crate::chess::Line;
 use crate::chess::notation::{parse_uci, uci};
-use crate::files;
 use crate::search::Score;
 use crate::uci::{self, Go};
 

@@ -5,7 +5,7 @@ use argon2::{Algorithm, Argon2, Params, Version};
 use chacha20poly1305::ChaCha20Poly1305;
 use chacha20poly1305::aead::{Aead, KeyInit};
 
-use crate::files;
+use crate::base::files;
 
 pub const LONGEST_MESSAGE: usize = 1 << 20;
 /// `reveal` tries each length, and each try is a chance of 2⁻³² to be fooled.

@@ -2,6 +2,7 @@
 //! arithmetic decoder are drawn just as the model would draw them.
 
 mod channel;
+mod ending;
 mod hide;
 mod reveal;
 mod seal;

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{random_start, sigmoid};
+use crate::base::random::stream;
 use crate::chess::Game;
-use crate::random::stream;
 use crate::search::eval::Evaluation;
 use crate::search::ordering::{COUNTS, CutoffSampler, FLAGS, Ordering, Trial};
 use crate::search::{Limits, Request, Searcher};

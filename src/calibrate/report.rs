@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::errors::means;
 use super::{Band, Errors, Judge};
+use crate::base::random::stream;
 use crate::model::Model;
 use crate::player::{Calibration, Methods, Opening};
-use crate::random::stream;
 
 /// With fewer positions, a band's figures are mostly noise.
 const FEWEST_JUDGED: usize = 3000;

@@ -6,9 +6,9 @@ use rand_chacha::ChaCha8Rng;
 use shakmaty::{Color, Move, Position};
 
 use super::*;
+use crate::base::random::stream;
 use crate::chess::tactics::net_gain;
 use crate::chess::{Game, GameResult, Line, after};
-use crate::random::stream;
 
 impl Opponent for ChaCha8Rng {
     fn new_game(&mut self) -> Result<()> {

@@ -100,7 +100,7 @@ pub fn set(session: &mut Session, name: &str, value: Value) -> Result<()> {
         }
         ("HumanPace", Value::Check(keeps)) => preferences.keeps_pace = keeps,
         ("ModelPath", Value::Text(folder)) => {
-            session.player.set_model(path(folder).or(session.flags.model.folder()))?
+            session.player.set_model(path(folder).or(session.flags.model.as_deref()))?
         }
         ("ModelTemperature", Value::Text("")) => preferences.temperatures = Temperatures::default(),
         ("ModelTemperature", Value::Text(text)) => {

@@ -2,12 +2,14 @@
 
 mod options;
 
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use shakmaty::{Color, Position};
 
-use super::options::ModelFlag;
 use crate::chess::Line;
 use crate::chess::notation::{parse_fen, parse_uci, uci};
 use crate::player::{Choice, LEVELS, Player};
@@ -21,17 +23,26 @@ const HURRIED: Duration = Duration::from_millis(50);
 /// A chess engine that speaks UCI on standard input and output.
 #[derive(clap::Parser)]
 #[command(name = "plywood-uci", version)]
-pub struct Args {
+struct Args {
     /// Play like a person of this Lichess rapid rating, from 800 to 2400 [default: full strength, or a fitted model's own]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(i64::from(*LEVELS.start())..=i64::from(*LEVELS.end())))]
     elo: Option<u16>,
-    #[command(flatten)]
-    model: ModelFlag,
+    /// A model folder [default: the built-in model]
+    #[arg(long, value_name = "DIR")]
+    model: Option<PathBuf>,
+}
+
+/// Runs the UCI engine on standard input and output.
+pub fn main() -> ExitCode {
+    let Err(error) = <Args as clap::Parser>::parse().run() else { return ExitCode::SUCCESS };
+    // With standard error gone there is nowhere left to complain.
+    let _ = writeln!(std::io::stderr(), "error: {error:#}");
+    ExitCode::FAILURE
 }
 
 impl Args {
-    pub fn run(self) -> Result<()> {
-        let mut player = Player::new(self.model.folder())?;
+    fn run(self) -> Result<()> {
+        let mut player = Player::new(self.model.as_deref())?;
         (player.preferences.limits_strength, player.preferences.elo) =
             (self.elo.is_some(), self.elo);
         uci::serve(Session {
