@@ -10,6 +10,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
+use super::{Error, require};
+
 const PARTIAL_PREFIX: &str = ".plywood-partial-";
 const SMALL_BYTES: u64 = 16 << 20;
 
@@ -57,7 +59,12 @@ pub fn lock(folder: &Path) -> Result<fs::File> {
     let file = fs::File::create(folder.join(".lock")).with_context(failure)?;
     // A file system without locks is no reason to refuse work.
     let taken = matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock));
-    ensure!(!taken, "{}: another plywood run is using this folder", folder.display());
+    require!(
+        !taken,
+        AlreadyExists,
+        "{}: another plywood run is using this folder",
+        folder.display()
+    );
     remove_partial_files(folder).with_context(failure)?;
     Ok(file)
 }
@@ -112,10 +119,7 @@ pub fn without_bom(bytes: &[u8]) -> &[u8] {
 }
 
 pub fn check_version<T: PartialEq + Display>(found: T, supported: T) -> Result<()> {
-    ensure!(
-        found == supported,
-        "format version {found} is unknown to this plywood, which reads version {supported}"
-    );
+    ensure!(found == supported, Error::unknown_version("format", found));
     Ok(())
 }
 

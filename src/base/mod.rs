@@ -1,4 +1,8 @@
-//! What any part may need: files and random numbers.
+//! What any part may need: errors, files, random numbers, progress and cancelling.
 
+mod error;
 pub mod files;
 pub mod random;
+
+pub use error::{Error, ErrorKind};
+pub(crate) use error::{OrKind, require};

@@ -12,7 +12,7 @@ use super::positions::Faced;
 use super::{Band, Judge};
 use crate::base::random::stream;
 use crate::chess::Line;
-use crate::chess::tactics::net_gain;
+use crate::model::inputs::v1::net_gain;
 use crate::model::{Model, Prediction};
 use crate::player::{Analyst, Blend, Opening, Prior};
 use crate::search::{Limits, Request};

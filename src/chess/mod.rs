@@ -1,12 +1,9 @@
 //! Games, their notation and their tiers. Positions and moves are shakmaty's.
 
-pub mod control;
 mod ending;
-pub mod exchange;
 mod game;
 mod line;
 pub mod notation;
-pub mod tactics;
 mod tier;
 mod time_control;
 

@@ -54,7 +54,7 @@ pub struct Batch {
 
 impl Batch {
     pub fn new(model: &Architecture) -> Self {
-        let inputs = Inputs::new(model.sight.is_some());
+        let inputs = model.empty_inputs();
         Self { inputs, tokens: TokenTargets::default(), sighted: SightedTargets::default() }
     }
 

@@ -3,16 +3,18 @@
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::inputs::{InputSizes, Inputs, InputsVersion};
+use crate::base::files::parse_versioned;
 use crate::chess::{Tiers, TimeControl};
 use crate::kernels::LANES;
 
 pub const FORMAT_VERSION: u32 = 1;
-/// Names what the network is fed. A released version never changes.
-pub const INPUTS_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Architecture {
+    #[serde(default, skip_serializing_if = "InputsVersion::is_first")]
+    pub inputs_version: InputsVersion,
     pub width: usize,
     pub layers: usize,
     /// Zero leaves attention out.
@@ -66,6 +68,14 @@ impl Stack {
 }
 
 impl Architecture {
+    pub fn empty_inputs(&self) -> Inputs {
+        Inputs::new(self.inputs_version, self.sight.is_some())
+    }
+
+    pub fn input_sizes(&self) -> InputSizes {
+        self.inputs_version.sizes(self.sight.is_some())
+    }
+
     pub fn trunk(&self) -> Stack {
         Stack {
             width: self.width,
@@ -94,7 +104,8 @@ impl Architecture {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelConfig {
     pub format_version: u32,
-    pub inputs_version: u32,
+    /// Decides, whatever `model` says.
+    inputs_version: InputsVersion,
     pub model: Architecture,
     pub tiers: Tiers,
     /// P(A) among the training games of either tier, for the mixture.
@@ -115,7 +126,7 @@ impl ModelConfig {
     pub fn new(model: Architecture, tiers: Tiers, tier_a_share: f32) -> Self {
         Self {
             format_version: FORMAT_VERSION,
-            inputs_version: INPUTS_VERSION,
+            inputs_version: model.inputs_version,
             model,
             tiers,
             tier_a_share,
@@ -124,9 +135,15 @@ impl ModelConfig {
     }
 
     pub fn parse(json: &[u8]) -> Result<Self> {
-        let config: Self = crate::base::files::parse_versioned(json, FORMAT_VERSION)?;
-        let inputs = config.inputs_version;
-        ensure!(inputs == INPUTS_VERSION, "inputs version {inputs} is unknown to this plywood");
+        #[derive(Deserialize)]
+        struct Versioned {
+            inputs_version: u32,
+        }
+        // First, since newer inputs may well come with keys that are unknown here.
+        let Versioned { inputs_version } = parse_versioned(json, FORMAT_VERSION)?;
+        let inputs_version = inputs_version.try_into()?;
+        let mut config: Self = parse_versioned(json, FORMAT_VERSION)?;
+        config.model.inputs_version = inputs_version;
         ensure!((0.0..=1.0).contains(&config.tier_a_share), "tier_a_share must be from 0 to 1");
         config.model.check()?;
         Ok(config)

@@ -5,7 +5,7 @@ mod compute;
 mod condition;
 mod config;
 mod folder;
-mod inputs;
+pub mod inputs;
 mod network;
 pub mod ops;
 mod parameters;

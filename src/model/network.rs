@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use candle_core::Tensor;
 
 use super::batch::{SightedTargets, TokenTargets};
-use super::inputs::{self, CONDITION_WIDTH, Inputs};
+use super::inputs::Inputs;
 use super::ops::{self, Backend, Masked, Spans, Weight};
 use super::parameters::{Builder, Supply};
 use super::sighted_head::{ENDINGS, OUTCOMES, SightedHead, SightedLogits};
@@ -36,7 +36,8 @@ impl Network {
     pub(super) fn build(model: &Architecture, supply: &mut Supply) -> Result<Self> {
         let mut builder = Builder { supply, prefix: String::new() };
         let width = model.width;
-        let table = inputs::row_table(model.sight.is_some());
+        let sizes = model.input_sizes();
+        let table = sizes.rows;
         let spread = 0.5 / (table.per_row as f32).sqrt();
         Ok(Self {
             embeddings: builder.weight(
@@ -56,18 +57,14 @@ impl Network {
                 Some(sight) => Head::Sighted {
                     condition: builder.weight(
                         "condition",
-                        &[CONDITION_WIDTH, width],
+                        &[sizes.conditions, width],
                         ParameterKind::Embedding,
                         spread,
                     )?,
-                    head: Box::new(SightedHead::build(&mut builder, sight, width)?),
+                    head: Box::new(SightedHead::build(&mut builder, sight, sizes, width)?),
                 },
             },
         })
-    }
-
-    pub(super) fn empty_inputs(&self) -> Inputs {
-        Inputs::new(matches!(self.head, Head::Sighted { .. }))
     }
 
     pub(super) fn forward(&self, backend: Backend, inputs: &Inputs, past: Past) -> Result<Logits> {

@@ -147,7 +147,7 @@ impl Stream {
         line: &Line,
         plies: Range<usize>,
     ) -> Result<Vec<Prediction>> {
-        let mut inputs = model.network.empty_inputs();
+        let mut inputs = model.config.model.empty_inputs();
         let legal = inputs.push(line, plies.clone(), &self.condition);
         let positions = plies.map(|ply| line.position_at(ply));
         let past = match model.compute.backend {

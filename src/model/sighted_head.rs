@@ -5,7 +5,7 @@ use candle_core::Tensor;
 
 use super::ParameterKind;
 use super::config::{Sight, Stack};
-use super::inputs::{MOVE_FACTS, SQUARE_IDS, SightedInputs};
+use super::inputs::{InputSizes, SightedInputs};
 use super::ops::{self, Backend, Shortlist, Spans, Weight};
 use super::parameters::Builder;
 use super::trunk::{Past, Trunk};
@@ -61,6 +61,8 @@ pub struct SightedHead {
     squares: Weight,
     glance: MoveScorer,
     shortlist: usize,
+    /// The size of the table of facts.
+    facts: usize,
     study: Option<MoveScorer>,
     ending: Weight,
     outcome: Weight,
@@ -76,12 +78,23 @@ pub struct SightedLogits {
 }
 
 impl SightedHead {
-    pub fn build(builder: &mut Builder, sight: &Sight, width: usize) -> Result<Self> {
-        let (facts, shortlist) = (MOVE_FACTS.ids, sight.shortlist);
+    pub fn build(
+        builder: &mut Builder,
+        sight: &Sight,
+        sizes: InputSizes,
+        width: usize,
+    ) -> Result<Self> {
+        let (facts, shortlist) = (sizes.facts.ids, sight.shortlist);
         Ok(Self {
-            squares: builder.weight("squares", &[SQUARE_IDS, width], ParameterKind::Edge, 0.005)?,
+            squares: builder.weight(
+                "squares",
+                &[sizes.squares.ids, width],
+                ParameterKind::Edge,
+                0.005,
+            )?,
             glance: MoveScorer::build(builder.within("glance"), sight.glance, facts, width)?,
             shortlist,
+            facts,
             // A move's place on the shortlist is one more fact.
             study: (shortlist > 0)
                 .then(|| {
@@ -114,7 +127,7 @@ impl SightedHead {
             let shortlist = Shortlist::new(backend, &moves, spans, self.shortlist)?;
             let places = (shortlist.spans)
                 .iter()
-                .flat_map(|span| (0..span.len()).map(|place| (MOVE_FACTS.ids + place) as u32));
+                .flat_map(|span| (0..span.len()).map(|place| (self.facts + place) as u32));
             let places = Tensor::from_iter(places, device)?.unsqueeze(1)?;
             let facts = Tensor::cat(&[facts.index_select(&shortlist.rows, 0)?, places], 1)?;
             let corrections = study.forward(backend, &facts, hidden, &shortlist.spans)?;

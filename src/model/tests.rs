@@ -21,8 +21,15 @@ const PLAIN: Backend = Backend::Plain(Precision::F32);
 
 /// Small, with a context shorter than the test games and a head width that is no multiple of 16.
 fn architectures() -> [Architecture; 2] {
-    let moves_only =
-        Architecture { width: 48, layers: 2, heads: 2, mlp_width: 32, context: 20, sight: None };
+    let moves_only = Architecture {
+        inputs_version: Default::default(),
+        width: 48,
+        layers: 2,
+        heads: 2,
+        mlp_width: 32,
+        context: 20,
+        sight: None,
+    };
     let stack = |width, heads| Stack { width, layers: 1, heads, mlp_width: 16 };
     let sight = Some(Sight { glance: stack(16, 0), shortlist: 5, study: stack(32, 2) });
     [moves_only.clone(), Architecture { sight, ..moves_only }]
@@ -145,7 +152,7 @@ fn logits(
     rows: std::ops::Range<usize>,
     cache: Option<&mut Cache>,
 ) -> Vec<Vec<f32>> {
-    let mut inputs = model.network.empty_inputs();
+    let mut inputs = model.config.model.empty_inputs();
     inputs.push(line, rows, &example(0, 0, None).condition);
     let past = cache.map_or(Past::Sequences(&inputs.sequences), Past::Cached);
     match model.network.forward(backend, &inputs, past).unwrap() {
@@ -255,63 +262,18 @@ fn the_mixture_gives_a_game_the_weighted_sum_of_the_tiers() {
     assert!((probability(None) / (0.25 * a + 0.75 * b) - 1.0).abs() < 1e-4);
 }
 
-/// Moves chosen by a hash, so that no crate's random numbers or order of moves decide them. With
-/// `shuffles`, it often takes a move back, which brings about repetitions.
-fn hashed_line(fen: &str, seed: u64, shuffles: bool) -> Line {
-    let mut line = Line::new(crate::chess::notation::parse_fen(fen).unwrap(), &[]);
-    for ply in 0..220u64 {
-        let mut legal = line.position().legal_moves();
-        legal.sort_by_key(|&legal| crate::chess::notation::uci(legal));
-        let roll = xxhash_rust::xxh3::xxh3_64_with_seed(&ply.to_le_bytes(), seed);
-        let own_last = line.moves().iter().nth_back(1).filter(|_| shuffles && roll >> 62 > 0);
-        let back = own_last.and_then(|last| {
-            legal.iter().find(|it| it.from() == Some(last.to()) && Some(it.to()) == last.from())
-        });
-        match back.or(legal.get((roll % legal.len().max(1) as u64) as usize)) {
-            Some(&played) => line.play(played),
-            None => break,
-        }
-    }
-    line
-}
-
-/// Stored models depend on these. A released value never changes: add an inputs version instead.
 #[test]
-fn the_inputs_of_version_1_are_pinned() {
-    let starts = [
-        "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1",
-        "r3k2r/1P3ppp/2n5/3pP3/8/2N2B2/p4PPP/R3K2R w KQkq d6 0 31",
-        "8/5pk1/6p1/8/1P6/6P1/r4PK1/1R6 b - - 60 95",
-    ];
-    let times = ["?", "15+0", "60+1", "180+2", "600", "1800+30", "-"];
-    let hashes = [false, true].map(|sighted| {
-        let mut inputs = inputs::Inputs::new(sighted);
-        for seed in 0..24u16 {
-            let index = usize::from(seed);
-            let line = hashed_line(starts[index % 3], seed.into(), seed % 2 == 1);
-            let condition = Condition {
-                tier: [None, Some(Tier::A), Some(Tier::B)][index / 3 % 3],
-                ratings: shakmaty::ByColor {
-                    white: (seed % 5 > 0).then_some(500 + 110 * seed),
-                    black: (seed % 4 > 0).then_some(2700 - 70 * seed),
-                },
-                time_control: times[index % 7].parse().ok(),
-                early: seed % 6 == 1,
-            };
-            inputs.push(&line, 0..line.moves().len() + 1, &condition);
-        }
-        let mut tensors = vec![inputs.ids(&Device::Cpu)];
-        if let Some(seen) = &inputs.sighted {
-            tensors.extend([
-                seen.facts(&Device::Cpu),
-                seen.squares(&Device::Cpu),
-                seen.conditions(&Device::Cpu),
-            ]);
-        }
-        let values = tensors
-            .into_iter()
-            .flat_map(|tensor| flat(&tensor.unwrap().to_dtype(candle_core::DType::F32).unwrap()));
-        xxhash_rust::xxh3::xxh3_64(&values.flat_map(f32::to_le_bytes).collect::<Vec<u8>>())
-    });
-    assert_eq!(hashes, [16425703934494319432, 11362233207137536539]);
+fn the_config_picks_the_version_of_the_inputs() {
+    let [_, first] = architectures();
+    let other = Architecture { inputs_version: u32::MAX.try_into().unwrap(), ..first.clone() };
+    assert!(loss_and_gradients(&other, Backend::Fused, 6).0 > 0.0);
+    let (folder, line) = (tempfile::tempdir().unwrap(), random_line(1, 9));
+    let predict = |model: &Model| Predictor::new(model, None).predict(&line).unwrap().clone();
+    save_model(&model(&other), Storage::F32, folder.path()).unwrap();
+    let stored = predict(&Model::open(Some(folder.path())).unwrap());
+    assert!(stored == predict(&model(&other)) && stored != predict(&model(&first)));
+
+    let newer = br#"{"format_version": 1, "inputs_version": 2, "model": {"new_key": 1}}"#;
+    let error = ModelConfig::parse(newer).unwrap_err().to_string();
+    assert!(error.contains("inputs version 2") && error.contains("a newer plywood"), "{error}");
 }

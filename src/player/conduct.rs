@@ -3,8 +3,8 @@
 use shakmaty::{Move, Position, Role};
 
 use super::Analysis;
-use crate::chess::tactics::net_gain;
 use crate::chess::{Line, ply_number};
+use crate::model::inputs::v1::net_gain;
 use crate::search::Score;
 
 /// Weaker people do stalemate, and do fail to mate.

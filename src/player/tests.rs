@@ -7,9 +7,9 @@ use super::*;
 use crate::book::{Overlay, Repertoire};
 use crate::chess::Line;
 use crate::chess::notation::{parse_fen, uci};
-use crate::chess::tactics::net_gain;
 use crate::data::pgn::parse_moves;
 use crate::model::Model;
+use crate::model::inputs::v1::net_gain;
 use crate::search::{Limits, Request};
 use crate::testing::{book_of, line_of, random_line};
 

@@ -13,11 +13,13 @@ mod pruning;
 mod quiescence;
 mod score;
 mod searcher;
+pub mod see;
 mod settings;
 mod table;
 mod tablebase;
 #[cfg(test)]
 mod tests;
+mod threats;
 mod worker;
 
 pub use deepening::Variation;

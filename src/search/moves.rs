@@ -2,8 +2,8 @@
 
 use shakmaty::{Bitboard, CastlingSide, Chess, Move, Position, Role, Square, attacks};
 
-use crate::chess::control::{forward, reach_of};
-use crate::chess::exchange::{exchange, value};
+use super::see::{see, value};
+use super::threats::{forward, reach_of};
 
 /// A move's squares and promotion. The default is no move.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -101,9 +101,9 @@ pub fn for_each_noisy(position: &Chess, mut take: impl FnMut(Move)) {
 
 /// In pawns: what the move takes, less what the exchange on its square gives back.
 #[inline]
-pub fn exchange_gain(position: &Chess, played: Move) -> i32 {
+pub fn see_gain(position: &Chess, played: Move) -> i32 {
     let Move::Normal { role, from, capture, to, promotion } = played else { return 0 };
     let (board, standing) = (position.board(), promotion.unwrap_or(role));
     let won = capture.map_or(0, value) + value(standing) - value(role);
-    won - exchange(board, to, standing, !position.turn(), board.occupied().without(from))
+    won - see(board, to, standing, !position.turn(), board.occupied().without(from))
 }

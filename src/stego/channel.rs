@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 
 use shakmaty::{ByColor, Chess, Color, Position};
 
-use crate::chess::tactics::net_gain;
 use crate::chess::{Tier, TimeControl};
 use crate::codec::weight;
+use crate::model::inputs::v1::net_gain;
 use crate::model::{Condition, Prediction};
 
 /// In pawns.

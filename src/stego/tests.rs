@@ -7,8 +7,8 @@ use shakmaty::{Color, Move, Position};
 
 use super::*;
 use crate::base::random::stream;
-use crate::chess::tactics::net_gain;
 use crate::chess::{Game, GameResult, Line, after};
+use crate::model::inputs::v1::net_gain;
 
 impl Opponent for ChaCha8Rng {
     fn new_game(&mut self) -> Result<()> {

@@ -15,12 +15,12 @@ use super::network::Trainer;
 use super::random_start;
 use crate::base::random::stream;
 use crate::chess::Game;
-use crate::chess::exchange::value;
 use crate::search::Searcher;
 use crate::search::eval::clusters::{self, Point};
 use crate::search::eval::terms::MATERIAL;
 use crate::search::eval::{Evaluation, HEADS, INPUTS, Weights};
 use crate::search::ordering::Ordering;
+use crate::search::see::value;
 
 /// Games labelled with one table and history.
 const GAMES_PER_JOB: usize = 64;

@@ -1,8 +1,6 @@
-//! Rows of ids into one embedding table, in which each fact has a range of its own.
+//! Rows of ids into one embedding table.
 
 use candle_core::{Device, Result, Tensor};
-
-const MAX_PER_ROW: usize = 80;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Table {
@@ -17,15 +15,11 @@ pub struct Ids {
 }
 
 impl Ids {
-    /// Every row must add the same facts in the same order.
+    /// All rows are equally long, and their ids are below `table_size`.
     #[inline]
-    pub fn row(&mut self) -> Row<'_> {
-        Row { ids: self, values: [0; MAX_PER_ROW], table: Table::default() }
-    }
-
-    pub fn blank_row(&mut self, per_row: usize) {
-        self.table.per_row = per_row;
-        self.values.resize(self.values.len() + per_row, 0);
+    pub fn push(&mut self, row: &[u32], table_size: usize) {
+        self.values.extend_from_slice(row);
+        self.table = Table { ids: table_size, per_row: row.len() };
     }
 
     pub fn tensor(&self, device: &Device) -> Result<Tensor> {
@@ -35,69 +29,4 @@ impl Ids {
             device,
         )
     }
-}
-
-/// Joins its `Ids` when dropped.
-pub struct Row<'a> {
-    ids: &'a mut Ids,
-    values: [u32; MAX_PER_ROW],
-    table: Table,
-}
-
-impl Row<'_> {
-    /// One id for a combination of `(value, count)` pairs. A value past its count takes the last place.
-    #[inline(always)]
-    pub fn add<const N: usize>(&mut self, parts: [(usize, usize); N]) {
-        let (mut index, mut size) = (0, 1);
-        for (value, count) in parts {
-            (index, size) = (index * count + value.min(count - 1), size * count);
-        }
-        self.values[self.table.per_row] = (self.table.ids + index) as u32;
-        self.table = Table { ids: self.table.ids + size, per_row: self.table.per_row + 1 };
-    }
-
-    /// Up to `slots` members of a set of `count` things. Empty slots get an id that says so.
-    pub fn add_set(
-        &mut self,
-        mut members: impl Iterator<Item = usize>,
-        slots: usize,
-        count: usize,
-    ) {
-        for slot in &mut self.values[self.table.per_row..][..slots] {
-            *slot = (self.table.ids + members.next().unwrap_or(count)) as u32;
-        }
-        self.table = Table { ids: self.table.ids + count + 1, per_row: self.table.per_row + slots };
-    }
-}
-
-impl Drop for Row<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        self.ids.values.extend_from_slice(&self.values[..self.table.per_row]);
-        self.ids.table = self.table;
-    }
-}
-
-/// A value and its count, for [`Row::add`].
-pub type Part = (usize, usize);
-
-#[inline(always)]
-pub fn flag(holds: bool) -> Part {
-    (usize::from(holds), 2)
-}
-
-/// How many of the ascending `limits` the value reaches.
-#[inline(always)]
-pub fn bucket<const N: usize>(value: i32, limits: [i32; N]) -> Part {
-    let mut reached = 0;
-    for limit in limits {
-        reached += usize::from(value >= limit);
-    }
-    (reached, N + 1)
-}
-
-/// A number from `-reach` to `reach`.
-#[inline(always)]
-pub fn signed(value: i32, reach: i32) -> Part {
-    ((value.clamp(-reach, reach) + reach) as usize, 2 * reach as usize + 1)
 }

@@ -1,54 +1,86 @@
 //! What the network is fed: one row for each position, from what was known when it arose.
 //!
-//! Stored models depend on every detail here. Any change needs a new `INPUTS_VERSION`.
+//! Each version has a folder of its own, and a model's config picks one. `docs/architecture.md` says
+//! how to add one.
 
-mod condition_values;
 mod ids;
-mod move_facts;
-mod pawns;
-mod position_facts;
-mod scene;
-mod view;
+#[cfg(test)]
+mod toy;
+pub mod v1;
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use candle_core::{Device, Result, Tensor};
-pub use condition_values::CONDITION_WIDTH;
-use ids::Ids;
-pub use ids::Table;
-use scene::Scene;
-use shakmaty::{Chess, Move, Position};
+pub use ids::{Ids, Table};
+use serde::{Deserialize, Serialize};
+use shakmaty::{Chess, Move};
 
 use super::Condition;
 use super::ops::Spans;
-use crate::chess::{Line, ply_number};
-use crate::kernels::vectorised;
-use crate::vocab::{self, Token};
+use crate::base::Error;
+use crate::chess::Line;
 
-const PLY_EMBEDDINGS: usize = 200;
-const SQUARES_PER_MOVE: usize = 3;
-pub const SQUARE_IDS: usize = 2 * 6 * 64 + vocab::SIZE;
+/// Adds one row for the position at a ply, reading nothing of the line after it. For a sighted model
+/// it also adds the condition's numbers and a row of facts and of squares for each legal move, or a
+/// blank one if there is none, and returns those moves in token order.
+type Describe = fn(&Line, usize, &Condition, &mut Ids, Option<&mut SightedInputs>) -> Vec<Move>;
 
-/// The tables' sizes are found by describing the start position.
-fn measure(part: fn(&Inputs) -> Table, sighted: bool) -> Table {
-    let mut inputs = Inputs::new(sighted);
-    inputs.push(&Line::new(Chess::default(), &[]), 0..1, &Condition::default());
-    part(&inputs)
+const VERSIONS: &[(u32, Describe)] = &[
+    (1, v1::describe),
+    #[cfg(test)]
+    (u32::MAX, toy::describe),
+];
+
+/// One of [`VERSIONS`]. The default is the first, since files that name none were made with it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "u32", into = "u32")]
+pub struct InputsVersion(usize);
+
+impl TryFrom<u32> for InputsVersion {
+    type Error = Error;
+
+    fn try_from(number: u32) -> std::result::Result<Self, Error> {
+        let index = VERSIONS.iter().position(|version| version.0 == number);
+        index.map(Self).ok_or_else(|| Error::unknown_version("inputs", number))
+    }
 }
 
-pub static MOVE_FACTS: LazyLock<Table> = LazyLock::new(|| {
-    measure(
-        |inputs| inputs.sighted.as_ref().map_or_else(Table::default, |seen| seen.facts.table),
-        true,
-    )
-});
+impl From<InputsVersion> for u32 {
+    fn from(version: InputsVersion) -> Self {
+        VERSIONS[version.0].0
+    }
+}
 
-pub fn row_table(sighted: bool) -> Table {
-    measure(|inputs| inputs.rows.table, sighted)
+/// What the first layers' weights must fit. All but `rows` are zero for a moves-only model.
+#[derive(Clone, Copy)]
+pub struct InputSizes {
+    pub rows: Table,
+    pub facts: Table,
+    pub squares: Table,
+    pub conditions: usize,
+}
+
+impl InputsVersion {
+    pub fn is_first(&self) -> bool {
+        self.0 == 0
+    }
+
+    /// Found by describing the start position.
+    pub fn sizes(self, sighted: bool) -> InputSizes {
+        let mut inputs = Inputs::new(self, sighted);
+        inputs.push(&Line::new(Chess::default(), &[]), 0..1, &Condition::default());
+        let SightedInputs { facts, squares, conditions, .. } = inputs.sighted.unwrap_or_default();
+        InputSizes {
+            rows: inputs.rows.table,
+            facts: facts.table,
+            squares: squares.table,
+            conditions: conditions.len(),
+        }
+    }
 }
 
 pub struct Inputs {
+    version: InputsVersion,
     pub sequences: Spans,
     rows: Ids,
     pub sighted: Option<SightedInputs>,
@@ -64,8 +96,9 @@ pub struct SightedInputs {
 }
 
 impl Inputs {
-    pub fn new(sighted: bool) -> Self {
+    pub fn new(version: InputsVersion, sighted: bool) -> Self {
         Self {
+            version,
             sequences: Spans::default(),
             rows: Ids::default(),
             sighted: sighted.then(SightedInputs::default),
@@ -81,31 +114,15 @@ impl Inputs {
         condition: &Condition,
     ) -> Vec<Vec<Move>> {
         self.sequences.push(plies.len());
-        let prefix = vocab::prefix_token(condition.tier);
-        let mut legal = vec![];
+        let (describe, mut all) = (VERSIONS[self.version.0].1, vec![]);
         for ply in plies {
-            let position = line.position_at(ply);
-            let mut row = self.rows.row();
-            let mut add_tokens = |last: Option<Token>| {
-                let number = ply_number(position);
-                row.add([(last.unwrap_or(prefix).into(), vocab::SIZE)]);
-                // The prefix is repeated in each row, since a long game's first row leaves the context.
-                row.add([(prefix.into(), 4)]);
-                // Past the last embedding only the side to move is kept.
-                row.add([(number.min(PLY_EMBEDDINGS - 2 + number % 2), PLY_EMBEDDINGS)]);
-            };
-            let Some(sighted) = &mut self.sighted else {
-                add_tokens(ply.checked_sub(1).map(|last| vocab::move_token(line.moves()[last])));
-                continue;
-            };
-            let scene = Scene::new(line, ply);
-            add_tokens(scene.their_last.map(|last| last.token()));
-            position_facts::describe(&scene, &mut row);
-            sighted.push(&scene);
-            sighted.conditions.extend(condition_values::values(condition, position.turn()));
-            legal.push(scene.legal);
+            let legal = describe(line, ply, condition, &mut self.rows, self.sighted.as_mut());
+            if let Some(sighted) = &mut self.sighted {
+                sighted.moves.push(legal.len().max(1));
+                all.push(legal);
+            }
         }
-        legal
+        all
     }
 
     pub fn ids(&self, device: &Device) -> Result<Tensor> {
@@ -113,32 +130,7 @@ impl Inputs {
     }
 }
 
-vectorised! {
-    /// Facts count bits all the time, which takes one instruction only where there are wide vectors.
-    fn describe_moves(scene: &Scene, facts: &mut Ids) {
-        for candidate in &scene.candidates {
-            move_facts::describe(scene, candidate, &mut facts.row());
-        }
-    }
-}
-
 impl SightedInputs {
-    fn push(&mut self, scene: &Scene) {
-        self.moves.push(scene.candidates.len().max(1));
-        for candidate in &scene.candidates {
-            let step = candidate.step;
-            let mut squares = self.squares.row();
-            squares.add([(step.piece(), 6), (step.to as usize, 64)]);
-            squares.add([(step.piece(), 6), (step.from as usize, 64)]);
-            squares.add([(step.token().into(), vocab::SIZE)]);
-        }
-        describe_moves(scene, &mut self.facts);
-        if scene.candidates.is_empty() {
-            self.squares.blank_row(SQUARES_PER_MOVE);
-            self.facts.blank_row(MOVE_FACTS.per_row);
-        }
-    }
-
     pub fn facts(&self, device: &Device) -> Result<Tensor> {
         self.facts.tensor(device)
     }
@@ -148,6 +140,7 @@ impl SightedInputs {
     }
 
     pub fn conditions(&self, device: &Device) -> Result<Tensor> {
-        Tensor::from_slice(&self.conditions, (self.moves.count(), CONDITION_WIDTH), device)
+        let rows = self.moves.count();
+        Tensor::from_slice(&self.conditions, (rows, self.conditions.len() / rows), device)
     }
 }

@@ -4,7 +4,7 @@
 use shakmaty::{Bitboard, Board, Color, Square};
 
 use super::terms::{MATERIAL, terms};
-use crate::chess::exchange::value;
+use crate::search::see::value;
 
 /// For White. `None` unless one side has only its king and the other can force mate.
 #[inline]

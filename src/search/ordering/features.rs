@@ -2,9 +2,9 @@
 
 use shakmaty::{Bitboard, Chess, Color, Move, Position, Role, Square, attacks};
 
-use crate::chess::control::Control;
 use crate::search::history::History;
-use crate::search::moves::{Packed, exchange_gain, is_noisy, origin};
+use crate::search::moves::{Packed, is_noisy, origin, see_gain};
+use crate::search::threats::Threats;
 
 /// Each move sets one flag in each group.
 pub const GROUPS: [(&str, usize); 8] = [
@@ -71,7 +71,7 @@ pub struct Context<'a> {
     /// For each role, the squares from which it gives check.
     checking_squares: [Bitboard; 6],
     /// Worked out only where quiet moves are ranked.
-    enemy: Control,
+    enemy: Threats,
 }
 
 impl<'a> Context<'a> {
@@ -88,13 +88,13 @@ impl<'a> Context<'a> {
             hints,
             countermove: history.countermove(hints.recent[0]),
             checking_squares: [pawns, knights, diagonals, lines, diagonals | lines, Bitboard(0)],
-            enemy: Control::default(),
+            enemy: Threats::default(),
         }
     }
 
     #[inline]
     pub fn for_quiet_moves(self) -> Self {
-        Self { enemy: Control::of(self.position.board(), !self.position.turn()), ..self }
+        Self { enemy: Threats::of(self.position.board(), !self.position.turn()), ..self }
     }
 
     /// Directly; a discovered check is not seen.
@@ -111,13 +111,13 @@ impl<'a> Context<'a> {
         let (from, to, piece) = (origin(played), played.to(), role as usize - 1);
         let noisy = is_noisy(played);
         let is_contested = noisy || played.is_promotion() || enemy.all.contains(to);
-        let gain = if is_contested { exchange_gain(position, played) } else { 0 };
+        let gain = if is_contested { see_gain(position, played) } else { 0 };
         let checks = self.checks(played);
         let (counts, threat) = if noisy {
             ([0, 0, 0, history.of_noisy(played, mover)], 0)
         } else {
             let [squares, after_last, after_own] = history.of_quiet(played, mover, hints.recent);
-            let by_cheaper = enemy.dangers(role, Bitboard::FULL).contains(from);
+            let by_cheaper = enemy.by_cheaper(role).contains(from);
             let threat = usize::from(enemy.all.contains(from)) + usize::from(by_cheaper);
             ([squares, after_last, after_own, 0], threat)
         };

@@ -6,7 +6,7 @@ use shakmaty::{Chess, Move, Position};
 use super::Ordering;
 use super::features::{Context, Hints};
 use crate::search::history::History;
-use crate::search::moves::{Packed, exchange_gain, for_each_noisy, is_noisy, keeps_king_safe};
+use crate::search::moves::{Packed, for_each_noisy, is_noisy, keeps_king_safe, see_gain};
 
 /// Above the legal moves of any position, with the illegal captures.
 const MOST_MOVES: usize = 320;
@@ -86,8 +86,7 @@ impl Picker {
                 && let Some(played) = self.hints.table_move.legal_in(position)
                 && (self.quiet > Quiet::None || is_noisy(played))
             {
-                let gain =
-                    if self.quiet > Quiet::None { 0 } else { exchange_gain(position, played) };
+                let gain = if self.quiet > Quiet::None { 0 } else { see_gain(position, played) };
                 return Some(Candidate { played, gain: gain as i16, checks: false });
             }
         }

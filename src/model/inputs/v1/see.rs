@@ -1,4 +1,4 @@
-//! Material, in pawns, and what a run of captures on one square wins.
+//! Material, in pawns, and static exchange evaluation (SEE): what a run of captures on one square wins.
 
 use shakmaty::{Bitboard, Board, Color, Role, Square, attacks};
 
@@ -47,13 +47,7 @@ pub fn dearest(board: &Board, squares: Bitboard) -> Option<(Role, Square)> {
 
 /// What `side` wins, if anything, by starting captures against a `victim` on `square`, with only
 /// the pieces in `occupied` on the board. Pins are not seen.
-pub fn exchange(
-    board: &Board,
-    square: Square,
-    victim: Role,
-    side: Color,
-    occupied: Bitboard,
-) -> i32 {
+pub fn see(board: &Board, square: Square, victim: Role, side: Color, occupied: Bitboard) -> i32 {
     let (mut victim, mut taker, mut occupied) = (victim, side, occupied);
     let mut attackers = attackers(board, square, occupied);
     // Either side may stop, so the result lies between the best stops of each so far.
@@ -89,7 +83,7 @@ mod tests {
     fn exchanges_count_batteries_and_stop_when_losing() {
         let won = |fen: &str| {
             let board: Board = fen.parse().unwrap();
-            exchange(
+            see(
                 &board,
                 Square::D5,
                 board.role_at(Square::D5).unwrap(),

@@ -3,11 +3,11 @@
 use shakmaty::{Bitboard, Square, attacks};
 
 use super::{Facts, count};
-use crate::chess::control::{forward, reach_of};
-use crate::chess::exchange::{attackers, dearest, roles_on};
-use crate::model::inputs::ids::{Row, bucket, flag, signed};
-use crate::model::inputs::scene::Step;
-use crate::model::inputs::view::{THEM, US, View};
+use crate::model::inputs::v1::control::{forward, reach_of};
+use crate::model::inputs::v1::row::{Row, bucket, flag, signed};
+use crate::model::inputs::v1::scene::Step;
+use crate::model::inputs::v1::see::{attackers, dearest, roles_on};
+use crate::model::inputs::v1::view::{THEM, US, View};
 
 impl Facts<'_> {
     #[inline(always)]

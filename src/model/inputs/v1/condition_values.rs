@@ -4,7 +4,7 @@ use shakmaty::Color;
 
 use crate::model::Condition;
 
-pub const CONDITION_WIDTH: usize = 16;
+const CONDITION_WIDTH: usize = 16;
 
 /// Rises from 0 to 1 between two values.
 fn ramp(value: f32, from: f32, to: f32) -> f32 {
@@ -33,7 +33,7 @@ pub fn values(condition: &Condition, mover: Color) -> [f32; CONDITION_WIDTH] {
         ]);
     }
     if let Some(time) = condition.time_control {
-        let seconds = time.seconds();
+        let seconds = time.base + 40.0 * time.increment;
         values[8..15].copy_from_slice(&[
             1.0,
             ramp(seconds, 60.0, 15.0),

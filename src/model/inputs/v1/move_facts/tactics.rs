@@ -3,11 +3,11 @@
 use shakmaty::{Bitboard, Role, Square, attacks};
 
 use super::{Facts, cheapest_kind, count, kinds, role_part};
-use crate::chess::control::reach_of;
-use crate::chess::exchange::{attackers, exchange, roles_on};
-use crate::chess::tactics::MATE;
-use crate::model::inputs::ids::{Row, bucket, flag, signed};
-use crate::model::inputs::view::{THEM, US, View, two_largest};
+use crate::model::inputs::v1::control::reach_of;
+use crate::model::inputs::v1::quiescence::MATE;
+use crate::model::inputs::v1::row::{Row, bucket, flag, signed};
+use crate::model::inputs::v1::see::{attackers, roles_on, see};
+use crate::model::inputs::v1::view::{THEM, US, View, two_largest};
 
 impl Facts<'_> {
     /// Who attacks and defends the two squares.
@@ -18,7 +18,7 @@ impl Facts<'_> {
         let on_target = attackers(board, step.to, occupied);
         let (foes, friends) = (on_target & board.black(), on_target & board.white());
         let lost =
-            if foes.any() { exchange(board, step.to, step.arriving(), THEM, occupied) } else { 0 };
+            if foes.any() { see(board, step.to, step.arriving(), THEM, occupied) } else { 0 };
         row.add([
             piece,
             role_part(step.capture),
@@ -30,8 +30,7 @@ impl Facts<'_> {
         let (board, occupied) = (&before.board, before.board.occupied());
         let on_origin = attackers(board, step.from, occupied);
         let (foes, friends) = (on_origin & board.black(), on_origin & board.white());
-        let threat =
-            if foes.any() { exchange(board, step.from, step.role, THEM, occupied) } else { 0 };
+        let threat = if foes.any() { see(board, step.from, step.role, THEM, occupied) } else { 0 };
         row.add([piece, cheapest_kind(board, foes), cheapest_kind(board, friends)]);
         let kicks = |view: &View, square| {
             flag(view.their_pawn_kicks().iter().any(|kicks| kicks.contains(square)))
@@ -62,34 +61,34 @@ impl Facts<'_> {
 
     #[inline(always)]
     pub(super) fn tactics(&self, row: &mut Row) {
-        let Self { scene, candidate, step, piece, before, after, .. } = *self;
+        let Self { scene, legal, step, piece, before, after, .. } = *self;
         let gives_check = after.ours.all.contains(after.their_king);
         let check = match () {
-            _ if candidate.is_mate => 4,
-            _ if candidate.is_stalemate => 3,
+            _ if legal.is_mate => 4,
+            _ if legal.is_stalemate => 3,
             _ if gives_check && !self.reach.contains(after.their_king) => 2,
             _ => usize::from(gives_check),
         };
         let special = match step.promotion {
             Some(role) => 3 + usize::from(role != Role::Queen),
             None => {
-                usize::from(candidate.played.is_castle())
-                    + 2 * usize::from(candidate.played.is_en_passant())
+                usize::from(legal.played.is_castle())
+                    + 2 * usize::from(legal.played.is_en_passant())
             }
         };
-        let shortfall = bucket(scene.best_score - candidate.score, [1, 2, 3, 5, 8, 20]);
+        let shortfall = bucket(scene.best_score - legal.score, [1, 2, 3, 5, 8, 20]);
         let lead = bucket(scene.material_lead + scene.best_score, [-5, -2, 0, 1, 3, 6]);
         row.add([(special, 5), (check, 5), self.sound]);
         row.add([piece, shortfall, self.captures, flag(gives_check)]);
-        let score = bucket(candidate.score, [1 - MATE, -4, -2, -1, 0, 1, 2, 4, 7, MATE]);
+        let score = bucket(legal.score, [1 - MATE, -4, -2, -1, 0, 1, 2, 4, 7, MATE]);
         row.add([score, shortfall, bucket(scene.best_moves as i32, [2, 4])]);
         let gain = |gain| bucket(gain, [1, 2, 4, 7, MATE]);
-        row.add([gain(scene.their_threat), gain(candidate.their_gain), self.captures]);
+        row.add([gain(scene.their_threat), gain(legal.their_gain), self.captures]);
         let is_exposed = after.theirs.all.contains(step.to);
         row.add([lead, role_part(step.capture), flag(is_exposed), self.sound]);
 
         // What we would win if they passed. Not asked of a move that loses much.
-        let is_worth_asking = !gives_check && scene.best_score - candidate.score < 3;
+        let is_worth_asking = !gives_check && scene.best_score - legal.score < 3;
         let threat = if is_worth_asking { after.our_gain() } else { -1 };
         row.add([
             piece,

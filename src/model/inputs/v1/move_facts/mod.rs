@@ -7,15 +7,15 @@ mod tactics;
 
 use shakmaty::{Bitboard, Board, Role};
 
-use super::ids::{Part, Row, flag};
-use super::scene::{Candidate, Scene, Step};
+use super::row::{Part, Row, flag};
+use super::scene::{LegalMove, Scene, Step};
 use super::view::{US, View};
-use crate::chess::control::reach_of;
-use crate::chess::exchange::roles_on;
+use crate::model::inputs::v1::control::reach_of;
+use crate::model::inputs::v1::see::roles_on;
 
 struct Facts<'a> {
     scene: &'a Scene<'a>,
-    candidate: &'a Candidate,
+    legal: &'a LegalMove,
     step: Step,
     before: &'a View,
     after: &'a View,
@@ -29,17 +29,17 @@ struct Facts<'a> {
 }
 
 #[inline(always)]
-pub fn describe(scene: &Scene, candidate: &Candidate, row: &mut Row) {
-    let (step, before, after) = (candidate.step, &scene.now, &candidate.after);
+pub fn describe(scene: &Scene, legal: &LegalMove, row: &mut Row) {
+    let (step, before, after) = (legal.step, &scene.now, &legal.after);
     let facts = Facts {
         scene,
-        candidate,
+        legal,
         step,
         before,
         after,
         piece: (step.piece(), 6),
         captures: flag(step.capture.is_some()),
-        sound: flag(candidate.score >= scene.best_score),
+        sound: flag(legal.score >= scene.best_score),
         old_reach: reach_of(step.role.of(US), step.from, before.board.occupied()),
         reach: reach_of(step.arriving().of(US), step.to, after.board.occupied()),
     };

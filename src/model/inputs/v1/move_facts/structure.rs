@@ -3,10 +3,10 @@
 use shakmaty::{Bitboard, Rank, Role, Square, attacks};
 
 use super::{Facts, count};
-use crate::chess::control::forward;
-use crate::model::inputs::ids::{Row, bucket, flag, signed};
-use crate::model::inputs::pawns::{Structure, pattern};
-use crate::model::inputs::view::{THEM, US, View};
+use crate::model::inputs::v1::control::forward;
+use crate::model::inputs::v1::pawns::{Structure, pattern};
+use crate::model::inputs::v1::row::{Row, bucket, flag, signed};
+use crate::model::inputs::v1::view::{THEM, US, View};
 
 impl Facts<'_> {
     #[inline(always)]

@@ -2,9 +2,9 @@
 
 use shakmaty::{Bitboard, CastlingSide, Position, Role};
 
-use super::ids::{Part, Row, bucket, flag, signed};
+use super::quiescence::MATE;
+use super::row::{Part, Row, bucket, flag, signed};
 use super::scene::{Scene, Step};
-use crate::chess::tactics::MATE;
 
 pub fn describe(scene: &Scene, row: &mut Row) {
     let (now, position) = (&scene.now, scene.position());
@@ -43,7 +43,7 @@ pub fn describe(scene: &Scene, row: &mut Row) {
     row.add([arrival(scene.their_last)]);
     row.add([arrival(scene.our_last)]);
     row.add([capture(scene.their_last), capture(scene.our_last)]);
-    let occurrences = scene.line.occurrences_at(scene.ply) - 1;
+    let occurrences = scene.times_seen(position) - 1;
     row.add([
         (occurrences, 3),
         bucket(position.halfmoves().min(200) as i32, [1, 4, 10, 20, 40, 70, 99]),

@@ -2,9 +2,9 @@
 
 use shakmaty::{Bitboard, Board, Color, Square};
 
-use super::ids::Part;
+use super::control::{forward, pawn_captures};
+use super::row::Part;
 use super::view::{THEM, US};
-use crate::chess::control::{forward, pawn_captures};
 
 /// The squares in front of some pawns.
 fn ahead(pawns: Bitboard, side: Color) -> Bitboard {

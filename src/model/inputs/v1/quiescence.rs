@@ -1,11 +1,11 @@
-//! A short search over captures, promotions and a few checks, counting material alone.
+//! A quiescence search: a short search over captures, promotions and a few checks, counting material alone.
 //!
-//! Models are trained on its answers, so it must never change. It sees no castling and no en passant.
+//! It sees no castling and no en passant.
 
 use shakmaty::{Bitboard, Board, Chess, Color, Move, Position, Role, Square, attacks};
 
 use super::control::{Control, forward, pawn_captures, reach_of};
-use super::exchange::{attackers, cheapest, exchange, value};
+use super::see::{attackers, cheapest, see, value};
 
 /// The score of a mate. No other score reaches it.
 pub const MATE: i32 = 30;
@@ -23,9 +23,16 @@ pub fn best_gain(board: &Board, side: Color, control: &Control, defence: &Contro
     root.best
 }
 
+/// The move must be legal.
+pub fn after(position: &Chess, played: Move) -> Chess {
+    let mut next = position.clone();
+    next.play_unchecked(played);
+    next
+}
+
 /// What a legal move wins, less what the opponent can then win.
 pub fn net_gain(position: &Chess, played: Move) -> i32 {
-    let (next, mover) = (super::after(position, played), position.turn());
+    let (next, mover) = (after(position, played), position.turn());
     let [theirs, ours] = [!mover, mover].map(|side| Control::of(next.board(), side));
     let promoted = played.promotion().map_or(0, |role| value(role) - value(Role::Pawn));
     played.capture().map_or(0, value) + promoted - best_gain(next.board(), !mover, &theirs, &ours)
@@ -106,7 +113,7 @@ impl Node<'_> {
     /// Whether the move loses no material on its own square.
     fn is_sound(&self, role: Role, from: Square, to: Square, won: i32) -> bool {
         let occupied = self.board.occupied().without(from);
-        won >= value(role) || won >= exchange(self.board, to, role, !self.side, occupied)
+        won >= value(role) || won >= see(self.board, to, role, !self.side, occupied)
     }
 
     #[inline(always)]

@@ -2,9 +2,9 @@
 
 use shakmaty::{Bitboard, Board, Color, Role, Square, attacks};
 
-use crate::chess::control::{Control, forward, pawn_captures, reach_of};
-use crate::chess::exchange::roles_on;
-use crate::chess::tactics::best_gain;
+use super::control::{Control, forward, pawn_captures, reach_of};
+use super::quiescence::best_gain;
+use super::see::roles_on;
 
 pub const US: Color = Color::White;
 pub const THEM: Color = Color::Black;

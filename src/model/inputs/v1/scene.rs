@@ -6,10 +6,10 @@ use shakmaty::{
 };
 
 use super::pawns::Structure;
+use super::quiescence::{MATE, after};
+use super::see::value;
 use super::view::{US, View};
 use crate::chess::Line;
-use crate::chess::exchange::value;
-use crate::chess::tactics::MATE;
 use crate::vocab::{self, Token};
 
 /// A move on the turned board. Castling is the king's move.
@@ -54,7 +54,7 @@ fn turned(position: &Chess, mover: Color) -> Board {
     if mover.is_white() { board } else { board.into_mirrored() }
 }
 
-pub struct Candidate {
+pub struct LegalMove {
     pub played: Move,
     pub step: Step,
     pub after: View,
@@ -71,9 +71,9 @@ pub struct Scene<'a> {
     pub ply: usize,
     pub now: View,
     pub structure: Structure,
-    /// In token order, as are the candidates.
+    /// In token order, as is `moves`.
     pub legal: Vec<Move>,
-    pub candidates: Vec<Candidate>,
+    pub moves: Vec<LegalMove>,
     pub their_last: Option<Step>,
     pub our_last: Option<Step>,
     /// When we last had the move.
@@ -104,9 +104,9 @@ impl<'a> Scene<'a> {
         let mover = position.turn();
         let now = View::new(turned(position, mover));
         let legal = vocab::legal_moves(position);
-        let candidates: Vec<Candidate> =
-            legal.iter().map(|&played| Candidate::new(line, ply, &now.board, played)).collect();
-        let best_score = candidates.iter().map(|candidate| candidate.score).max().unwrap_or(-MATE);
+        let moves: Vec<LegalMove> =
+            legal.iter().map(|&played| LegalMove::new(line, ply, &now.board, played)).collect();
+        let best_score = moves.iter().map(|legal| legal.score).max().unwrap_or(-MATE);
         let ago = |plies: usize| Some(Step::new(line.moves()[ply.checked_sub(plies)?], mover));
         let view_ago =
             |plies| Some(View::new(turned(line.position_at(ply.checked_sub(plies)?), mover)));
@@ -138,13 +138,13 @@ impl<'a> Scene<'a> {
             in_check,
             their_threat: if in_check { 0 } else { now.their_gain() },
             best_score,
-            best_moves: candidates.iter().filter(|candidate| candidate.score == best_score).count(),
+            best_moves: moves.iter().filter(|legal| legal.score == best_score).count(),
             material_lead: material(board.white()) - material(board.black()),
             officers: material(!board.pawns()),
             their_safe_checks: now.their_safe_checks(),
             they_can_fork: now.they_can_fork(),
             legal,
-            candidates,
+            moves,
             now,
         }
     }
@@ -153,20 +153,26 @@ impl<'a> Scene<'a> {
         self.line.position_at(self.ply)
     }
 
-    /// How often the position after a candidate has been seen.
-    pub fn repetitions(&self, candidate: &Candidate) -> usize {
+    /// How often a position has stood on the board up to now.
+    pub fn times_seen(&self, position: &Chess) -> usize {
+        let reversible = self.ply.saturating_sub(position.halfmoves() as usize)..=self.ply;
+        reversible.filter(|&ply| self.line.position_at(ply) == position).count()
+    }
+
+    /// How often the position after a move has been seen.
+    pub fn repetitions(&self, legal: &LegalMove) -> usize {
         let reversible = (self.position().halfmoves() as usize).min(self.ply).min(16);
-        let occupied = candidate.after.board.occupied();
+        let occupied = legal.after.board.occupied();
         let occupied = self.position().turn().fold_wb(occupied, occupied.flip_vertical());
         let is_alike = |ago| self.line.position_at(self.ply - ago).board().occupied() == occupied;
         match (3..=reversible).step_by(2).any(is_alike) {
-            true => self.line.occurrences_after(self.ply, candidate.played),
+            true => self.times_seen(&after(self.position(), legal.played)),
             false => 0,
         }
     }
 }
 
-impl Candidate {
+impl LegalMove {
     #[inline]
     fn new(line: &Line, ply: usize, before: &Board, played: Move) -> Self {
         let mover = line.position_at(ply).turn();
@@ -176,21 +182,23 @@ impl Candidate {
             board.discard_piece_at(step.from);
             board.set_piece_at(step.to, step.arriving().of(US));
         } else {
-            board = turned(&line.after(ply, played), mover);
+            board = turned(&after(line.position_at(ply), played), mover);
         }
-        let after = View::new(board);
-        let (board, in_check) = (&after.board, after.ours.all.contains(after.their_king));
+        let view = View::new(board);
+        let (board, in_check) = (&view.board, view.ours.all.contains(view.their_king));
         let king_is_stuck =
-            (attacks::king_attacks(after.their_king) & !board.black() & !after.ours.all).is_empty();
+            (attacks::king_attacks(view.their_king) & !board.black() & !view.ours.all).is_empty();
         let few_pieces = !(board.black() & !board.pawns() & !board.kings()).more_than_one();
-        let is_stalemate =
-            !in_check && king_is_stuck && few_pieces && line.after(ply, played).is_stalemate();
-        let their_gain = after.their_gain();
-        let is_mate = their_gain == -MATE && line.after(ply, played).is_checkmate();
+        let is_stalemate = !in_check
+            && king_is_stuck
+            && few_pieces
+            && after(line.position_at(ply), played).is_stalemate();
+        let their_gain = view.their_gain();
+        let is_mate = their_gain == -MATE && after(line.position_at(ply), played).is_checkmate();
         let score = match their_gain.abs() {
             MATE => -their_gain + i32::from(is_mate),
             _ => (step.material_won() - their_gain).clamp(1 - MATE, MATE - 1),
         };
-        Self { played, step, after, their_gain, score, is_mate, is_stalemate }
+        Self { played, step, after: view, their_gain, score, is_mate, is_stalemate }
     }
 }

@@ -3,11 +3,11 @@
 use shakmaty::{Bitboard, attacks};
 
 use super::Facts;
-use crate::chess::control::reach_of;
-use crate::chess::exchange::{attackers, cheapest, dearest};
-use crate::model::inputs::ids::{Row, bucket, flag};
-use crate::model::inputs::scene::Step;
-use crate::model::inputs::view::{THEM, US, View};
+use crate::model::inputs::v1::control::reach_of;
+use crate::model::inputs::v1::row::{Row, bucket, flag};
+use crate::model::inputs::v1::scene::Step;
+use crate::model::inputs::v1::see::{attackers, cheapest, dearest};
+use crate::model::inputs::v1::view::{THEM, US, View};
 
 impl Facts<'_> {
     #[inline(always)]
@@ -50,10 +50,7 @@ impl Facts<'_> {
         let near_last =
             scene.our_last.map_or(3, |last| bucket(step.to.distance(last.to) as i32, [2, 4]).0);
         row.add([piece, rested, (near_last, 4)]);
-        row.add([
-            (scene.repetitions(self.candidate), 3),
-            bucket(scene.material_lead, [-3, 0, 1, 4]),
-        ]);
+        row.add([(scene.repetitions(self.legal), 3), bucket(scene.material_lead, [-3, 0, 1, 4])]);
     }
 
     /// People answer new threats, and overlook again what they have overlooked once.
