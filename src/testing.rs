@@ -6,10 +6,10 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use shakmaty::{ByColor, Color};
 
-use crate::book::{Book, BuildOptions, build};
-use crate::chess::{Date, Game, GameInfo, GameResult, Line, Player, TimeControl};
+use crate::book::{BookFile, BuildOptions, build};
+use crate::chess::{Date, GameInfo, GameRecord, GameResult, Line, Participant, TimeControl};
 use crate::data::pgn::parse_moves;
-use crate::data::{Games, Source};
+use crate::data::{GameReader, Source};
 use crate::model::{Condition, Example};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
@@ -25,22 +25,22 @@ pub fn line_of(moves: &str) -> Line {
     Line::new(Default::default(), &parse_moves(&Default::default(), moves).unwrap())
 }
 
-pub fn book_of(pgn: &str, colour: Option<Color>) -> Book {
+pub fn book_of(pgn: &str, colour: Option<Color>) -> BookFile {
     let folder = tempfile::tempdir().unwrap();
     let [games, book] = ["games.pgn", "book"].map(|name| folder.path().join(name));
     std::fs::write(&games, pgn).unwrap();
-    let games = Games::new(vec![Source::File(games)]);
+    let games = GameReader::new(vec![Source::File(games)]);
     let options =
         BuildOptions { plies: 50, min_count: 1, colour, games_per_player: None, memory: 1 };
     build(&games, options, &book, |_| ()).unwrap();
-    Book::open(Some(&book)).unwrap()
+    BookFile::open(Some(&book)).unwrap()
 }
 
 /// A legal game, from the standard start or from a set-up position.
-pub fn any_game() -> impl Strategy<Value = Game> {
+pub fn any_game() -> impl Strategy<Value = GameRecord> {
     let player = || {
         ("([a-zé\"\\\\]{1,6})?", proptest::option::of(1u16..4000))
-            .prop_map(|(name, rating)| Player { name, rating, is_bot: false })
+            .prop_map(|(name, rating)| Participant { name, rating, is_bot: false })
     };
     (any::<u64>(), 1usize..160, 0usize..3, player(), player(), 0usize..4).prop_map(
         |(seed, plies, skipped, white, black, result)| {
@@ -53,7 +53,7 @@ pub fn any_game() -> impl Strategy<Value = Game> {
                 ..GameInfo::default()
             };
             let setup = (skipped > 0).then(|| Box::new(line.position_at(skipped).clone()));
-            Game { info, setup, moves: line.moves()[skipped..].to_vec(), clocks: vec![] }
+            GameRecord { info, setup, moves: line.moves()[skipped..].to_vec(), clocks: vec![] }
         },
     )
 }

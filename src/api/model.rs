@@ -4,12 +4,12 @@ use serde::Serialize;
 
 use super::{Error, Game, check_rating};
 use crate::chess::{GameInfo, Line, RATINGS, TimeControl, notation};
-use crate::data::{Games, Source};
+use crate::data::{GameReader, Source};
 use crate::measure::{Scorer, Totals};
-use crate::model::{self, Condition, Prediction, Predictor};
+use crate::model::{self, Condition, Distribution, Predictor};
 
 /// A model of how people play. It runs on the CPU, and threads can share it.
-pub struct Model(model::Model);
+pub struct Model(model::LoadedModel);
 
 /// A legal move, and how likely a person is to play it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -41,7 +41,7 @@ pub struct Entropy {
 
 impl Candidate {
     /// Likeliest first.
-    pub(crate) fn all(line: &Line, prediction: &Prediction) -> Vec<Self> {
+    pub(crate) fn all(line: &Line, prediction: &Distribution) -> Vec<Self> {
         let candidate = |(&legal, &probability)| Self {
             uci: notation::uci(legal),
             san: notation::san(line.position(), legal),
@@ -57,12 +57,12 @@ impl Candidate {
 impl Model {
     /// The model that the commands use without `--model`.
     pub fn built_in() -> Result<Self, Error> {
-        model::Model::open(None).map(Self).map_err(Error)
+        model::LoadedModel::open(None).map(Self).map_err(Error)
     }
 
     /// A folder that `plywood train` or `plywood fit` wrote.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        model::Model::open(Some(folder.as_ref())).map(Self).map_err(Error)
+        model::LoadedModel::open(Some(folder.as_ref())).map(Self).map_err(Error)
     }
 
     /// Every legal move, likeliest first, between two players of this Lichess rating at 600+0.
@@ -81,7 +81,7 @@ impl Model {
     pub fn entropy(&self, games: impl AsRef<Path>) -> Result<Entropy, Error> {
         let sources = Source::find(&[games.as_ref().into()]).map_err(Error)?;
         let (scorer, mut totals) = (Scorer::of_every_move(&self.0), Totals::default());
-        let tally = Games::new(sources)
+        let tally = GameReader::new(sources)
             .read(|batch| scorer.score_all(&batch).map(|scores| totals.add(&scores)))
             .map_err(Error)?;
         if totals.games() == 0 {

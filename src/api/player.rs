@@ -6,13 +6,13 @@ use crate::player::{self, LEVELS};
 use crate::search::{Limits, Request};
 
 /// Plays like a person of one rating, as `plywood-uci --elo` does.
-pub struct Player(player::Player);
+pub struct Player(player::Chooser);
 
 impl Player {
     /// From 800 to 2400 on the Lichess rapid scale, with the model in a folder or the built-in one.
     pub fn new(rating: u16, model: Option<&Path>) -> Result<Self, Error> {
         let elo = Some(check_rating(rating, LEVELS)?);
-        let mut player = player::Player::new(model).map_err(Error)?;
+        let mut player = player::Chooser::new(model).map_err(Error)?;
         (player.preferences.limits_strength, player.preferences.elo) = (true, elo);
         Ok(Self(player))
     }
@@ -30,7 +30,7 @@ impl Player {
         if let Some(fault) = choice.fault {
             return Err(Error(fault));
         }
-        let played = choice.findings.variations.first().map(|variation| variation.moves[0]);
+        let played = choice.result.variations.first().map(|variation| variation.moves[0]);
         Ok(played.map(|played| notation::san(game.0.position(), played)))
     }
 }

@@ -9,8 +9,8 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use crate::chess::notation::fen;
-use crate::chess::{Game, Line};
-use crate::data::{Epd, Games, Source, Tally};
+use crate::chess::{GameRecord, Line};
+use crate::data::{Epd, GameReader, Source, Tally};
 
 const EXAMPLE_PLIES: usize = 8;
 
@@ -20,18 +20,19 @@ pub fn openings(
     path: Option<&Path>,
     plies: Option<usize>,
     seed: u64,
-) -> Result<(Vec<Game>, Tally)> {
+) -> Result<(Vec<GameRecord>, Tally)> {
     let is_epd = |path: &Path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         name.contains(".epd") || name.contains(".fen")
     };
     let (mut games, tally) = match path {
-        None => Games::example().collect()?,
+        None => GameReader::example().collect()?,
         Some(path) if is_epd(path) => {
-            let set_up = |epd: Epd| Game { setup: Some(epd.position.into()), ..Game::default() };
+            let set_up =
+                |epd: Epd| GameRecord { setup: Some(epd.position.into()), ..GameRecord::default() };
             (Epd::open(path)?.into_iter().map(set_up).collect(), Tally::default())
         }
-        Some(path) => Games::new(Source::find(&[path.into()])?).collect()?,
+        Some(path) => GameReader::new(Source::find(&[path.into()])?).collect()?,
     };
     let plies = plies.unwrap_or(if path.is_some() { usize::MAX } else { EXAMPLE_PLIES });
     let mut seen = HashSet::new();

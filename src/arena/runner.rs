@@ -10,12 +10,12 @@ use shakmaty::{ByColor, Color};
 use super::contestant::{Contestant, Forfeit};
 use super::game::{self, End};
 use super::{Entrant, Pace, Played, Rules, Sprt, Standing};
-use crate::chess::{Game, GameInfo, Line, Player};
+use crate::chess::{GameInfo, GameRecord, Line, Participant};
 use crate::data::pgn::write_game;
 
 pub struct Match {
     pub entrants: [Entrant; 2],
-    pub openings: Vec<Game>,
+    pub openings: Vec<GameRecord>,
     pub games: usize,
     pub boards: usize,
     pub rules: Rules,
@@ -112,7 +112,7 @@ impl Match {
     pub fn pgn(&self, game: usize, played: &Played, names: &[String; 2]) -> String {
         let info = GameInfo {
             players: seats(game)
-                .map(|seat| Player { name: names[seat].clone(), ..Player::default() }),
+                .map(|seat| Participant { name: names[seat].clone(), ..Participant::default() }),
             time_control: match self.rules.pace {
                 Pace::Clock(control) => Some(control),
                 _ => None,
@@ -121,7 +121,8 @@ impl Match {
             ..GameInfo::default()
         };
         let setup = self.openings[game / 2 % self.openings.len()].setup.clone();
-        let record = Game { info, setup, moves: played.line.moves().to_vec(), clocks: vec![] };
+        let record =
+            GameRecord { info, setup, moves: played.line.moves().to_vec(), clocks: vec![] };
         let tags = [("Termination", played.termination().into())];
         write_game(&record, "plywood match", game + 1, &tags, &played.comments())
     }

@@ -60,9 +60,9 @@ impl Problem {
     pub fn attempt(&self, searcher: &mut Searcher, limits: Limits) -> Attempt {
         searcher.forget();
         let limits = Limits { mate: self.mate.and_then(|moves| moves.try_into().ok()), ..limits };
-        let findings = searcher.search(&Request::new(&self.line, limits));
-        let played = findings.variations.first().map(|best| best.moves[0]);
-        let mate = findings.variations.first().and_then(|best| best.score.mate_in());
+        let result = searcher.search(&Request::new(&self.line, limits));
+        let played = result.variations.first().map(|best| best.moves[0]);
+        let mate = result.variations.first().and_then(|best| best.score.mate_in());
         let is_right = |played| {
             (self.best.is_empty() || self.best.contains(&played)) && !self.avoid.contains(&played)
         };
@@ -71,7 +71,7 @@ impl Problem {
             solved: played.is_some_and(is_right) && self.mate.is_none_or(|_| mate == self.mate),
             played: played.map(|played| San::from_move(self.line.position(), played).to_string()),
             mate,
-            nodes: findings.nodes,
+            nodes: result.nodes,
         }
     }
 }

@@ -12,9 +12,9 @@ use shakmaty::{Color, Position};
 use super::entry::{Entry, squeezed};
 use super::key::{child_hash, hash, key};
 use super::sorter::{Sighting, Sorter};
-use super::{Book, clustered, walk};
-use crate::chess::Game;
-use crate::data::{Games, Reason, Tally};
+use super::{BookFile, clustered, walk};
+use crate::chess::GameRecord;
+use crate::data::{GameReader, Reason, Tally};
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct BuildOptions {
@@ -44,7 +44,7 @@ pub struct Built {
 }
 
 /// With a `side`, the other side's moves are only links.
-fn sightings(game: &Game, side: Option<Color>, plies: usize) -> Vec<Sighting> {
+fn sightings(game: &GameRecord, side: Option<Color>, plies: usize) -> Vec<Sighting> {
     let mut position = game.start();
     let (mut own, mut sightings) = (hash(&position), Vec::<Sighting>::with_capacity(plies.min(64)));
     for &played in game.moves.iter().take(plies) {
@@ -67,7 +67,7 @@ fn sightings(game: &Game, side: Option<Color>, plies: usize) -> Vec<Sighting> {
 }
 
 /// Counts the game against its players' shares, unless either has none left.
-fn takes_share(game: &Game, shares: &mut HashMap<String, u32>, most: u32) -> bool {
+fn takes_share(game: &GameRecord, shares: &mut HashMap<String, u32>, most: u32) -> bool {
     let names = game.info.players.iter().map(|player| player.name.to_lowercase());
     let names: Vec<_> = names.filter(|name| !name.is_empty()).dedup().collect();
     let has_room = names.iter().all(|name| shares.get(name).is_none_or(|&count| count < most));
@@ -79,13 +79,13 @@ fn takes_share(game: &Game, shares: &mut HashMap<String, u32>, most: u32) -> boo
 
 /// `progress` is told the games kept so far.
 pub fn build(
-    games: &Games,
+    games: &GameReader,
     options: BuildOptions,
     out: &Path,
     progress: impl Fn(u64),
 ) -> Result<Built> {
     let player = games.filter.player.as_deref();
-    let side_in = |game: &Game| player.map_or(options.colour, |name| game.info.side_of(name));
+    let side_in = |game: &GameRecord| player.map_or(options.colour, |name| game.info.side_of(name));
     let mut sorter = Sorter::new(options.memory, out)?;
     let (mut shares, mut kept, mut left_out) = (HashMap::new(), 0, Tally::default());
     let mut tally = games.read(|mut batch| {
@@ -105,7 +105,7 @@ pub fn build(
         });
         kept += batch.len() as u64;
         progress(kept);
-        let of_game = |game: Game| sightings(&game, side_in(&game), options.plies.into());
+        let of_game = |game: GameRecord| sightings(&game, side_in(&game), options.plies.into());
         let all: Vec<_> = batch.into_par_iter().map(of_game).collect();
         all.iter().try_for_each(|sightings| sorter.add(sightings))
     })?;
@@ -116,11 +116,11 @@ pub fn build(
 
 /// Returns the number of entries, and warnings.
 pub fn merge(paths: &[PathBuf], min_count: u32, out: &Path) -> Result<(u64, Vec<String>)> {
-    let books = paths.iter().map(|path| Book::open(Some(path))).collect::<Result<Vec<_>>>()?;
+    let books = paths.iter().map(|path| BookFile::open(Some(path))).collect::<Result<Vec<_>>>()?;
     let (mut warnings, mut pruned_at) = (vec![], min_count);
     let mut sources: Vec<Box<dyn Iterator<Item = Entry>>> = vec![];
     for (book, name) in books.iter().zip(paths.iter().map(|path| path.display())) {
-        if let Book::Clustered(book) = book {
+        if let BookFile::Clustered(book) = book {
             let least = book.header.min_count();
             if least > 1 {
                 warnings.push(format!(

@@ -11,12 +11,12 @@ use super::clustered::{self, Clustered};
 use super::entry::{BookMove, Bytes};
 use super::polyglot::Polyglot;
 
-pub enum Book {
+pub enum BookFile {
     Clustered(Clustered),
     Polyglot(Polyglot),
 }
 
-impl Book {
+impl BookFile {
     /// The built-in book without a path.
     pub fn open(path: Option<&Path>) -> Result<Self> {
         match path {

@@ -15,7 +15,7 @@ mod walk;
 
 pub use build::{BuildOptions, build, merge};
 pub use entry::Counts;
-pub use file::Book;
+pub use file::BookFile;
 pub use overlay::Overlay;
 pub use repertoire::{Offer, Policy, Repertoire};
 pub use walk::export;

@@ -3,7 +3,7 @@
 use shakmaty::{Chess, Move, Position};
 
 use super::overlay::Mark;
-use super::{Book, Counts, Overlay};
+use super::{BookFile, Counts, Overlay};
 use crate::chess::after;
 
 /// A share is judged by the low end of its Wilson interval, this many deviations down, so that one
@@ -94,7 +94,7 @@ impl Policy {
 }
 
 pub struct Repertoire {
-    pub book: Book,
+    pub book: BookFile,
     pub overlay: Overlay,
 }
 

@@ -10,7 +10,7 @@ use super::entry::Entry;
 use super::*;
 use crate::chess::Line;
 use crate::chess::after;
-use crate::data::{Games, Source};
+use crate::data::{GameReader, Source};
 use crate::testing::{book_of, line_of, random_line, seeded};
 
 fn position(moves: &str) -> Chess {
@@ -56,14 +56,14 @@ proptest! {
         let index = place.index(if in_header { 32 } else { whole.len() });
         let mut bytes = whole.to_vec();
         bytes[index] ^= flip;
-        prop_assert!(Book::parse(Box::new(bytes)).is_err());
-        prop_assert!(Book::parse(Box::new(whole[..index].to_vec())).is_err());
+        prop_assert!(BookFile::parse(Box::new(bytes)).is_err());
+        prop_assert!(BookFile::parse(Box::new(whole[..index].to_vec())).is_err());
     }
 
     #[test]
     fn no_overlay_causes_a_panic(pgn in "((1\\. e4|d4|e5|Nf3|[(){}!?*é]|\\$[0-9]|\\{[0-9]{1,3}%\\}|\\[A \"\"\\])[ \n]){0,20}") {
         if let Ok(overlay) = overlay(&pgn) {
-            let offers = Repertoire { book: Book::open(None).unwrap(), overlay }.offers(&Chess::default(), true);
+            let offers = Repertoire { book: BookFile::open(None).unwrap(), overlay }.offers(&Chess::default(), true);
             prop_assert!((Policy::Frequency.chances(&offers).iter().sum::<f64>() - 1.0).abs() < 1e-9);
         }
     }
@@ -72,7 +72,7 @@ proptest! {
 #[test]
 fn a_book_holds_what_plain_counting_gives_whatever_the_memory() {
     let folder = tempfile::tempdir().unwrap();
-    let games = Games::new(vec![Source::EXAMPLE; 6]);
+    let games = GameReader::new(vec![Source::EXAMPLE; 6]);
     let [small, large] = [1, 512].map(|memory| {
         let options =
             BuildOptions { plies: 200, min_count: 1, colour: None, games_per_player: None, memory };
@@ -97,7 +97,7 @@ fn a_book_holds_what_plain_counting_gives_whatever_the_memory() {
             }
         }
     }
-    let book = Book::parse(Box::new(small)).unwrap();
+    let book = BookFile::parse(Box::new(small)).unwrap();
     for (position, moves) in expected.into_values() {
         let found = book.probe(&position).into_iter();
         let found =
@@ -119,12 +119,12 @@ fn billions_of_games_are_counted_and_scaled_for_polyglot() {
     entries.sort_by_key(|entry| entry.key);
     clustered::write(entries.into_iter().map(Ok), 1, &own).unwrap();
     merge(&[own.clone(), own], 1, &twice).unwrap();
-    export(&Book::open(Some(&twice)).unwrap(), &exported).unwrap();
+    export(&BookFile::open(Some(&twice)).unwrap(), &exported).unwrap();
     for (path, weights) in
         [(twice, [2_000_000_000, 1_000_000_000, 2]), (exported, [65535, 32768, 1])]
     {
         let repertoire =
-            Repertoire { book: Book::open(Some(&path)).unwrap(), overlay: Overlay::default() };
+            Repertoire { book: BookFile::open(Some(&path)).unwrap(), overlay: Overlay::default() };
         let offers = repertoire.offers(&start, false);
         assert_eq!(offers.iter().map(|offer| offer.weight).collect::<Vec<_>>(), weights);
     }
@@ -184,7 +184,7 @@ fn one_sides_book_offers_only_its_moves_and_can_still_be_walked() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let exported = export(&book, file.path()).unwrap();
     assert_eq!((exported.entries, exported.unreachable), (2, 0));
-    assert_eq!(walk::import(&Book::open(Some(file.path())).unwrap()).1, 0);
+    assert_eq!(walk::import(&BookFile::open(Some(file.path())).unwrap()).1, 0);
     let repertoire = Repertoire { book, overlay: Overlay::default() };
     let offered = ["", "e4", "e4 c5"].map(|moves| chances(&repertoire, moves, Policy::Frequency));
     assert_eq!(offered, ["", "c5 100", ""]);

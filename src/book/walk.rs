@@ -10,7 +10,7 @@ use serde::Serialize;
 use shakmaty::{Chess, Position};
 
 use super::entry::{BookMove, Counts, Entry};
-use super::{Book, key, polyglot};
+use super::{BookFile, key, polyglot};
 use crate::base::files;
 use crate::chess::after;
 
@@ -18,9 +18,9 @@ use crate::chess::after;
 const BATCH: usize = 4096;
 
 /// Polyglot has no links, and its books often hold an answer without the move that it answers.
-fn with_links(book: &Book, position: &Chess) -> Vec<BookMove> {
+fn with_links(book: &BookFile, position: &Chess) -> Vec<BookMove> {
     let mut moves = book.probe(position);
-    if matches!(book, Book::Polyglot(_)) {
+    if matches!(book, BookFile::Polyglot(_)) {
         for played in position.legal_moves() {
             let is_new = moves.iter().all(|known| known.played != played);
             if is_new && !book.probe(&after(position, played)).is_empty() {
@@ -38,7 +38,7 @@ fn with_links(book: &Book, position: &Chess) -> Vec<BookMove> {
 }
 
 /// Shows `visit` each position that has moves, once. Returns how many entries were not reached.
-fn walk(book: &Book, mut visit: impl FnMut(&Chess, &[BookMove])) -> usize {
+fn walk(book: &BookFile, mut visit: impl FnMut(&Chess, &[BookMove])) -> usize {
     let (mut waiting, mut seen) = (vec![Chess::default()], HashSet::new());
     let mut is_reached = vec![false; book.entries()];
     while !waiting.is_empty() {
@@ -63,7 +63,7 @@ pub struct Exported {
     pub unreachable: usize,
 }
 
-pub fn export(book: &Book, path: &Path) -> Result<Exported> {
+pub fn export(book: &BookFile, path: &Path) -> Result<Exported> {
     let (mut records, mut positions) = (vec![], 0);
     let unreachable = walk(book, |position, moves| {
         let own = || moves.iter().filter(|known| !known.is_link);
@@ -87,7 +87,7 @@ pub fn export(book: &Book, path: &Path) -> Result<Exported> {
 }
 
 /// Sorted, with weights as games of unknown result; and how many entries were not reached.
-pub fn import(book: &Book) -> (Vec<Entry>, usize) {
+pub fn import(book: &BookFile) -> (Vec<Entry>, usize) {
     let mut entries = vec![];
     let unreachable = walk(book, |position, moves| {
         let own = key::hash(position);

@@ -13,7 +13,7 @@ use super::{Band, Judge};
 use crate::base::random::stream;
 use crate::chess::Line;
 use crate::model::inputs::v1::net_gain;
-use crate::model::{Model, Prediction};
+use crate::model::{Distribution, LoadedModel};
 use crate::player::{Analyst, Blend, Opening, Prior};
 use crate::search::{Limits, Request};
 
@@ -51,7 +51,7 @@ pub struct Case<'a> {
     judge: &'a Judge,
     pub line: Line,
     rating: u16,
-    prediction: Prediction,
+    prediction: Distribution,
     pub persons_move: Move,
     best: (Move, f64),
     /// For each move of the prediction.
@@ -144,7 +144,7 @@ impl<'a> Case<'a> {
 /// The means of what `judge_players` finds in each position of the band, on all cores.
 pub fn means(
     band: &Band,
-    model: &Arc<Model>,
+    model: &Arc<LoadedModel>,
     judge: &Judge,
     judge_players: impl Fn(&Case, &mut Analyst) -> Result<Vec<Errors>> + Sync,
 ) -> Result<Vec<Errors>> {

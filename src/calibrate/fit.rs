@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::errors::means;
 use super::report::{BITS_TOLERANCE, BLUNDER_TOLERANCE, LOSS_TOLERANCE};
 use super::{Band, Errors, Judge};
-use crate::model::Model;
+use crate::model::LoadedModel;
 use crate::player::{Calibration, LEVELS, Level, Opening, interpolated};
 
 /// The λs that are tried: from 2 to 256, eight to each doubling.
@@ -28,9 +28,9 @@ fn lambda(step: usize) -> f64 {
 
 /// Nodes for the weakest level and the strongest; those between rise geometrically.
 #[derive(Clone, Copy)]
-pub struct Budget(pub [u64; 2]);
+pub struct NodeBudget(pub [u64; 2]);
 
-impl Budget {
+impl NodeBudget {
     fn at(self, rating: u16) -> u64 {
         let ends =
             [*LEVELS.start(), *LEVELS.end()].into_iter().zip(self.0.map(|it| libm::log(it as f64)));
@@ -101,9 +101,9 @@ fn best_steps(all: &[Trials]) -> Vec<usize> {
 /// There must be a band.
 pub fn fit(
     bands: &[Band],
-    model: &Arc<Model>,
+    model: &Arc<LoadedModel>,
     judge: &Judge,
-    budget: Budget,
+    budget: NodeBudget,
     done: impl Fn(&Band),
 ) -> Result<(Calibration, Vec<Trials>)> {
     let opening = Opening::built_in()?;

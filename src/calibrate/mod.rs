@@ -7,7 +7,7 @@ mod positions;
 mod report;
 
 pub use errors::Errors;
-pub use fit::{Budget, fit};
+pub use fit::{NodeBudget, fit};
 pub use judge::Judge;
 pub use positions::{Band, bands};
 pub use report::{Row, report};

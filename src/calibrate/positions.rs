@@ -8,8 +8,8 @@ use rand::Rng;
 use shakmaty::{Color, Move};
 
 use crate::base::random::stream;
-use crate::chess::{Game, Line};
-use crate::data::{Games, Tally};
+use crate::chess::{GameRecord, Line};
+use crate::data::{GameReader, Tally};
 use crate::player::LEVELS;
 
 const BAND_WIDTH: u16 = 200;
@@ -17,7 +17,7 @@ const BAND_WIDTH: u16 = 200;
 const GAMES_PER_PLAYER: u32 = 20;
 
 pub struct Faced {
-    game: Arc<Game>,
+    game: Arc<GameRecord>,
     ply: usize,
 }
 
@@ -43,7 +43,7 @@ impl Faced {
 
 /// Up to `most` positions for each band that has any, drawn evenly. A smaller draw is part of a
 /// larger one.
-pub fn bands(games: &Games, most: usize, seed: u64) -> Result<(Vec<Band>, Tally)> {
+pub fn bands(games: &GameReader, most: usize, seed: u64) -> Result<(Vec<Band>, Tally)> {
     let mut drawn = BTreeMap::<u16, BTreeMap<u64, Faced>>::new();
     let mut games_of = HashMap::<(u16, String), u32>::new();
     let mut random = stream(seed, 0);

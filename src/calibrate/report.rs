@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::errors::means;
 use super::{Band, Errors, Judge};
 use crate::base::random::stream;
-use crate::model::Model;
+use crate::model::LoadedModel;
 use crate::player::{Calibration, Methods, Opening};
 
 /// With fewer positions, a band's figures are mostly noise.
@@ -52,7 +52,7 @@ fn misses(rating: u16, people: Errors, human: Errors, model: Errors) -> Vec<&'st
 
 pub fn report(
     band: &Band,
-    model: &Arc<Model>,
+    model: &Arc<LoadedModel>,
     calibration: &Calibration,
     judge: &Judge,
     with_rivals: bool,

@@ -67,7 +67,7 @@ impl Date {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Player {
+pub struct Participant {
     /// Empty when not known.
     pub name: String,
     pub rating: Option<u16>,
@@ -76,7 +76,7 @@ pub struct Player {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct GameInfo {
-    pub players: ByColor<Player>,
+    pub players: ByColor<Participant>,
     pub time_control: Option<TimeControl>,
     pub date: Date,
     /// The second of the day at which the game began, or zero. Shards do not keep it.
@@ -100,7 +100,7 @@ impl GameInfo {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Game {
+pub struct GameRecord {
     pub info: GameInfo,
     /// `None` for the standard start.
     pub setup: Option<Box<Chess>>,
@@ -109,7 +109,7 @@ pub struct Game {
     pub clocks: Vec<Option<f32>>,
 }
 
-impl Game {
+impl GameRecord {
     pub fn start(&self) -> Chess {
         self.setup.as_deref().cloned().unwrap_or_default()
     }

@@ -8,7 +8,9 @@ mod tier;
 mod time_control;
 
 pub use ending::Ending;
-pub use game::{Date, Game, GameInfo, GameResult, MAX_PLIES, Player, RATINGS, Termination};
+pub use game::{
+    Date, GameInfo, GameRecord, GameResult, MAX_PLIES, Participant, RATINGS, Termination,
+};
 pub use line::{Line, after, ply_number};
 pub use tier::{Tier, Tiers};
 pub use time_control::TimeControl;

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::options::{GamesFlags, ModelFlag};
 use super::output::{self, Format};
 use crate::data::pgn::terminated;
-use crate::data::{Filter, Games};
+use crate::data::{Filter, GameReader};
 use crate::review::Annotation;
 
 #[derive(clap::Parser)]
@@ -29,7 +29,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let model = self.model.open()?;
-        let games = Games { limit: self.games, ..self.inputs.open(Filter::EVERY_GAME)? };
+        let games = GameReader { limit: self.games, ..self.inputs.open(Filter::EVERY_GAME)? };
         let bar = output::progress("{spinner} {human_pos} games annotated, {elapsed}")?;
         let mut kept = vec![];
         let tally = games.read_written(|batch| {

@@ -9,9 +9,9 @@ use serde_json::json;
 use super::bench_training::{Gpu, Train, Workload};
 use super::options::{ModelFlag, SearcherFlags};
 use super::output::Format;
-use crate::book::Book;
+use crate::book::BookFile;
 use crate::chess::Line;
-use crate::data::{Epd, Games};
+use crate::data::{Epd, GameReader};
 use crate::kernels::instructions;
 use crate::model::{Condition, Predictor};
 use crate::search::{Limits, Request, Settings, Technique};
@@ -83,7 +83,8 @@ impl Args {
 
 impl Predict {
     fn run(self) -> Result<()> {
-        let (games, _) = Games { limit: Some(PREDICTED_GAMES), ..Games::example() }.collect()?;
+        let (games, _) =
+            GameReader { limit: Some(PREDICTED_GAMES), ..GameReader::example() }.collect()?;
         let model = self.model.open()?;
         let began = Instant::now();
         for game in &games {
@@ -115,9 +116,9 @@ impl Search {
         for Epd { position, .. } in positions {
             searcher.forget();
             let line = Line::new(position, &[]);
-            let findings = searcher.search(&Request { settings, ..Request::new(&line, limits) });
-            nodes += findings.nodes;
-            seconds += findings.elapsed.as_secs_f64();
+            let result = searcher.search(&Request { settings, ..Request::new(&line, limits) });
+            nodes += result.nodes;
+            seconds += result.elapsed.as_secs_f64();
         }
         let speed = nodes as f64 / seconds;
         let figures =
@@ -131,13 +132,13 @@ impl Probe {
     /// One pass only, since a second would find the book in the cache.
     fn run(self) -> Result<()> {
         let mut positions = vec![];
-        for game in Games::example().collect()?.0 {
+        for game in GameReader::example().collect()?.0 {
             let line = Line::new(game.start(), &game.moves);
             positions.extend(
                 (0..game.moves.len().min(PROBED_PLIES)).map(|ply| line.position_at(ply).clone()),
             );
         }
-        let book = Book::open(self.book.as_deref())?;
+        let book = BookFile::open(self.book.as_deref())?;
         let began = Instant::now();
         let hits = positions.iter().filter(|position| !book.probe(position).is_empty()).count();
         let (probes, each) =

@@ -10,10 +10,10 @@ use super::options::positive;
 use super::output::{self, Format};
 use super::train::follow;
 use crate::base::files;
-use crate::data::{Games, PrepareOptions, prepare};
+use crate::data::{GameReader, PrepareOptions, prepare};
 use crate::kernels::instructions;
 use crate::train::{
-    Agreement, Budget, Group, OptimizerKind, Pace, Recipe, Run, Start, agreement,
+    Agreement, Budget, OptimizerKind, ProcessGroup, Recipe, Run, Start, Throughput, agreement,
     packed_plies_per_second, plies_per_second,
 };
 
@@ -78,7 +78,7 @@ impl Workload {
             return Ok(files::expand(&self.data));
         }
         let options = PrepareOptions { validation: 0.0, min_clock: 0.0, shard_bytes: usize::MAX };
-        prepare(&Games::example(), &options, scratch, drop)?;
+        prepare(&GameReader::example(), &options, scratch, drop)?;
         Ok(vec![scratch.into()])
     }
 
@@ -127,7 +127,8 @@ impl Gpu {
             stop_at: None,
             compute,
         };
-        let Pace { plies_per_second, data_wait } = follow(&run, &Group::alone())?.0.pace;
+        let Throughput { plies_per_second, data_wait } =
+            follow(&run, &ProcessGroup::alone())?.0.pace;
         let figures = json!({ "gradients": agreements, "plies_per_second": plies_per_second, "data_wait": data_wait });
         self.workload.format.print(&figures, || {
             format!(

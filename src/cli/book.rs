@@ -11,7 +11,7 @@ use super::filter::FilterFlags;
 use super::options::{GamesFlags, PositionFlags, check_output};
 use super::output::{self, Format};
 use crate::base::files;
-use crate::book::{self, Book, BuildOptions, Counts, Offer, Overlay, Policy, Repertoire};
+use crate::book::{self, BookFile, BuildOptions, Counts, Offer, Overlay, Policy, Repertoire};
 use crate::chess::notation;
 
 #[derive(clap::Subcommand)]
@@ -116,7 +116,7 @@ impl Args {
             Self::Show(show) => show.run(),
             Self::Export { book, out } => {
                 check_output(&out.path, &book, out.overwrite)?;
-                let done = book::export(&Book::open(book.as_deref())?, &out.path)?;
+                let done = book::export(&BookFile::open(book.as_deref())?, &out.path)?;
                 out.format.print(&done, || {
                     format!(
                         "{} moves in {} positions; {} moves are unreachable from the start position",
@@ -143,7 +143,7 @@ struct Row {
 impl Show {
     fn run(self) -> Result<()> {
         let overlay = self.overlay.as_deref().map(Overlay::open).transpose()?.unwrap_or_default();
-        let repertoire = Repertoire { book: Book::open(self.book.as_deref())?, overlay };
+        let repertoire = Repertoire { book: BookFile::open(self.book.as_deref())?, overlay };
         let line = self.position.line()?;
         let offers = repertoire.offers(line.position(), self.transpositions);
         let row = |(offer, chance): (&Offer, f64)| Row {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use super::{entropy, output, prepare, sample, train};
-use crate::data::{Games, Source};
+use crate::data::{GameReader, Source};
 
 #[derive(Parser)]
 pub struct Args {
@@ -43,7 +43,7 @@ impl Args {
             "--validation",
             "0.1",
         ])?;
-        prepare.run_on(&Games { filter: prepare.filter(), ..Games::example() })?;
+        prepare.run_on(&GameReader { filter: prepare.filter(), ..GameReader::example() })?;
         announce::<train::Args>(&[
             "train", "tiny", "--data", &data, "--out", &model, "--seed", &seed,
         ])?

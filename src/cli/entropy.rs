@@ -10,9 +10,9 @@ use super::compute::ComputeFlags;
 use super::options::{GamesFlags, ModelFlag, check_output};
 use super::output::{self, Format};
 use crate::base::files;
-use crate::data::{Filter, Games, Keep, REFERENCE_MAX_PLIES, Reason};
+use crate::data::{Filter, GameReader, Keep, REFERENCE_MAX_PLIES, Reason};
 use crate::measure::{Comparison, Figures, Report, Scorer, Totals};
-use crate::model::{Conditioning, Model};
+use crate::model::{Conditioning, LoadedModel};
 use crate::report::EntropyPage;
 use crate::report::write_rows;
 
@@ -90,10 +90,10 @@ impl Args {
             ensure!(!files::is_same(html, csv), "--html and --csv name the same file");
         }
         let compute = self.compute.open(0)?;
-        let placed = |model: Model| model.moved_to(&compute);
+        let placed = |model: LoadedModel| model.moved_to(&compute);
         let model = placed(self.model.open()?)?;
         let open_rival =
-            |path: &Path| placed(Model::open(Some(path).filter(|&path| path != "built-in"))?);
+            |path: &Path| placed(LoadedModel::open(Some(path).filter(|&path| path != "built-in"))?);
         let rival = self.against.as_deref().map(open_rival).transpose()?;
         let filter = Filter {
             keep: self.keep,
@@ -103,7 +103,7 @@ impl Args {
             humans_only: self.keep == Keep::Tiers,
             ..Filter::EVERY_GAME
         };
-        let games = Games { limit: self.games, ..self.inputs.open(filter)? };
+        let games = GameReader { limit: self.games, ..self.inputs.open(filter)? };
         let scorer = Scorer {
             model: &model,
             conditioning: self.condition,

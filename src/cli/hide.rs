@@ -16,9 +16,9 @@ use crate::arena::{Contestant, Entrant};
 use crate::base::files;
 use crate::base::random::stream;
 use crate::chess::notation::numbered;
-use crate::chess::{Game, GameInfo, GameResult, Line};
+use crate::chess::{GameInfo, GameRecord, GameResult, Line};
 use crate::data::pgn::{parse_moves, write_game};
-use crate::data::{Games, Source};
+use crate::data::{GameReader, Source};
 use crate::stego::{Channel, Hidden, Hider, Key, LONGEST_MESSAGE, MARGINS, Mode, Opponent, reveal};
 use crate::uci::Go;
 
@@ -200,7 +200,8 @@ impl HideArgs {
             let outcome = hider.play(opponent.as_deref_mut(), &mut game);
             games += 1;
             let info = GameInfo { result: game.result, ..GameInfo::default() };
-            let record = Game { info, moves: game.line.moves().to_vec(), ..Game::default() };
+            let record =
+                GameRecord { info, moves: game.line.moves().to_vec(), ..GameRecord::default() };
             let pgn = write_game(&record, "Casual game", games, &[], &[]);
             if self.format.is_json() {
                 kept += &pgn
@@ -242,7 +243,7 @@ pub struct RevealArgs {
 impl RevealArgs {
     pub fn run(self) -> Result<()> {
         let key = self.key.open()?;
-        let (games, tally) = Games::new(Source::find(&self.paths)?).collect()?;
+        let (games, tally) = GameReader::new(Source::find(&self.paths)?).collect()?;
         output::warn_of_skips(&tally);
         let message = reveal(&games, &key)?;
         output::print(message.context(

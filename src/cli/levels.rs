@@ -9,7 +9,7 @@ use serde_json::json;
 use super::options::{GamesFlags, ModelFlag, check_output};
 use super::output::{self, Format};
 use crate::base::files;
-use crate::calibrate::{Band, Budget, Errors, Judge, Row, bands, fit, report};
+use crate::calibrate::{Band, Errors, Judge, NodeBudget, Row, bands, fit, report};
 use crate::data::Filter;
 use crate::player::{Calibration, LEVEL_NODES, Level};
 
@@ -65,10 +65,10 @@ fn note_done(band: &Band) {
     output::note(format_args!("{}: {} positions judged", band.rating, band.positions.len()));
 }
 
-fn budget(text: &str) -> Result<Budget> {
+fn budget(text: &str) -> Result<NodeBudget> {
     let nodes = |text: &str| text.trim().parse().ok().filter(|nodes| LEVEL_NODES.contains(nodes));
     let ends = text.split_once(',').and_then(|(low, high)| Some([nodes(low)?, nodes(high)?]));
-    ends.map(Budget).context("write two numbers of nodes, as in 200,20000")
+    ends.map(NodeBudget).context("write two numbers of nodes, as in 200,20000")
 }
 
 #[derive(clap::Args)]
@@ -83,7 +83,7 @@ pub struct CalibrateArgs {
     overwrite: bool,
     /// The search's nodes for a move at 800 and at 2400
     #[arg(long, value_name = "LOW,HIGH", default_value = "200,32000", value_parser = budget)]
-    nodes: Budget,
+    nodes: NodeBudget,
 }
 
 impl CalibrateArgs {

@@ -9,12 +9,12 @@ use shakmaty::ByColor;
 
 use super::output;
 use crate::base::files;
-use crate::chess::{GameInfo, Line, Player, RATINGS, Tier, TimeControl, notation};
+use crate::chess::{GameInfo, Line, Participant, RATINGS, Tier, TimeControl, notation};
 use crate::data::pgn::parse_moves;
-use crate::data::{Filter, Games, Remote, Source};
-use crate::model::{Condition, Model};
+use crate::data::{Filter, GameReader, Remote, Source};
+use crate::model::{Condition, LoadedModel};
 use crate::search::Searcher;
-use crate::search::eval::{Evaluation, Weights};
+use crate::search::eval::{Nnue, NnueWeights};
 use crate::search::ordering::Ordering;
 
 /// Refuses, before any work is done, a file that must not or cannot be written.
@@ -51,7 +51,7 @@ impl GamesFlags {
         files::expand(&self.paths).iter().any(|path| files::is_same(path, folder))
     }
 
-    pub fn open(&self, filter: Filter) -> Result<Games> {
+    pub fn open(&self, filter: Filter) -> Result<GameReader> {
         let mut sources = Source::find(&self.paths)?;
         for source in &mut sources {
             if let Source::Remote(remote) = source {
@@ -59,7 +59,7 @@ impl GamesFlags {
                 remote.watcher = Arc::new(output::download_watcher()?);
             }
         }
-        Ok(Games { sources, filter, allow_truncated: self.allow_truncated, limit: None })
+        Ok(GameReader { sources, filter, allow_truncated: self.allow_truncated, limit: None })
     }
 }
 
@@ -75,8 +75,8 @@ impl ModelFlag {
         self.model.as_deref()
     }
 
-    pub fn open(&self) -> Result<Model> {
-        Model::open(self.folder())
+    pub fn open(&self) -> Result<LoadedModel> {
+        LoadedModel::open(self.folder())
     }
 
     pub fn is(&self, folder: &Path) -> bool {
@@ -99,7 +99,7 @@ pub struct SearcherFlags {
 
 impl SearcherFlags {
     pub fn open(&self) -> Result<Searcher> {
-        let evaluation = Evaluation::new(&Weights::open(self.evaluation.as_deref())?);
+        let evaluation = Nnue::new(&NnueWeights::open(self.evaluation.as_deref())?);
         Searcher::new(evaluation.into(), Ordering::open(self.ordering.as_deref())?, self.hash)
     }
 }
@@ -174,13 +174,13 @@ impl PlayerFlags {
         Self { elo: Some(elo), ..*self }
     }
 
-    pub fn info(&self, model: &Model) -> GameInfo {
+    pub fn info(&self, model: &LoadedModel) -> GameInfo {
         let fitted = model.config.player.as_ref().filter(|_| self.tier.is_none());
         let both = self.elo.or(fitted.and_then(|player| player.rating));
         let ratings = ByColor { white: self.white_elo.or(both), black: self.black_elo.or(both) };
         let rated = ratings.iter().any(Option::is_some);
         GameInfo {
-            players: ratings.map(|rating| Player { rating, ..Player::default() }),
+            players: ratings.map(|rating| Participant { rating, ..Participant::default() }),
             time_control: self
                 .time_control
                 .or(fitted.and_then(|player| player.time_control))
@@ -189,7 +189,7 @@ impl PlayerFlags {
         }
     }
 
-    pub fn condition(&self, model: &Model) -> Condition {
+    pub fn condition(&self, model: &LoadedModel) -> Condition {
         match self.tier {
             Some(tier) => Condition::of_tier(Some(tier)),
             None => Condition::of_game(&self.info(model), &model.config.tiers),

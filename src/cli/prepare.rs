@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::filter::FilterFlags;
 use super::options::{GamesFlags, share};
 use super::output::{self, Format};
-use crate::data::{Counts, Filter, Games, PrepareOptions, Prepared, Progress, prepare};
+use crate::data::{Filter, GameReader, PrepareOptions, Prepared, Progress, ShardCounts, prepare};
 
 #[derive(clap::Parser)]
 pub struct Args {
@@ -38,14 +38,14 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let out = self.out.display();
         ensure!(!self.inputs.names(&self.out), "{out}: --out must not be one of the inputs");
-        self.run_on(&Games { limit: self.games, ..self.inputs.open(self.filter())? })
+        self.run_on(&GameReader { limit: self.games, ..self.inputs.open(self.filter())? })
     }
 
     pub fn filter(&self) -> Filter {
         self.filter.for_training()
     }
 
-    pub fn run_on(&self, games: &Games) -> Result<()> {
+    pub fn run_on(&self, games: &GameReader) -> Result<()> {
         let options = PrepareOptions {
             validation: self.validation,
             min_clock: self.min_clock as f32,
@@ -68,7 +68,7 @@ impl Args {
 
 fn describe(prepared: &Prepared) -> String {
     let Prepared { tally, kept, counts, .. } = prepared;
-    let Counts { plies, unscored_plies, tier_a, tier_b, validation_games } = counts;
+    let ShardCounts { plies, unscored_plies, tier_a, tier_b, validation_games } = counts;
     let mut text = format!(
         "read     {} games\nkept     {kept} ({tier_a} of tier A, {tier_b} of tier B), {plies} plies\nheld out {validation_games}",
         tally.read

@@ -10,7 +10,7 @@ use shakmaty::Color;
 
 use super::options::{GamesFlags, ModelFlag};
 use super::output::{self, Format};
-use crate::data::{Filter, Games};
+use crate::data::{Filter, GameReader};
 use crate::review::{Accuracy, Estimate, Evidence};
 
 #[derive(clap::Parser)]
@@ -54,7 +54,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let model = self.model.open()?;
         let filter = Filter { player: self.player.clone(), ..Filter::EVERY_GAME };
-        let games = Games { limit: self.games, ..self.inputs.open(filter)? };
+        let games = GameReader { limit: self.games, ..self.inputs.open(filter)? };
         let bar = output::progress("{spinner} {human_pos} games, {elapsed}")?;
         let (mut groups, mut open) = (Vec::<Group>::new(), HashMap::new());
         let tally = games.read(|batch| {

@@ -6,7 +6,7 @@ use shakmaty::Chess;
 
 use super::options::{ModelFlag, PlayerFlags, PositionFlags};
 use super::output;
-use crate::chess::{Game, GameInfo, MAX_PLIES};
+use crate::chess::{GameInfo, GameRecord, MAX_PLIES};
 use crate::data::pgn::write_game;
 use crate::model::Predictor;
 use crate::sample::{Sampled, Sampler, Temperatures};
@@ -62,7 +62,7 @@ fn pgn(Sampled { line, stop }: &Sampled, mut info: GameInfo, round: usize, seed:
     info.players.iter_mut().for_each(|player| player.name = "plywood".into());
     let start = line.position_at(0);
     let setup = (*start != Chess::default()).then(|| Box::new(start.clone()));
-    let game = Game { info, setup, moves: line.moves().to_vec(), clocks: vec![] };
+    let game = GameRecord { info, setup, moves: line.moves().to_vec(), clocks: vec![] };
     let termination = if stop.result().is_some() { "Normal" } else { "Unterminated" };
     let tags = [
         ("Termination", termination.into()),

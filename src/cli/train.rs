@@ -13,7 +13,7 @@ use super::options::positive;
 use super::output::{self, Format};
 use crate::base::files;
 use crate::report::curves_page;
-use crate::train::{Budget, Event, Group, Metrics, Outcome, Pace, Recipe, Run, Start};
+use crate::train::{Budget, Event, Metrics, Outcome, ProcessGroup, Recipe, Run, Start, Throughput};
 
 const REDRAW_EVERY: Duration = Duration::from_secs(10);
 
@@ -59,7 +59,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let group = Group::join()?;
+        let group = ProcessGroup::join()?;
         let (outcome, was_signalled) = self.train(&group).inspect_err(|error| {
             group.abort(|| output::note(format_args!("error on rank {}: {error:#}", group.rank)))
         })?;
@@ -73,7 +73,7 @@ impl Args {
         Ok(())
     }
 
-    fn train(&self, group: &Group) -> Result<(Outcome, bool)> {
+    fn train(&self, group: &ProcessGroup) -> Result<(Outcome, bool)> {
         let mut recipe = Recipe::open(&self.config)?;
         recipe.data.seed = self.seed.unwrap_or(recipe.data.seed);
         recipe.data.weights = self.weights.clone().unwrap_or(recipe.data.weights);
@@ -97,7 +97,7 @@ impl Args {
 }
 
 /// Trains, showing progress. Also returns whether a signal came.
-pub fn follow(run: &Run, group: &Group) -> Result<(Outcome, bool)> {
+pub fn follow(run: &Run, group: &ProcessGroup) -> Result<(Outcome, bool)> {
     let stop = interrupt::flag()?;
     if !group.is_leader() {
         return Ok((run.train(group, &stop, &mut |_| ())?, stop.load(Ordering::Relaxed)));
@@ -118,7 +118,7 @@ pub fn follow(run: &Run, group: &Group) -> Result<(Outcome, bool)> {
         Event::Step {
             progress,
             seconds_left,
-            pace: Pace { plies_per_second, data_wait },
+            pace: Throughput { plies_per_second, data_wait },
             loss,
         } => {
             let left = HumanDuration(Duration::try_from_secs_f64(seconds_left).unwrap_or_default());

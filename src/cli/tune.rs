@@ -8,9 +8,9 @@ use serde_json::json;
 
 use super::options::{GamesFlags, check_output};
 use super::output::{self, Format};
-use crate::chess::Game;
+use crate::chess::GameRecord;
 use crate::data::Filter;
-use crate::search::eval::{Evaluation, Weights};
+use crate::search::eval::{Nnue, NnueWeights};
 use crate::tune::{EvaluationPlan, OrderingPlan, Round, tune_evaluation, tune_ordering};
 
 #[derive(clap::Subcommand)]
@@ -52,7 +52,7 @@ pub struct Job {
 }
 
 impl Job {
-    fn read_games(&self, other_input: Option<&PathBuf>) -> Result<Vec<Game>> {
+    fn read_games(&self, other_input: Option<&PathBuf>) -> Result<Vec<GameRecord>> {
         check_output(&self.out, self.games.paths.iter().chain(other_input), self.overwrite)?;
         let (games, tally) = self.games.open(Filter::EVERY_GAME)?.collect()?;
         output::warn_of_skips(&tally);
@@ -64,7 +64,8 @@ impl Args {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Evaluation { job, from, plan } => {
-                let start = from.as_deref().map(|path| Weights::open(Some(path))).transpose()?;
+                let start =
+                    from.as_deref().map(|path| NnueWeights::open(Some(path))).transpose()?;
                 let (began, mut rounds) = (Instant::now(), vec![]);
                 tune_evaluation(&job.read_games(from.as_ref())?, start, plan, |weights, round| {
                     let Round { self_play, positions, cross_entropy } = round;
@@ -81,7 +82,7 @@ impl Args {
                 job.format.print(&json!({ "rounds": rounds }), text)
             }
             Self::Ordering { job, evaluation: path, plan } => {
-                let evaluation = Evaluation::new(&Weights::open(path.as_deref())?);
+                let evaluation = Nnue::new(&NnueWeights::open(path.as_deref())?);
                 let games = job.read_games(path.as_ref())?;
                 let (ordering, report) = tune_ordering(&games, evaluation, plan)?;
                 ordering.save(&job.out)?;

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::segment::{self, SEGMENT_BYTES};
 use crate::base::files;
-use crate::model::{Digest, Model};
+use crate::model::{Digest, LoadedModel};
 
 const MAGIC: [u8; 4] = *b"PLYZ";
 const FORMAT_VERSION: u8 = 1;
@@ -44,7 +44,7 @@ pub fn compress(
     folder: Option<&Path>,
     progress: impl Fn(u64),
 ) -> Result<Sizes> {
-    let (model, digest) = Model::open_for_codec(folder)?;
+    let (model, digest) = LoadedModel::open_for_codec(folder)?;
     let (mut sizes, mut whole, mut waiting) = (Sizes::default(), Xxh3::new(), vec![]);
     let mut write = |parts: &[&[u8]], sizes: &mut Sizes| {
         let bytes = parts.concat();
@@ -82,14 +82,14 @@ fn field<const N: usize>(input: &mut dyn Read) -> Result<[u8; N]> {
     fill(input, &mut bytes).map(|()| bytes)
 }
 
-fn model_named(wanted: Digest, folder: Option<&Path>) -> Result<Model> {
-    let (frozen, digest) = Model::open_for_codec(None)?;
+fn model_named(wanted: Digest, folder: Option<&Path>) -> Result<LoadedModel> {
+    let (frozen, digest) = LoadedModel::open_for_codec(None)?;
     if digest == wanted {
         return Ok(frozen);
     }
     let need = format!("the archive needs the model with the hash {wanted}");
     let folder = folder.with_context(|| format!("{need}; give its folder with --model"))?;
-    let (model, digest) = Model::open_for_codec(Some(folder))?;
+    let (model, digest) = LoadedModel::open_for_codec(Some(folder))?;
     ensure!(digest == wanted, "{need}, and {} has {digest}", folder.display());
     Ok(model)
 }

@@ -43,9 +43,9 @@ pub fn spelled(spelling: u8, position: &Chess, played: Move) -> String {
 
 /// Adaptive weights. Symbols not yet seen have a weight of one.
 #[derive(Clone, Default)]
-struct Counts(Vec<u32>);
+struct Tallies(Vec<u32>);
 
-impl Counts {
+impl Tallies {
     fn code(&mut self, symbols: usize, code: impl FnOnce(&[u32]) -> usize) -> usize {
         self.0.resize(symbols, 1);
         let symbol = code(&self.0);
@@ -124,17 +124,17 @@ impl<Bytes: Iterator<Item = u8>> Tape for Reader<'_, Bytes> {
 pub struct Layout {
     forms: Vec<Vec<u8>>,
     /// By the kind of ply, then the column.
-    form_counts: Vec<Counts>,
+    form_counts: Vec<Tallies>,
     /// By the logarithm of the time left.
-    spent_counts: Vec<Counts>,
+    spent_counts: Vec<Tallies>,
 }
 
 impl Layout {
     pub fn new() -> Self {
         Self {
             forms: vec![],
-            form_counts: vec![Counts::default(); 4 * COLUMNS],
-            spent_counts: vec![Counts::default(); 20],
+            form_counts: vec![Tallies::default(); 4 * COLUMNS],
+            spent_counts: vec![Tallies::default(); 20],
         }
     }
 

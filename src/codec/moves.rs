@@ -6,7 +6,7 @@ use shakmaty::Move;
 use super::header::Header;
 use super::{Decoder, Encoder};
 use crate::chess::{GameResult, Line};
-use crate::model::{Model, Prediction, Predictor};
+use crate::model::{Distribution, LoadedModel, Predictor};
 
 /// The rest of a longer game is text.
 pub const MAX_PLIES: usize = 20_000;
@@ -32,11 +32,11 @@ pub fn weight(probability: f32) -> u32 {
     1 + (probability * (1 << 24) as f32) as u32
 }
 
-fn move_weights(prediction: &Prediction) -> Vec<u32> {
+fn move_weights(prediction: &Distribution) -> Vec<u32> {
     prediction.probabilities.iter().copied().map(weight).collect()
 }
 
-fn ending_weights(prediction: &Prediction) -> [u32; 5] {
+fn ending_weights(prediction: &Distribution) -> [u32; 5] {
     let [white, draw, black] = prediction.results;
     let goes_on = if prediction.moves.is_empty() { 0 } else { weight(1.0 - white - draw - black) };
     [weight(white), weight(draw), weight(black), 1 << 12, goes_on]
@@ -48,7 +48,7 @@ fn encode_symbol(encoder: &mut Encoder, weights: &[u32], symbol: usize) -> f64 {
 }
 
 pub fn encode(
-    model: &Model,
+    model: &LoadedModel,
     header: &Header,
     played: &Played,
     encoder: &mut Encoder,
@@ -68,7 +68,7 @@ pub fn encode(
 }
 
 pub fn decode(
-    model: &Model,
+    model: &LoadedModel,
     header: &Header,
     decoder: &mut Decoder<impl Iterator<Item = u8>>,
 ) -> Result<Played> {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use super::manifest::Manifest;
-use super::shard::{Record, Shard, Summary};
+use super::shard::{Shard, ShardRecord, Summary};
 use crate::chess::Tiers;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,8 +70,8 @@ impl Dataset {
         xxhash_rust::xxh3::xxh3_64(&checksums.collect::<Vec<u8>>())
     }
 
-    pub fn record(&self, index: u64) -> Result<Record> {
-        self.decode(index, Record::decode)
+    pub fn record(&self, index: u64) -> Result<ShardRecord> {
+        self.decode(index, ShardRecord::decode)
     }
 
     pub fn summary(&self, index: u64) -> Result<Summary> {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Reason;
-use crate::chess::{Game, Termination, Tiers};
+use crate::chess::{GameRecord, Termination, Tiers};
 
 pub const REFERENCE_MAX_PLIES: usize = 200;
 
@@ -41,7 +41,7 @@ impl Filter {
         min_seconds: None,
     };
 
-    pub fn check(&self, game: &Game) -> Result<(), Reason> {
+    pub fn check(&self, game: &GameRecord) -> Result<(), Reason> {
         let info = &game.info;
         let require = |holds: bool, reason| if holds { Ok(()) } else { Err(reason) };
         if let Some(name) = &self.player {

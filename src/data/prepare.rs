@@ -9,11 +9,11 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::manifest::{FORMAT_VERSION, MANIFEST, Manifest, UNFINISHED};
 use super::reader::InputChanged;
-use super::shard::{Record, ShardWriter};
-use super::unfinished::{self, Counts, Unfinished};
-use super::{Games, Keep, Source, Tally};
+use super::shard::{ShardRecord, ShardWriter};
+use super::unfinished::{self, ShardCounts, Unfinished};
+use super::{GameReader, Keep, Source, Tally};
 use crate::base::files;
-use crate::chess::{Game, Tier};
+use crate::chess::{GameRecord, Tier};
 use crate::vocab;
 
 const LABELS: [&str; 2] = ["train", "validation"];
@@ -32,7 +32,7 @@ pub struct Prepared {
     pub tally: Tally,
     pub kept: u64,
     #[serde(flatten)]
-    pub counts: Counts,
+    pub counts: ShardCounts,
     /// Those of `kept` that an interrupted run had stored.
     pub resumed_games: u64,
 }
@@ -46,13 +46,13 @@ pub enum Progress {
 }
 
 /// By the moves alone, so that copies of a game fall on the same side whatever their tags.
-fn is_held_out(game: &Game, share: f64) -> bool {
+fn is_held_out(game: &GameRecord, share: f64) -> bool {
     let tokens = game.moves.iter().flat_map(|&played| vocab::move_token(played).to_le_bytes());
     ((xxh3_64(&tokens.collect::<Vec<u8>>()) >> 11) as f64) < share * (1u64 << 53) as f64
 }
 
 struct Preparation<'a> {
-    games: &'a Games,
+    games: &'a GameReader,
     options: &'a PrepareOptions,
     folder: &'a Path,
     open: [Option<ShardWriter>; 2],
@@ -60,12 +60,13 @@ struct Preparation<'a> {
 }
 
 impl Preparation<'_> {
-    fn store(&mut self, batch: Vec<Game>) -> Result<()> {
+    fn store(&mut self, batch: Vec<GameRecord>) -> Result<()> {
         let (options, counts) = (self.options, &mut self.done.counts);
-        let encode = |game: Game| {
+        let encode = |game: GameRecord| {
             let unhurried =
                 |ply| game.clock_before(ply).is_none_or(|left| left >= options.min_clock);
-            let record = Record { scored: (0..game.moves.len()).map(unhurried).collect(), game };
+            let record =
+                ShardRecord { scored: (0..game.moves.len()).map(unhurried).collect(), game };
             (record.encode(), is_held_out(&record.game, options.validation), record)
         };
         for (bytes, held_out, record) in batch.into_par_iter().map(encode).collect::<Vec<_>>() {
@@ -104,7 +105,7 @@ impl Preparation<'_> {
 }
 
 pub fn prepare(
-    games: &Games,
+    games: &GameReader,
     options: &PrepareOptions,
     folder: &Path,
     progress: impl Fn(Progress),

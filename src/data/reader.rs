@@ -13,12 +13,12 @@ use super::pgn::{Frame, Framer, Lines, parse_game, write_game};
 use super::skip::{Reason, Skip};
 use super::unpack::{NoGames, SALVAGE};
 use super::{Dataset, Filter, Source, Split, Tally};
-use crate::chess::Game;
+use crate::chess::GameRecord;
 
 const BATCH_GAMES: usize = 1024;
 const BATCH_BYTES: usize = 4 << 20;
 
-pub struct Games {
+pub struct GameReader {
     pub sources: Vec<Source>,
     pub filter: Filter,
     pub allow_truncated: bool,
@@ -30,7 +30,7 @@ pub struct Games {
 pub struct Written {
     pub text: String,
     /// `None` if it was skipped.
-    pub game: Option<Game>,
+    pub game: Option<GameRecord>,
 }
 
 /// How far reading has come.
@@ -55,7 +55,7 @@ impl fmt::Display for InputChanged {
 enum Unparsed {
     Text(Frame),
     /// A game from shards, and its number there.
-    Stored(Game, u64),
+    Stored(GameRecord, u64),
     CutOff {
         line: u64,
     },
@@ -73,7 +73,7 @@ enum Message {
     Warning(String),
 }
 
-impl Games {
+impl GameReader {
     /// Every game that has a move.
     pub fn new(sources: Vec<Source>) -> Self {
         Self { sources, filter: Filter::EVERY_GAME, allow_truncated: false, limit: None }
@@ -84,7 +84,7 @@ impl Games {
         Self::new(vec![Source::EXAMPLE])
     }
 
-    pub fn collect(&self) -> Result<(Vec<Game>, Tally)> {
+    pub fn collect(&self) -> Result<(Vec<GameRecord>, Tally)> {
         let mut games = vec![];
         let tally = self.read(|batch| {
             games.extend(batch);
@@ -94,7 +94,7 @@ impl Games {
     }
 
     /// Hands the kept games to `take`, in order, a batch at a time.
-    pub fn read(&self, mut take: impl FnMut(Vec<Game>) -> Result<()>) -> Result<Tally> {
+    pub fn read(&self, mut take: impl FnMut(Vec<GameRecord>) -> Result<()>) -> Result<Tally> {
         Ok(self.read_from(Bookmark::default(), |batch, _| take(batch))?.tally)
     }
 
@@ -102,7 +102,7 @@ impl Games {
     pub fn read_from(
         &self,
         start: Bookmark,
-        mut take: impl FnMut(Vec<Game>, &Bookmark) -> Result<()>,
+        mut take: impl FnMut(Vec<GameRecord>, &Bookmark) -> Result<()>,
     ) -> Result<Bookmark> {
         self.read_batches(start, false, |batch, bookmark| {
             take(batch.into_iter().filter_map(|it| it.game).collect(), bookmark)
@@ -178,7 +178,7 @@ impl Games {
         Ok(at)
     }
 
-    fn admit(&self, unparsed: Unparsed) -> Result<Game, Skip> {
+    fn admit(&self, unparsed: Unparsed) -> Result<GameRecord, Skip> {
         let skip = |reason, line| Skip { reason, line, detail: String::new() };
         let (game, line) = match unparsed {
             Unparsed::Text(frame) => (parse_game(&frame)?, frame.first_line),

@@ -11,7 +11,9 @@ use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::base::files;
-use crate::chess::{Date, Game, GameInfo, GameResult, Player, Termination, TimeControl, notation};
+use crate::chess::{
+    Date, GameInfo, GameRecord, GameResult, Participant, Termination, TimeControl, notation,
+};
 use crate::vocab;
 
 const MAGIC: &[u8; 12] = b"PLYSHARD\x01\0\0\0";
@@ -24,8 +26,8 @@ const UNSCORED: u16 = 1 << 15;
 
 /// A stored game.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Record {
-    pub game: Game,
+pub struct ShardRecord {
+    pub game: GameRecord,
     /// For each move, whether training learns to predict it.
     pub scored: Vec<bool>,
 }
@@ -37,9 +39,9 @@ pub struct Summary {
     pub has_setup: bool,
 }
 
-impl Record {
+impl ShardRecord {
     pub fn encode(&self) -> Vec<u8> {
-        let Game { info, setup, moves, clocks } = &self.game;
+        let GameRecord { info, setup, moves, clocks } = &self.game;
         let time = info.time_control.map_or([f32::NAN; 2], |time| [time.base, time.increment]);
         let mut bytes = Vec::with_capacity(96 + 2 * moves.len() + 4 * clocks.len());
         let text = |bytes: &mut Vec<u8>, text: &str| {
@@ -72,7 +74,7 @@ impl Record {
             true => Some(Box::new(notation::parse_fen(fen).ok()?)),
             false => None,
         };
-        let mut game = Game { info: summary.info, setup, ..Game::default() };
+        let mut game = GameRecord { info: summary.info, setup, ..GameRecord::default() };
         let mut position = game.start();
         let mut scored = Vec::with_capacity(summary.plies);
         for _ in 0..summary.plies {
@@ -116,9 +118,9 @@ impl<'a> Fields<'a> {
         std::str::from_utf8(self.0.split_off(..usize::from(length))?).ok()
     }
 
-    fn player(&mut self) -> Option<Player> {
+    fn player(&mut self) -> Option<Participant> {
         let (name, rating) = (self.text()?.to_owned(), self.number()?);
-        Some(Player { name, rating: (rating != 0).then_some(rating), is_bot: false })
+        Some(Participant { name, rating: (rating != 0).then_some(rating), is_bot: false })
     }
 
     fn summary(&mut self) -> Option<(Summary, &'a str)> {
@@ -265,17 +267,17 @@ mod tests {
             if timed {
                 game.clocks = (0..game.moves.len()).map(|n| (n % 3 > 0).then_some(n as f32)).collect();
             }
-            let record = Record { scored: (0..game.moves.len()).map(|n| n % 5 > 0).collect(), game };
-            prop_assert_eq!(Record::decode(&record.encode()), Some(record));
+            let record = ShardRecord { scored: (0..game.moves.len()).map(|n| n % 5 > 0).collect(), game };
+            prop_assert_eq!(ShardRecord::decode(&record.encode()), Some(record));
         }
 
         #[test]
         fn a_damaged_record_never_panics(game in any_game(), at in any::<usize>(), byte in any::<u8>()) {
-            let mut bytes = Record { scored: vec![true; game.moves.len()], game }.encode();
+            let mut bytes = ShardRecord { scored: vec![true; game.moves.len()], game }.encode();
             let at = at % bytes.len();
-            prop_assert_eq!(Record::decode(&bytes[..at]), None);
+            prop_assert_eq!(ShardRecord::decode(&bytes[..at]), None);
             bytes[at] = byte;
-            Record::decode(&bytes);
+            ShardRecord::decode(&bytes);
         }
     }
 }

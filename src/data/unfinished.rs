@@ -14,7 +14,7 @@ use crate::base::files;
 pub const FORMAT_VERSION: u32 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Counts {
+pub struct ShardCounts {
     pub plies: u64,
     pub unscored_plies: u64,
     pub tier_a: u64,
@@ -29,7 +29,7 @@ pub struct Unfinished {
     pub settings: u64,
     /// The shards hold the games before it.
     pub bookmark: Bookmark,
-    pub counts: Counts,
+    pub counts: ShardCounts,
     /// For training, and for validation.
     pub shards: [Vec<String>; 2],
 }

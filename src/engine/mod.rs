@@ -12,9 +12,9 @@ use shakmaty::{Color, Position};
 
 use crate::chess::Line;
 use crate::chess::notation::{parse_fen, parse_uci, uci};
-use crate::player::{Choice, LEVELS, Player};
-use crate::search::eval::Evaluation;
-use crate::search::{Bound, Clock, Findings, Limits, Request, Score, Signals, Variation};
+use crate::player::{Choice, Chooser, LEVELS};
+use crate::search::eval::Nnue;
+use crate::search::{Bound, Clock, Limits, Request, Score, SearchResult, Signals, Variation};
 use crate::uci::{self, Engine, Go, Info, OptionSpec, Value};
 
 /// For a `go` that is garbled or has one clock only, where nobody knows how long is too long.
@@ -42,7 +42,7 @@ pub fn main() -> ExitCode {
 
 impl Args {
     fn run(self) -> Result<()> {
-        let mut player = Player::new(self.model.as_deref())?;
+        let mut player = Chooser::new(self.model.as_deref())?;
         (player.preferences.limits_strength, player.preferences.elo) =
             (self.elo.is_some(), self.elo);
         uci::serve(Session {
@@ -57,7 +57,7 @@ impl Args {
 }
 
 struct Session {
-    player: Player,
+    player: Chooser,
     /// They set the options' defaults.
     flags: Args,
     line: Line,
@@ -91,10 +91,10 @@ fn limits(go: &Go, mover: Color, overhead: Duration) -> Limits {
     }
 }
 
-fn infos(findings: &Findings, outlook: Option<&Evaluation>) -> Vec<Info> {
+fn infos(result: &SearchResult, outlook: Option<&Nnue>) -> Vec<Info> {
     let info = |(Variation { moves, score, bound, depth }, rank): (&Variation, usize)| Info {
         depth: *depth,
-        deepest_ply: findings.deepest_ply,
+        deepest_ply: result.deepest_ply,
         rank,
         score: score.mate_in().map_or(uci::Score::Centipawns(score.0), uci::Score::Mate),
         is_lower_bound: *bound == Bound::Lower,
@@ -102,13 +102,13 @@ fn infos(findings: &Findings, outlook: Option<&Evaluation>) -> Vec<Info> {
             [] if score.0 == 0 => [0, 1000, 0],
             _ => evaluation.outlook(*score),
         }),
-        nodes: findings.nodes,
-        elapsed: findings.elapsed,
-        table_fullness: findings.table_fullness,
-        tablebase_hits: findings.tablebase_hits,
+        nodes: result.nodes,
+        elapsed: result.elapsed,
+        table_fullness: result.table_fullness,
+        tablebase_hits: result.tablebase_hits,
         moves: moves.iter().copied().map(uci).collect(),
     };
-    findings.variations.iter().zip(1..).map(info).collect()
+    result.variations.iter().zip(1..).map(info).collect()
 }
 
 impl Engine for Session {
@@ -153,7 +153,7 @@ impl Engine for Session {
         }
         let outlook = self.shows_outlook.then(|| self.player.searcher.evaluation().clone());
         let report =
-            |so_far: &Findings| infos(so_far, outlook.as_deref()).iter().for_each(uci::say);
+            |so_far: &SearchResult| infos(so_far, outlook.as_deref()).iter().for_each(uci::say);
         let request = Request {
             among: &among,
             variations: self.variations,
@@ -161,8 +161,8 @@ impl Engine for Session {
             report: Some(&report),
             ..Request::new(&self.line, limits(go, position.turn(), self.overhead))
         };
-        let Choice { mut findings, is_from_book, fault } = match go.infinite || go.mate.is_some() {
-            true => Choice { findings: self.player.searcher.search(&request), ..Choice::default() },
+        let Choice { mut result, is_from_book, fault } = match go.infinite || go.mate.is_some() {
+            true => Choice { result: self.player.searcher.search(&request), ..Choice::default() },
             false => self.player.choose(&request),
         };
         if let Some(fault) = fault {
@@ -171,15 +171,15 @@ impl Engine for Session {
         if is_from_book {
             uci::note("book move");
         }
-        if findings.variations.is_empty() {
+        if result.variations.is_empty() {
             let score = if position.is_check() { Score::MATED } else { Score(0) };
-            findings.variations.push(Variation {
+            result.variations.push(Variation {
                 moves: vec![],
                 score,
                 bound: Bound::Exact,
                 depth: 0,
             });
         }
-        infos(&findings, outlook.as_deref())
+        infos(&result, outlook.as_deref())
     }
 }

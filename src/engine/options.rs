@@ -7,12 +7,12 @@ use anyhow::{Context, Error, Result};
 use clap::ValueEnum;
 
 use super::Session;
-use crate::book::{Book, Overlay, Policy};
+use crate::book::{BookFile, Overlay, Policy};
 use crate::chess::RATINGS;
-use crate::player::{LEVELS, Opening, Player, Preferences, Style};
+use crate::player::{Chooser, LEVELS, Opening, Preferences, Style};
 use crate::sample::Temperatures;
 use crate::search::Tablebase;
-use crate::search::eval::{Evaluation, Weights};
+use crate::search::eval::{Nnue, NnueWeights};
 use crate::search::ordering::Ordering;
 use crate::uci::OptionKind::{Button, Check, Combo, Spin, Text};
 use crate::uci::{self, OptionKind, OptionSpec, Value};
@@ -45,7 +45,7 @@ const OTHERS: &[OptionSpec] = &[
     option("HumanPace", Check(false)),
     option("ModelPath", Text),
     option("ModelTemperature", Text),
-    option("Hash", Spin { default: Player::TABLE_MEGABYTES, min: 1, max: 1 << 18 }),
+    option("Hash", Spin { default: Chooser::TABLE_MEGABYTES, min: 1, max: 1 << 18 }),
     option("Clear Hash", Button),
     option("Threads", Spin { default: 1, min: 1, max: 1024 }),
     option("MultiPV", Spin { default: 1, min: 1, max: 256 }),
@@ -84,7 +84,7 @@ fn opponents_rating(text: &str) -> Result<Option<u16>> {
 }
 
 pub fn set(session: &mut Session, name: &str, value: Value) -> Result<()> {
-    let Player { searcher, opening, preferences, .. } = &mut session.player;
+    let Chooser { searcher, opening, preferences, .. } = &mut session.player;
     let methods = &mut preferences.methods;
     match (name, value) {
         ("UCI_LimitStrength", Value::Check(limits)) => preferences.limits_strength = limits,
@@ -133,13 +133,13 @@ pub fn set(session: &mut Session, name: &str, value: Value) -> Result<()> {
             searcher.tablebase = tablebase;
         }
         ("EvalFile", Value::Text(file)) => {
-            searcher.set_evaluation(Evaluation::new(&Weights::open(path(file))?));
+            searcher.set_evaluation(Nnue::new(&NnueWeights::open(path(file))?));
         }
         ("OrderingFile", Value::Text(file)) => searcher.ordering = Ordering::open(path(file))?,
         ("OwnBook", Value::Check(uses)) => preferences.uses_book = uses,
         ("BookFile", Value::Text(file)) => {
             (opening.repertoire.book, opening.is_built_in) =
-                (Book::open(path(file))?, file.is_empty())
+                (BookFile::open(path(file))?, file.is_empty())
         }
         ("BookOverlay", Value::Text(file)) => {
             opening.repertoire.overlay =

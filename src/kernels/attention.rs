@@ -34,8 +34,8 @@ impl Attention {
         1.0 / (self.head_width() as f32).sqrt()
     }
 
-    /// What a head's score loses for each ply of distance: from 1/2 down to about 1/128.
-    pub fn slope(self, head: usize) -> f32 {
+    /// ALiBi: what a head's score loses for each ply of distance: from 1/2 down to about 1/128.
+    pub fn alibi_slope(self, head: usize) -> f32 {
         1.0 / (2 << (head * 8 / self.heads)) as f32
     }
 
@@ -117,7 +117,7 @@ impl Attention {
 vectorised! {
     fn weigh(attention: Attention, block: &Block, scores: &mut [f32]) {
         const COUNTING: [f32; LANES] = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
-        let (scale, slope) = (V::splat(attention.scale()), V::splat(attention.slope(block.head)));
+        let (scale, slope) = (V::splat(attention.scale()), V::splat(attention.alibi_slope(block.head)));
         for (query, row) in block.queries.clone().zip(scores.chunks_exact_mut(block.keys.len())) {
             let Some(window) = attention.window else {
                 for chunk in row.chunks_mut(LANES) {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use shakmaty::{Position, Role};
 
-use crate::chess::{Ending, Game, Line};
+use crate::chess::{Ending, GameRecord, Line};
 
 #[derive(Debug, Default, PartialEq, Serialize)]
 pub struct Faults {
@@ -18,7 +18,7 @@ pub struct Faults {
 }
 
 impl Faults {
-    pub fn of(game: &Game) -> Self {
+    pub fn of(game: &GameRecord) -> Self {
         let line = Line::new(game.start(), &game.moves);
         let count = |holds: fn(&Line, usize) -> bool| {
             (0..game.moves.len()).filter(|&ply| holds(&line, ply)).count() as u64
@@ -73,8 +73,10 @@ mod tests {
     #[test]
     fn each_fault_is_counted_where_it_happens() {
         let faults = |moves| {
-            let game =
-                Game { moves: parse_moves(&Chess::default(), moves).unwrap(), ..Game::default() };
+            let game = GameRecord {
+                moves: parse_moves(&Chess::default(), moves).unwrap(),
+                ..GameRecord::default()
+            };
             let Faults { missed_mates, hung_queens, .. } = Faults::of(&game);
             (missed_mates, hung_queens)
         };

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 use shakmaty::Move;
 
 use super::Totals;
-use crate::chess::{Game, Line, Tier, ply_number};
-use crate::model::{Conditioning, Model, Prediction, Predictor};
+use crate::chess::{GameRecord, Line, Tier, ply_number};
+use crate::model::{Conditioning, Distribution, LoadedModel, Predictor};
 
 pub struct PlyScore {
     /// Among the game's moves.
@@ -31,7 +31,7 @@ pub struct GameScore {
 
 #[derive(Clone, Copy)]
 pub struct Scorer<'a> {
-    pub model: &'a Model,
+    pub model: &'a LoadedModel,
     pub conditioning: Conditioning,
     /// The first ply that counts, from 1.
     pub from_ply: usize,
@@ -44,7 +44,7 @@ pub struct Scorer<'a> {
 }
 
 impl<'a> Scorer<'a> {
-    pub fn of_every_move(model: &'a Model) -> Self {
+    pub fn of_every_move(model: &'a LoadedModel) -> Self {
         Self {
             model,
             conditioning: Conditioning::Ratings,
@@ -56,17 +56,17 @@ impl<'a> Scorer<'a> {
     }
 
     /// On all cores.
-    pub fn score_all(&self, games: &[Game]) -> Result<Vec<GameScore>> {
+    pub fn score_all(&self, games: &[GameRecord]) -> Result<Vec<GameScore>> {
         games.par_iter().map(|game| self.score(game)).collect()
     }
 
-    pub fn bits_per_ply(&self, games: &[Game]) -> Result<f64> {
+    pub fn bits_per_ply(&self, games: &[GameRecord]) -> Result<f64> {
         let mut totals = Totals::default();
         totals.add(&self.score_all(games)?);
         Ok(totals.figures().bits_per_ply)
     }
 
-    fn score(&self, game: &Game) -> Result<GameScore> {
+    fn score(&self, game: &GameRecord) -> Result<GameScore> {
         let tiers = &self.model.config.tiers;
         let line = Line::new(game.start(), &game.moves);
         let mut predictor =
@@ -92,7 +92,7 @@ impl<'a> Scorer<'a> {
     }
 }
 
-fn score_ply(game: &Game, line: &Line, ply: usize, prediction: &Prediction) -> PlyScore {
+fn score_ply(game: &GameRecord, line: &Line, ply: usize, prediction: &Distribution) -> PlyScore {
     let played = game.moves[ply];
     let probability = prediction.probability_of(played);
     let index = prediction.moves.iter().take_while(|&&legal| legal != played).count();

@@ -32,11 +32,13 @@ pub struct Architecture {
 #[serde(deny_unknown_fields)]
 pub struct Sight {
     /// Scores every legal move.
-    pub glance: Stack,
+    #[serde(rename = "glance")]
+    pub scorer: Stack,
     /// How many of the best moves go on to the second pass. Zero leaves it out.
     pub shortlist: usize,
     /// Corrects their scores. Its attention runs among the moves of one position.
-    pub study: Stack,
+    #[serde(rename = "study")]
+    pub reranker: Stack,
 }
 
 /// The shape of a stack of transformer blocks.
@@ -92,9 +94,9 @@ impl Architecture {
             (1..=4096).contains(&context),
             "model.context is {context}; it must be from 1 to 4096"
         );
-        if let Some(Sight { glance, shortlist, study }) = self.sight {
-            glance.check("model.sight.glance")?;
-            study.check("model.sight.study")?;
+        if let Some(Sight { scorer, shortlist, reranker }) = self.sight {
+            scorer.check("model.sight.glance")?;
+            reranker.check("model.sight.study")?;
             ensure!(shortlist <= 256, "model.sight.shortlist is {shortlist}; the limit is 256");
         }
         Ok(())

@@ -47,14 +47,14 @@ impl std::fmt::Display for Digest {
 }
 
 /// A model ready to predict.
-pub struct Model {
+pub struct LoadedModel {
     pub config: ModelConfig,
     pub parameters: Parameters,
     pub(super) network: Network,
     pub(super) compute: Compute,
 }
 
-impl Model {
+impl LoadedModel {
     pub fn new(config: ModelConfig, tensors: &HashMap<String, Tensor>) -> Result<Self> {
         let parameters = Parameters::from_tensors(&config.model, tensors)?;
         let network = parameters.network(&config.model, &[])?;
@@ -137,7 +137,7 @@ pub fn remove_model(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn save_model(model: &Model, storage: Storage, folder: &Path) -> Result<()> {
+pub fn save_model(model: &LoadedModel, storage: Storage, folder: &Path) -> Result<()> {
     let dtype = if storage == Storage::F16 { DType::F16 } else { DType::F32 };
     let mut stored = BTreeMap::new();
     for parameter in &model.parameters.0 {

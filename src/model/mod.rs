@@ -19,7 +19,9 @@ pub use batch::{Batch, Example};
 pub use compute::Compute;
 pub use condition::{Condition, Conditioning};
 pub use config::{Architecture, FittedPlayer, ModelConfig};
-pub use folder::{CALIBRATION, Digest, Model, Storage, holds_model, remove_model, save_model};
+pub use folder::{
+    CALIBRATION, Digest, LoadedModel, Storage, holds_model, remove_model, save_model,
+};
 pub use network::Network;
 pub use parameters::{Parameter, ParameterKind, Parameters};
-pub use predictor::{Prediction, Predictor};
+pub use predictor::{Distribution, Predictor};

@@ -12,8 +12,8 @@ use super::trunk::{Past, Trunk};
 use super::{Architecture, Batch, ParameterKind};
 use crate::vocab;
 
-/// The first pass has a loss of its own, so that it keeps ranking moves well without the second.
-const GLANCE_LOSS_WEIGHT: f64 = 0.2;
+/// The scorer has a loss of its own, so that it keeps ranking moves well without the reranker.
+const SCORER_LOSS_WEIGHT: f64 = 0.2;
 
 enum Head {
     Tokens(Weight),
@@ -101,9 +101,9 @@ impl Network {
             }
             (Logits::Sighted(logits), Some(sighted)) => {
                 let mut loss = nats(&logits.moves, &sighted.moves, next)?;
-                if let Some(glanced) = &logits.glanced {
-                    let own = (nats(glanced, &sighted.moves, next)? * GLANCE_LOSS_WEIGHT)?;
-                    loss = ((loss * (1.0 - GLANCE_LOSS_WEIGHT))? + own)?;
+                if let Some(before_reranking) = &logits.before_reranking {
+                    let own = (nats(before_reranking, &sighted.moves, next)? * SCORER_LOSS_WEIGHT)?;
+                    loss = ((loss * (1.0 - SCORER_LOSS_WEIGHT))? + own)?;
                 }
                 loss = (loss + nats(&logits.endings, &rows_of(ENDINGS), endings)?)?;
                 Ok((loss + nats(&logits.outcomes, &rows_of(OUTCOMES), outcomes)?)?)

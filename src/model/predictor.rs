@@ -13,8 +13,8 @@ use shakmaty::{Chess, Color, EnPassantMode, Move, Position};
 use super::network::Logits;
 use super::ops::Backend;
 use super::sighted_head::{ENDINGS, OUTCOMES};
-use super::trunk::{Cache, Past};
-use super::{Condition, Model};
+use super::trunk::{KvCache, Past};
+use super::{Condition, LoadedModel};
 use crate::chess::{GameResult, Line, Tier};
 use crate::kernels::math::softmax;
 use crate::vocab;
@@ -28,7 +28,7 @@ const ROWS_AT_ONCE: usize = 256;
 static GPU_TURN: Mutex<()> = Mutex::new(());
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Prediction {
+pub struct Distribution {
     /// Every legal move, in token order.
     pub moves: Vec<Move>,
     /// For each of `moves`, given that the game goes on.
@@ -41,7 +41,7 @@ pub struct Prediction {
     pub legal_share: f32,
 }
 
-impl Prediction {
+impl Distribution {
     pub fn probability_of(&self, played: Move) -> f32 {
         let index = self.moves.iter().position(|&legal| legal == played);
         index.map_or(0.0, |index| self.probabilities[index])
@@ -112,14 +112,14 @@ impl Prediction {
 }
 
 /// The network's state along one line under one condition.
-struct Stream {
+struct Track {
     condition: Condition,
-    cache: Cache,
-    predictions: Vec<Prediction>,
+    cache: KvCache,
+    predictions: Vec<Distribution>,
 }
 
-impl Stream {
-    fn follow(&mut self, model: &Model, line: &Line, rows_kept: usize) -> Result<()> {
+impl Track {
+    fn follow(&mut self, model: &LoadedModel, line: &Line, rows_kept: usize) -> Result<()> {
         let rows = line.moves().len() + 1;
         // Plain ops have no cache, so they take the whole line at once.
         let (rows_kept, at_once) = match model.compute.backend {
@@ -143,10 +143,10 @@ impl Stream {
 
     fn extend(
         &mut self,
-        model: &Model,
+        model: &LoadedModel,
         line: &Line,
         plies: Range<usize>,
-    ) -> Result<Vec<Prediction>> {
+    ) -> Result<Vec<Distribution>> {
         let mut inputs = model.config.model.empty_inputs();
         let legal = inputs.push(line, plies.clone(), &self.condition);
         let positions = plies.map(|ply| line.position_at(ply));
@@ -160,7 +160,7 @@ impl Stream {
             Logits::Tokens(logits) => {
                 let logits = read(&logits)?;
                 let rows = logits.chunks_exact(vocab::SIZE).zip(positions);
-                rows.map(|(logits, position)| Prediction::from_token_logits(logits, position))
+                rows.map(|(logits, position)| Distribution::from_token_logits(logits, position))
                     .collect()
             }
             Logits::Sighted(logits) => {
@@ -170,7 +170,7 @@ impl Stream {
                 let ends = endings.as_chunks().0.iter().zip(outcomes.as_chunks().0);
                 let rows = legal.into_iter().zip(spans).zip(ends).zip(positions);
                 rows.map(|(((moves, span), (&endings, &outcomes)), position)| {
-                    Prediction::from_sighted_logits(
+                    Distribution::from_sighted_logits(
                         moves,
                         &scores[span],
                         endings,
@@ -188,26 +188,26 @@ impl Stream {
 pub struct Predictor<M> {
     model: M,
     /// One, or those of tiers A and B for the mixture.
-    streams: Vec<Stream>,
-    mixed: Vec<Prediction>,
+    tracks: Vec<Track>,
+    mixed: Vec<Distribution>,
     start: Chess,
     moves: Vec<Move>,
 }
 
-impl<M: Deref<Target = Model>> Predictor<M> {
+impl<M: Deref<Target = LoadedModel>> Predictor<M> {
     /// Without a condition, the mixture of the two tiers.
     pub fn new(model: M, condition: Option<Condition>) -> Self {
         let conditions = match condition {
             Some(condition) => vec![condition],
             None => [Tier::A, Tier::B].map(|tier| Condition::of_tier(Some(tier))).to_vec(),
         };
-        let stream = |condition| Stream { condition, cache: Cache::default(), predictions: vec![] };
-        let streams = conditions.into_iter().map(stream).collect();
-        Self { model, streams, mixed: vec![], start: Chess::default(), moves: vec![] }
+        let track = |condition| Track { condition, cache: KvCache::default(), predictions: vec![] };
+        let tracks = conditions.into_iter().map(track).collect();
+        Self { model, tracks, mixed: vec![], start: Chess::default(), moves: vec![] }
     }
 
     /// What comes after the line.
-    pub fn predict(&mut self, line: &Line) -> Result<&Prediction> {
+    pub fn predict(&mut self, line: &Line) -> Result<&Distribution> {
         Ok(&self.predict_all(line)?[line.moves().len()])
     }
 
@@ -221,13 +221,13 @@ impl<M: Deref<Target = Model>> Predictor<M> {
     }
 
     /// One prediction for each position of the line, the last included.
-    pub fn predict_all(&mut self, line: &Line) -> Result<&[Prediction]> {
+    pub fn predict_all(&mut self, line: &Line) -> Result<&[Distribution]> {
         let rows_kept = self.rows_known(line);
         (self.start, self.moves) = (line.position_at(0).clone(), line.moves().to_vec());
-        for stream in &mut self.streams {
-            stream.follow(&self.model, line, rows_kept)?;
+        for track in &mut self.tracks {
+            track.follow(&self.model, line, rows_kept)?;
         }
-        let [tier_a, tier_b] = &self.streams[..] else { return Ok(&self.streams[0].predictions) };
+        let [tier_a, tier_b] = &self.tracks[..] else { return Ok(&self.tracks[0].predictions) };
 
         self.mixed.clear();
         let prior = f64::from(self.model.config.tier_a_share);

@@ -59,11 +59,11 @@ impl MoveScorer {
 
 pub struct SightedHead {
     squares: Weight,
-    glance: MoveScorer,
+    scorer: MoveScorer,
     shortlist: usize,
     /// The size of the table of facts.
     facts: usize,
-    study: Option<MoveScorer>,
+    reranker: Option<MoveScorer>,
     ending: Weight,
     outcome: Weight,
 }
@@ -71,8 +71,8 @@ pub struct SightedHead {
 pub struct SightedLogits {
     /// One for each legal move.
     pub moves: Tensor,
-    /// The same before the second pass, where there is one.
-    pub glanced: Option<Tensor>,
+    /// The same from the scorer alone, where there is a reranker.
+    pub before_reranking: Option<Tensor>,
     pub endings: Tensor,
     pub outcomes: Tensor,
 }
@@ -92,15 +92,15 @@ impl SightedHead {
                 ParameterKind::Edge,
                 0.005,
             )?,
-            glance: MoveScorer::build(builder.within("glance"), sight.glance, facts, width)?,
+            scorer: MoveScorer::build(builder.within("glance"), sight.scorer, facts, width)?,
             shortlist,
             facts,
             // A move's place on the shortlist is one more fact.
-            study: (shortlist > 0)
+            reranker: (shortlist > 0)
                 .then(|| {
                     MoveScorer::build(
                         builder.within("study"),
-                        sight.study,
+                        sight.reranker,
                         facts + shortlist,
                         width,
                     )
@@ -121,22 +121,22 @@ impl SightedHead {
         let facts = inputs.facts(device)?;
         let by_squares =
             ops::embed_dot(backend, &self.squares, &inputs.squares(device)?, hidden, spans)?;
-        let mut moves = (self.glance.forward(backend, &facts, hidden, spans)? + by_squares)?;
-        let mut glanced = None;
-        if let Some(study) = &self.study {
+        let mut moves = (self.scorer.forward(backend, &facts, hidden, spans)? + by_squares)?;
+        let mut before_reranking = None;
+        if let Some(reranker) = &self.reranker {
             let shortlist = Shortlist::new(backend, &moves, spans, self.shortlist)?;
             let places = (shortlist.spans)
                 .iter()
                 .flat_map(|span| (0..span.len()).map(|place| (self.facts + place) as u32));
             let places = Tensor::from_iter(places, device)?.unsqueeze(1)?;
             let facts = Tensor::cat(&[facts.index_select(&shortlist.rows, 0)?, places], 1)?;
-            let corrections = study.forward(backend, &facts, hidden, &shortlist.spans)?;
+            let corrections = reranker.forward(backend, &facts, hidden, &shortlist.spans)?;
             let corrected = shortlist.correct(&moves, spans, &corrections)?;
-            glanced = Some(std::mem::replace(&mut moves, corrected));
+            before_reranking = Some(std::mem::replace(&mut moves, corrected));
         }
         Ok(SightedLogits {
             moves,
-            glanced,
+            before_reranking,
             endings: ops::linear(backend, hidden, &self.ending)?,
             outcomes: ops::linear(backend, hidden, &self.outcome)?,
         })

@@ -11,7 +11,7 @@ use super::config::{Sight, Stack};
 use super::network::Logits;
 use super::ops::bridge::modify;
 use super::ops::{Backend, Precision};
-use super::trunk::{Cache, Past};
+use super::trunk::{KvCache, Past};
 use super::*;
 use crate::chess::{GameResult, Line, Tier, Tiers};
 use crate::data::pgn::parse_moves;
@@ -31,7 +31,7 @@ fn architectures() -> [Architecture; 2] {
         sight: None,
     };
     let stack = |width, heads| Stack { width, layers: 1, heads, mlp_width: 16 };
-    let sight = Some(Sight { glance: stack(16, 0), shortlist: 5, study: stack(32, 2) });
+    let sight = Some(Sight { scorer: stack(16, 0), shortlist: 5, reranker: stack(32, 2) });
     [moves_only.clone(), Architecture { sight, ..moves_only }]
 }
 
@@ -50,9 +50,9 @@ fn stirred(architecture: &Architecture) -> Parameters {
     parameters
 }
 
-fn model(architecture: &Architecture) -> Model {
+fn model(architecture: &Architecture) -> LoadedModel {
     let config = ModelConfig::new(architecture.clone(), Tiers::REFERENCE, 0.25);
-    Model::new(config, &stirred(architecture).to_tensors().unwrap()).unwrap()
+    LoadedModel::new(config, &stirred(architecture).to_tensors().unwrap()).unwrap()
 }
 
 fn flat(tensor: &Tensor) -> Vec<f32> {
@@ -146,11 +146,11 @@ fn every_gradient_matches_finite_differences() {
 
 /// Every logit of some rows of a line, by kind of logit.
 fn logits(
-    model: &Model,
+    model: &LoadedModel,
     backend: Backend,
     line: &Line,
     rows: std::ops::Range<usize>,
-    cache: Option<&mut Cache>,
+    cache: Option<&mut KvCache>,
 ) -> Vec<Vec<f32>> {
     let mut inputs = model.config.model.empty_inputs();
     inputs.push(line, rows, &example(0, 0, None).condition);
@@ -168,7 +168,7 @@ fn cached_inference_has_the_bits_of_uncached_and_is_near_plain_ops() {
     let line = random_line(5, 110);
     for model in architectures().iter().map(model) {
         let whole = logits(&model, Backend::Fused, &line, 0..111, None);
-        let (mut cache, mut stepwise) = (Cache::default(), vec![vec![]; whole.len()]);
+        let (mut cache, mut stepwise) = (KvCache::default(), vec![vec![]; whole.len()]);
         for ply in 0..111 {
             let row = logits(&model, Backend::Fused, &line, ply..ply + 1, Some(&mut cache));
             stepwise.iter_mut().zip(row).for_each(|(all, row)| all.extend(row));
@@ -268,9 +268,9 @@ fn the_config_picks_the_version_of_the_inputs() {
     let other = Architecture { inputs_version: u32::MAX.try_into().unwrap(), ..first.clone() };
     assert!(loss_and_gradients(&other, Backend::Fused, 6).0 > 0.0);
     let (folder, line) = (tempfile::tempdir().unwrap(), random_line(1, 9));
-    let predict = |model: &Model| Predictor::new(model, None).predict(&line).unwrap().clone();
+    let predict = |model: &LoadedModel| Predictor::new(model, None).predict(&line).unwrap().clone();
     save_model(&model(&other), Storage::F32, folder.path()).unwrap();
-    let stored = predict(&Model::open(Some(folder.path())).unwrap());
+    let stored = predict(&LoadedModel::open(Some(folder.path())).unwrap());
     assert!(stored == predict(&model(&other)) && stored != predict(&model(&first)));
 
     let newer = br#"{"format_version": 1, "inputs_version": 2, "model": {"new_key": 1}}"#;

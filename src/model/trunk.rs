@@ -13,14 +13,14 @@ pub struct Trunk {
     final_gain: Weight,
 }
 
-/// The queries, keys and values of one sequence's rows so far, for each layer.
+/// The keys and values (and queries) of one sequence's rows so far, for each layer.
 #[derive(Default)]
-pub struct Cache {
+pub struct KvCache {
     layers: Vec<Vec<f32>>,
     rows: usize,
 }
 
-impl Cache {
+impl KvCache {
     pub fn truncate(&mut self, rows: usize) {
         if rows < self.rows {
             self.layers.iter_mut().for_each(|layer| layer.truncate(layer.len() / self.rows * rows));
@@ -32,7 +32,7 @@ impl Cache {
 /// Which earlier rows a row attends to.
 pub enum Past<'a> {
     Sequences(&'a Spans),
-    Cached(&'a mut Cache),
+    Cached(&'a mut KvCache),
 }
 
 impl Trunk {

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use shakmaty::Move;
 
-use crate::search::eval::{Evaluation, Weights};
+use crate::search::eval::{Nnue, NnueWeights};
 use crate::search::ordering::Ordering;
-use crate::search::{Findings, Handicap, Limits, Request, Searcher, Variation};
+use crate::search::{Handicap, Limits, Request, SearchResult, Searcher, Variation};
 
 /// An iteration once begun is finished, unless it takes this many times the budget.
 const OVERRUN: u64 = 4;
@@ -29,7 +29,7 @@ pub struct Analysis<'a> {
 
 impl Analyst {
     pub fn new() -> Result<Self> {
-        let evaluation = Evaluation::new(&Weights::open(None)?).into();
+        let evaluation = Nnue::new(&NnueWeights::open(None)?).into();
         Ok(Self(Searcher::new(evaluation, Ordering::open(None)?, 1)?))
     }
 
@@ -42,7 +42,7 @@ impl Analyst {
 }
 
 impl Analysis<'_> {
-    fn search(&mut self, request: Request, nodes: u64) -> Findings {
+    fn search(&mut self, request: Request, nodes: u64) -> SearchResult {
         let left = self.request.limits.deadline().map(|time| time.saturating_sub(self.elapsed()));
         let limits = Limits {
             soft_nodes: Some(nodes),
@@ -51,9 +51,9 @@ impl Analysis<'_> {
             move_time: left.map(|time| time / 2),
             ..Limits::default()
         };
-        let findings = self.searcher.search(&Request { limits, report: None, ..request });
-        self.nodes += findings.nodes;
-        findings
+        let result = self.searcher.search(&Request { limits, report: None, ..request });
+        self.nodes += result.nodes;
+        result
     }
 
     fn elapsed(&self) -> Duration {
@@ -80,9 +80,9 @@ impl Analysis<'_> {
     }
 
     /// What to report of the move that was chosen.
-    pub fn conclude(mut self, played: Move) -> Findings {
+    pub fn conclude(mut self, played: Move) -> SearchResult {
         let request = Request { among: &[played], variations: 1, ..self.request };
-        let findings = self.search(request, SCORING_NODES.max(self.nodes / 8));
-        Findings { nodes: self.nodes, elapsed: self.elapsed(), ..findings }
+        let result = self.search(request, SCORING_NODES.max(self.nodes / 8));
+        SearchResult { nodes: self.nodes, elapsed: self.elapsed(), ..result }
     }
 }

@@ -4,7 +4,7 @@ use shakmaty::Move;
 
 use super::Analysis;
 use super::conduct::Conduct;
-use crate::model::Prediction;
+use crate::model::Distribution;
 
 /// The moves with this much of the prior are searched, but no fewer and no more than these.
 const PLAUSIBLE: f64 = 0.005;
@@ -14,7 +14,7 @@ const CONTENDING: f64 = 0.04;
 const DEEPENED: [usize; 2] = [2, 6];
 const FOCUS_LAMBDA: f64 = 8.0;
 
-struct Candidate {
+struct WeighedMove {
     played: Move,
     prior: f64,
     /// Winning chances, once it is searched.
@@ -24,20 +24,20 @@ struct Candidate {
 
 pub struct Blend {
     /// In the order of the prediction.
-    candidates: Vec<Candidate>,
+    candidates: Vec<WeighedMove>,
     conduct: Conduct,
 }
 
 impl Blend {
     pub fn new(
         analysis: &mut Analysis,
-        prediction: &Prediction,
+        prediction: &Distribution,
         book: &[Move],
         rating: u16,
         nodes: u64,
     ) -> Self {
         let conduct = Conduct::survey(analysis, rating, nodes / 8);
-        let candidate = |(&played, &probability): (&Move, &f32)| Candidate {
+        let candidate = |(&played, &probability): (&Move, &f32)| WeighedMove {
             played,
             prior: f64::from(probability) * conduct.tolerance(played),
             score: None,
@@ -59,7 +59,7 @@ impl Blend {
     /// The heaviest moves: those with this share of the weight, within these numbers.
     fn leaders(
         &self,
-        weight: impl Fn(&Candidate) -> f64,
+        weight: impl Fn(&WeighedMove) -> f64,
         share: f64,
         [fewest, most]: [usize; 2],
     ) -> Vec<Move> {
@@ -80,7 +80,7 @@ impl Blend {
     }
 
     /// An unsearched move takes the worst score of the others.
-    fn weigher(&self, lambda: f64) -> impl Fn(&Candidate) -> f64 + use<> {
+    fn weigher(&self, lambda: f64) -> impl Fn(&WeighedMove) -> f64 + use<> {
         let scores = || self.candidates.iter().filter_map(|it| it.score);
         let (best, worst) = (scores().fold(0.0, f64::max), scores().fold(100.0, f64::min));
         move |it| it.prior * libm::exp((it.score.unwrap_or(worst) - best) / lambda)
@@ -94,7 +94,7 @@ impl Blend {
         let scale = others().map(|it| it.prior).sum::<f64>() / others().map(&weight).sum::<f64>();
         let total: f64 = self.candidates.iter().map(|it| it.prior).sum();
         let Conduct { best, urgency, .. } = self.conduct;
-        let chance = |it: &Candidate| {
+        let chance = |it: &WeighedMove| {
             let share = if it.is_in_book { it.prior } else { scale * weight(it) } / total;
             (1.0 - urgency) * share + if it.played == best { urgency } else { 0.0 }
         };
@@ -108,7 +108,7 @@ const NEAR_EQUAL: f64 = 12.0;
 const REACH: f64 = 5.0;
 
 /// Lets the prior choose among moves that the search finds nearly equal.
-pub fn preferences(prediction: &Prediction) -> Vec<(Move, i32)> {
+pub fn preferences(prediction: &Distribution) -> Vec<(Move, i32)> {
     let favourite = prediction.probabilities.iter().copied().fold(0.0, f32::max);
     let bonus = |&probability: &f32| {
         let bits = -libm::log2(f64::from(probability / favourite));

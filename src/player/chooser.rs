@@ -13,18 +13,18 @@ use super::{
 use crate::base::random::{index_at, stream};
 use crate::book::Offer;
 use crate::chess::ply_number;
-use crate::model::Model;
+use crate::model::LoadedModel;
 use crate::sample::draw_move;
-use crate::search::eval::{Evaluation, Weights};
+use crate::search::eval::{Nnue, NnueWeights};
 use crate::search::ordering::Ordering;
-use crate::search::{Findings, Request, Searcher};
+use crate::search::{Request, SearchResult, Searcher};
 
 /// Whose taste decides among near-equal moves at full strength.
 const STRONG: u16 = 2400;
 /// With less time than this, the search has it all.
 const TIME_FOR_TASTE: Duration = Duration::from_millis(10);
 
-pub struct Player {
+pub struct Chooser {
     /// For full strength.
     pub searcher: Searcher,
     pub opening: Opening,
@@ -40,18 +40,18 @@ pub struct Player {
 #[derive(Default)]
 pub struct Choice {
     /// The move to play begins the first variation.
-    pub findings: Findings,
+    pub result: SearchResult,
     pub is_from_book: bool,
     /// Why the search had to stand in for the model.
     pub fault: Option<Error>,
 }
 
-impl Player {
+impl Chooser {
     pub const TABLE_MEGABYTES: u32 = 16;
 
     /// With the model in a folder, or the built-in one.
     pub fn new(model: Option<&Path>) -> Result<Self> {
-        let evaluation = Evaluation::new(&Weights::open(None)?).into();
+        let evaluation = Nnue::new(&NnueWeights::open(None)?).into();
         Ok(Self {
             searcher: Searcher::new(
                 evaluation,
@@ -60,7 +60,7 @@ impl Player {
             )?,
             opening: Opening::built_in()?,
             preferences: Preferences::default(),
-            prior: Prior::new(Model::open(model)?.into()),
+            prior: Prior::new(LoadedModel::open(model)?.into()),
             calibration: Calibration::of_model(model)?,
             analyst: Analyst::new()?,
             seed: None,
@@ -70,7 +70,7 @@ impl Player {
 
     pub fn set_model(&mut self, folder: Option<&Path>) -> Result<()> {
         (self.prior, self.calibration) =
-            (Prior::new(Model::open(folder)?.into()), Calibration::of_model(folder)?);
+            (Prior::new(LoadedModel::open(folder)?.into()), Calibration::of_model(folder)?);
         Ok(())
     }
 
@@ -93,7 +93,7 @@ impl Player {
         let rating = self.preferences.rating(self.prior.fitted());
         let is_searched = rating.is_none() && self.preferences.style != Style::Model;
         if is_searched && request.variations > 1 {
-            return Choice { findings: self.searcher.search(request), ..Choice::default() };
+            return Choice { result: self.searcher.search(request), ..Choice::default() };
         }
         let (allowed, offers) = match self.preferences.uses_book {
             true => self.opening.consult(request),
@@ -106,7 +106,7 @@ impl Player {
             let mut analysis = self.analyst.begin(request);
             if let Some(played) = self.opening.pick(obeyed, &mut analysis, &mut random) {
                 return Choice {
-                    findings: analysis.conclude(played),
+                    result: analysis.conclude(played),
                     is_from_book: true,
                     fault: None,
                 };
@@ -117,7 +117,7 @@ impl Player {
             false => self.as_a_person(&later(), rating, &theory, &mut random),
         };
         choice.unwrap_or_else(|fault| Choice {
-            findings: self.searcher.search(&later()),
+            result: self.searcher.search(&later()),
             is_from_book: false,
             fault: Some(fault),
         })
@@ -147,7 +147,7 @@ impl Player {
     fn at_full_strength(&mut self, request: &Request, random: &mut impl Rng) -> Result<Choice> {
         let began = Instant::now();
         let Preferences { style, methods, elo, .. } = self.preferences;
-        let findings = if style == Style::Classic && methods != Methods::default() {
+        let result = if style == Style::Classic && methods != Methods::default() {
             let handicap = methods.handicap(elo.unwrap_or(Preferences::ELO), self.game_seed);
             let bonuses = &methods.bonuses(&request.moves(), random);
             // Its scores are not real, so none is reported.
@@ -158,7 +158,7 @@ impl Player {
                 .analyst
                 .begin(Request { limits, ..*request })
                 .conclude(weak.variations[0].moves[0]);
-            Findings { variations: real.variations, ..weak }
+            SearchResult { variations: real.variations, ..weak }
         } else {
             let has_time = request.limits.deadline().is_none_or(|time| time >= TIME_FOR_TASTE);
             let bonuses = &match style == Style::Human && has_time {
@@ -168,7 +168,7 @@ impl Player {
             let limits = request.limits.after(began.elapsed());
             self.searcher.search(&Request { bonuses, limits, ..*request })
         };
-        Ok(Choice { findings, ..Choice::default() })
+        Ok(Choice { result, ..Choice::default() })
     }
 
     fn as_a_person(
@@ -200,12 +200,12 @@ impl Player {
                 (draw_move(temperatures, &prediction, line, random), prediction.entropy())
             }
         };
-        let findings = analysis.conclude(played);
+        let result = analysis.conclude(played);
         if keeps_pace {
             let time =
                 pace::thinking_time(&request.limits, ply_number(line.position()), bits, random);
             request.signals.wait_until(began + time);
         }
-        Ok(Choice { findings, is_from_book: theory.contains(&played), fault: None })
+        Ok(Choice { result, is_from_book: theory.contains(&played), fault: None })
     }
 }

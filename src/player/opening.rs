@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 use shakmaty::Move;
 
 use super::Analysis;
-use crate::book::{Book, Offer, Overlay, Policy, Repertoire};
+use crate::book::{BookFile, Offer, Overlay, Policy, Repertoire};
 use crate::chess::ply_number;
 use crate::search::Request;
 
@@ -40,7 +40,7 @@ impl Opening {
     }
 
     pub fn built_in() -> Result<Self> {
-        Ok(Self::new(Repertoire { book: Book::open(None)?, overlay: Overlay::default() }))
+        Ok(Self::new(Repertoire { book: BookFile::open(None)?, overlay: Overlay::default() }))
     }
 
     /// The moves that are not forbidden, and the book's offers among them.
@@ -93,7 +93,7 @@ impl Opening {
 mod tests {
     use super::*;
     use crate::chess::notation::uci;
-    use crate::player::Player;
+    use crate::player::Chooser;
     use crate::search::Limits;
     use crate::testing::{book_of, line_of};
 
@@ -106,14 +106,14 @@ mod tests {
         let repertoire = Repertoire { book: book_of(BOOK, None), overlay: Overlay::default() };
         let offers = repertoire.offers(line.position(), verifies);
         assert!(offers.iter().all(|offer| offer.is_transposition == verifies));
-        let mut player = Player::new(None).unwrap();
+        let mut player = Chooser::new(None).unwrap();
         player.opening = Opening { verifies, bonus, ..Opening::new(repertoire) };
         player.preferences.uses_book = true;
         player.set_seed(Some(1));
         let choice =
             player.choose(&Request::new(&line, Limits { depth: Some(12), ..Limits::default() }));
         let offered = offers.iter().map(|offer| uci(offer.played)).collect();
-        (offered, uci(choice.findings.variations[0].moves[0]), choice.is_from_book)
+        (offered, uci(choice.result.variations[0].moves[0]), choice.is_from_book)
     }
 
     #[test]
@@ -138,11 +138,11 @@ mod tests {
         let games =
             "1. e4 e5 2. Nf3 a6 3. Bb5 Nc6 *\n".repeat(99) + "1. e4 e5 2. Nf3 a6 3. Bb5 axb5 *";
         let repertoire = Repertoire { book: book_of(&games, None), overlay: Overlay::default() };
-        let mut player = Player::new(None).unwrap();
+        let mut player = Chooser::new(None).unwrap();
         player.opening = Opening { verifies: true, ..Opening::new(repertoire) };
         player.preferences.uses_book = true;
         let choice = player.choose(&Request::new(&line, Limits::default()));
-        assert_eq!(uci(choice.findings.variations[0].moves[0]), "a6b5");
+        assert_eq!(uci(choice.result.variations[0].moves[0]), "a6b5");
     }
 
     #[test]

@@ -7,7 +7,7 @@ use anyhow::Result;
 use shakmaty::{ByColor, Position};
 
 use crate::chess::TimeControl;
-use crate::model::{Condition, FittedPlayer, Model, Prediction, Predictor};
+use crate::model::{Condition, Distribution, FittedPlayer, LoadedModel, Predictor};
 use crate::search::Request;
 
 /// Real games with a wider gap mostly have a rating that is wrong, and the model has learned that.
@@ -17,13 +17,13 @@ const TIME_FOR_A_PLY: Duration = Duration::from_millis(1);
 const PLIES_IN_A_HURRY: usize = 2;
 
 pub struct Prior {
-    model: Arc<Model>,
+    model: Arc<LoadedModel>,
     condition: Condition,
-    predictor: Predictor<Arc<Model>>,
+    predictor: Predictor<Arc<LoadedModel>>,
 }
 
 impl Prior {
-    pub fn new(model: Arc<Model>) -> Self {
+    pub fn new(model: Arc<LoadedModel>) -> Self {
         let condition = Condition::default();
         Self { predictor: Predictor::new(model.clone(), Some(condition)), model, condition }
     }
@@ -39,7 +39,7 @@ impl Prior {
         request: &Request,
         rating: Option<u16>,
         opponent: Option<u16>,
-    ) -> Result<&Prediction> {
+    ) -> Result<&Distribution> {
         let (line, mover) = (request.line, request.line.position().turn());
         let other = rating.map(|own| {
             opponent

@@ -8,21 +8,21 @@ use crate::book::{Overlay, Repertoire};
 use crate::chess::Line;
 use crate::chess::notation::{parse_fen, uci};
 use crate::data::pgn::parse_moves;
-use crate::model::Model;
+use crate::model::LoadedModel;
 use crate::model::inputs::v1::net_gain;
 use crate::search::{Limits, Request};
 use crate::testing::{book_of, line_of, random_line};
 
 const LIMITED: [Style; 2] = [Style::Human, Style::Classic];
 
-fn player(style: Style, elo: u16) -> Player {
-    let mut player = Player::new(None).unwrap();
+fn player(style: Style, elo: u16) -> Chooser {
+    let mut player = Chooser::new(None).unwrap();
     player.preferences =
         Preferences { style, elo: Some(elo), limits_strength: true, ..Preferences::default() };
     player
 }
 
-fn choice(player: &mut Player, seed: u64, line: &Line) -> Choice {
+fn choice(player: &mut Chooser, seed: u64, line: &Line) -> Choice {
     player.set_seed(Some(seed));
     let choice =
         player.choose(&Request::new(line, Limits { nodes: Some(5000), ..Limits::default() }));
@@ -30,8 +30,8 @@ fn choice(player: &mut Player, seed: u64, line: &Line) -> Choice {
     choice
 }
 
-fn reply(player: &mut Player, seed: u64, line: &Line) -> Move {
-    choice(player, seed, line).findings.variations[0].moves[0]
+fn reply(player: &mut Chooser, seed: u64, line: &Line) -> Move {
+    choice(player, seed, line).result.variations[0].moves[0]
 }
 
 fn untimed(line: &Line) -> Request<'_> {
@@ -43,7 +43,7 @@ fn set_up(fen: &str, moves: &str) -> Line {
     Line::new(start.clone(), &parse_moves(&start, moves).unwrap())
 }
 
-fn self_play(player: &mut Player, seed: u64, mut line: Line, plies: usize) -> Line {
+fn self_play(player: &mut Chooser, seed: u64, mut line: Line, plies: usize) -> Line {
     while line.moves().len() < plies && line.claimed_ending().is_none() {
         line.play(reply(player, seed, &line));
     }
@@ -52,7 +52,7 @@ fn self_play(player: &mut Player, seed: u64, mut line: Line, plies: usize) -> Li
 
 #[test]
 fn a_level_of_1200_mates_with_a_queen_or_a_rook_against_the_search() {
-    let mut defender = Player::new(None).unwrap();
+    let mut defender = Chooser::new(None).unwrap();
     for style in LIMITED {
         let mut winner = player(style, 1200);
         for (seed, fen) in (0..6).zip(
@@ -100,14 +100,14 @@ fn when_lost_it_keeps_its_pieces_and_reports_the_loss() {
     let throws = |played| net_gain(line.position(), played) <= -2;
     for style in LIMITED {
         let mut player = player(style, 2200);
-        let findings =
-            (0..30).map(|seed| choice(&mut player, seed, &line).findings.variations.remove(0));
-        let findings: Vec<_> = findings.collect();
-        assert!(findings.iter().all(|it| it.score.0 < -500));
-        assert!(findings.iter().filter(|it| throws(it.moves[0])).count() <= 1, "{style:?}");
+        let result =
+            (0..30).map(|seed| choice(&mut player, seed, &line).result.variations.remove(0));
+        let result: Vec<_> = result.collect();
+        assert!(result.iter().all(|it| it.score.0 < -500));
+        assert!(result.iter().filter(|it| throws(it.moves[0])).count() <= 1, "{style:?}");
     }
     // Every move has a winning chance of about zero, which alone would leave the prior as it is.
-    let mut prior = Prior::new(Model::open(None).unwrap().into());
+    let mut prior = Prior::new(LoadedModel::open(None).unwrap().into());
     let prediction = prior.predict(&untimed(&line), Some(1200), None).unwrap();
     let mut analyst = Analyst::new().unwrap();
     let blend = Blend::new(&mut analyst.begin(untimed(&line)), prediction, &[], 1200, 700);
@@ -155,14 +155,14 @@ fn a_move_depends_on_nothing_that_came_before_it() {
         used.searcher.set_table_size(3).unwrap();
         for line in &lines {
             let [used, fresh] =
-                [&mut used, &mut player(style, 1800)].map(|it| choice(it, 1, line).findings);
+                [&mut used, &mut player(style, 1800)].map(|it| choice(it, 1, line).result);
             assert_eq!(
                 (used.nodes, &used.variations[0].moves),
                 (fresh.nodes, &fresh.variations[0].moves)
             );
         }
     }
-    let model = std::sync::Arc::new(Model::open(None).unwrap());
+    let model = std::sync::Arc::new(LoadedModel::open(None).unwrap());
     let mut used = Prior::new(model.clone());
     for (line, opponent) in
         lines.iter().zip([None, None, Some(900), Some(900), Some(900), None, None, None])
@@ -178,7 +178,7 @@ fn a_move_depends_on_nothing_that_came_before_it() {
 #[test]
 fn the_blend_favours_what_the_search_likes_and_leaves_the_book_as_the_prior_does() {
     let line = line_of("d4 e5 dxe5 Nc6 Nf3 Qe7 Bf4 Qb4+ Bd2 Qxb2");
-    let mut prior = Prior::new(Model::open(None).unwrap().into());
+    let mut prior = Prior::new(LoadedModel::open(None).unwrap().into());
     let prediction = prior.predict(&untimed(&line), Some(1000), None).unwrap();
     let [greedy, sound] = ["Bc3", "Nc3"].map(|san| parse_moves(line.position(), san).unwrap()[0]);
     let chance = |book: &[Move], lambda, played| {
@@ -219,10 +219,10 @@ fn each_classic_method_changes_the_search_and_none_the_reported_score() {
         let mut player = player(Style::Classic, 800);
         (player.preferences.limits_strength, player.preferences.methods) = (false, methods);
         player.set_seed(Some(1));
-        let findings = player
+        let result = player
             .choose(&Request::new(&line, Limits { depth: Some(7), ..Limits::default() }))
-            .findings;
-        (findings.nodes, findings.variations[0].moves[0], findings.variations[0].score.0)
+            .result;
+        (result.nodes, result.variations[0].moves[0], result.variations[0].score.0)
     };
     let none = Methods::default();
     let plain = outcome(none);
@@ -243,7 +243,7 @@ fn each_classic_method_changes_the_search_and_none_the_reported_score() {
 
 #[test]
 fn a_bonus_decides_between_moves_and_is_in_no_score() {
-    let (line, mut player) = (line_of("e4 e5"), Player::new(None).unwrap());
+    let (line, mut player) = (line_of("e4 e5"), Chooser::new(None).unwrap());
     let poor = parse_moves(line.position(), "Ke2").unwrap()[0];
     let mut best = |bonus| {
         let request = Request::new(&line, Limits { depth: Some(6), ..Limits::default() });
@@ -274,7 +274,8 @@ fn a_level_beats_one_well_below_it() {
 
 #[test]
 fn with_no_time_the_model_reads_only_the_last_plies() {
-    let (line, mut prior) = (random_line(5, 200), Prior::new(Model::open(None).unwrap().into()));
+    let (line, mut prior) =
+        (random_line(5, 200), Prior::new(LoadedModel::open(None).unwrap().into()));
     let hurried = Request::new(
         &line,
         Limits { move_time: Some(Duration::from_millis(50)), ..Limits::default() },

@@ -9,7 +9,7 @@ use super::board::board;
 use super::chart::{Series, chart};
 use super::{escaped, headlines, page, section, table};
 use crate::chess::notation::{numbered, san};
-use crate::chess::{Game, Line, TimeControl};
+use crate::chess::{GameRecord, Line, TimeControl};
 use crate::measure::{Comparison, GameScore, PlyScore, Report};
 
 const SURPRISES: usize = 12;
@@ -93,7 +93,7 @@ fn speed(time: Option<TimeControl>) -> usize {
     time.map_or(SPEEDS.len(), |time| SPEEDS.partition_point(|it| it.0 <= time.seconds()) - 1)
 }
 
-fn surprise(number: usize, game: &Game, ply: &PlyScore) -> String {
+fn surprise(number: usize, game: &GameRecord, ply: &PlyScore) -> String {
     let line = Line::new(game.start(), &game.moves[..ply.index]);
     let (position, played, (favourite, probability)) =
         (line.position(), game.moves[ply.index], ply.favourite);
@@ -123,7 +123,7 @@ fn surprise(number: usize, game: &Game, ply: &PlyScore) -> String {
 
 impl EntropyPage {
     /// `number` is the game's among those that were read.
-    pub fn add(&mut self, number: usize, game: &Game, score: &GameScore) {
+    pub fn add(&mut self, number: usize, game: &GameRecord, score: &GameScore) {
         if !score.plies.is_empty() {
             self.games += 1;
             self.whole_plies += game.moves.len();

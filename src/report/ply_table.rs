@@ -7,7 +7,7 @@ use serde::Serialize;
 use shakmaty::Color;
 
 use crate::chess::notation::{san, uci};
-use crate::chess::{Game, GameResult, Line};
+use crate::chess::{GameRecord, GameResult, Line};
 use crate::measure::GameScore;
 
 #[derive(Serialize)]
@@ -43,7 +43,7 @@ fn inert(text: &str) -> String {
 pub fn write_rows(
     out: &mut csv::Writer<impl Write>,
     number: usize,
-    game: &Game,
+    game: &GameRecord,
     score: &GameScore,
     against: Option<&GameScore>,
 ) -> Result<()> {

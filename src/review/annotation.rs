@@ -6,9 +6,9 @@ use shakmaty::{ByColor, Move, Position};
 
 use super::rating::{Estimate, Evidence};
 use crate::chess::notation::{san, uci};
-use crate::chess::{Game, Line};
+use crate::chess::{GameRecord, Line};
 use crate::data::pgn::{Amendments, amended};
-use crate::model::{Condition, Model, Predictor};
+use crate::model::{Condition, LoadedModel, Predictor};
 use crate::player::Analyst;
 use crate::search::{Limits, Request, Score};
 
@@ -120,7 +120,7 @@ fn after_note(comment: &str) -> Option<&str> {
 
 impl Annotation {
     /// With no `nodes`, there are no verdicts.
-    pub fn new(model: &Model, game: &Game, nodes: u64) -> Result<Self> {
+    pub fn new(model: &LoadedModel, game: &GameRecord, nodes: u64) -> Result<Self> {
         let whole = Line::new(game.start(), &game.moves);
         let mut predictor =
             Predictor::new(model, Some(Condition::of_game(&game.info, &model.config.tiers)));

@@ -4,8 +4,8 @@ use anyhow::Result;
 use serde::Serialize;
 use shakmaty::{ByColor, Color};
 
-use crate::chess::{Game, Line};
-use crate::model::{Condition, Model, Predictor};
+use crate::chess::{GameRecord, Line};
+use crate::model::{Condition, LoadedModel, Predictor};
 use crate::player::interpolated;
 
 /// The ratings that the model is asked about.
@@ -35,7 +35,7 @@ pub struct Estimate {
 
 impl Evidence {
     /// Each rating is tried for both players at once. Their tags, and the game's tier, are unseen.
-    pub fn of_game(model: &Model, game: &Game) -> Result<ByColor<Self>> {
+    pub fn of_game(model: &LoadedModel, game: &GameRecord) -> Result<ByColor<Self>> {
         let (line, time_control) = (Line::new(game.start(), &game.moves), game.info.time_control);
         let mut sides = ByColor::<Self>::default();
         for (index, rating) in TRIED.into_iter().enumerate() {

@@ -7,7 +7,7 @@ use shakmaty::Move;
 use super::Temperatures;
 use crate::base::random::index_at;
 use crate::chess::{Ending, GameResult, Line, ply_number};
-use crate::model::{Model, Prediction, Predictor};
+use crate::model::{Distribution, LoadedModel, Predictor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
@@ -47,7 +47,7 @@ pub struct Sampler {
 impl Sampler {
     pub fn play_out(
         &self,
-        predictor: &mut Predictor<&Model>,
+        predictor: &mut Predictor<&LoadedModel>,
         mut line: Line,
         random: &mut impl Rng,
     ) -> Result<Sampled> {
@@ -73,7 +73,7 @@ impl Sampler {
 /// The position must have a legal move.
 pub fn draw_move(
     temperatures: &Temperatures,
-    prediction: &Prediction,
+    prediction: &Distribution,
     line: &Line,
     random: &mut impl Rng,
 ) -> Move {
@@ -112,7 +112,7 @@ mod tests {
     fn share_of_retreats(moves: &str, temperature: &str) -> f64 {
         let line = Line::new(Chess::default(), &parse_moves(&Chess::default(), moves).unwrap());
         let moves = ["Ng8", "e5"].map(|san| parse_moves(line.position(), san).unwrap()[0]).to_vec();
-        let prediction = Prediction {
+        let prediction = Distribution {
             moves,
             probabilities: vec![0.75, 0.25],
             results: [0.0; 3],

@@ -6,11 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use shakmaty::Move;
 
 use super::moves::Packed;
-use super::ordering::{Candidate, Picker};
+use super::ordering::{Picker, ScoredMove};
 use super::pruning::Visit;
 use super::score::{Bound, INFINITE, MATE, MAX_PLY, Score, is_proven, with_bonus};
 use super::worker::{UNEVALUATED, Worker};
-use super::{Findings, Settings, Technique};
+use super::{SearchResult, Settings, Technique};
 
 /// Mates of up to this many moves are looked for at full width, which finds the shortest.
 const LONGEST_EXACT_MATE: u32 = 5;
@@ -35,14 +35,14 @@ struct RootMove {
 }
 
 impl Worker<'_> {
-    pub(super) fn deepen(&mut self) -> Findings {
+    pub(super) fn deepen(&mut self) -> SearchResult {
         let request = self.shared.request;
         let mut roots = self.root_moves();
         let wanted = request.variations.clamp(1, roots.len().max(1));
         let mut last_depth =
             request.limits.depth.map_or(MAX_DEPTH, |depth| depth.clamp(1, MAX_DEPTH));
         if roots.is_empty() {
-            return self.findings(&roots);
+            return self.result(&roots);
         }
         if let Some(moves) = request.limits.mate.filter(|&moves| moves <= LONGEST_EXACT_MATE) {
             // So that there is a sound move to play if the hunt is cut short.
@@ -51,7 +51,7 @@ impl Worker<'_> {
                 self.aspire(&mut roots, depth);
             }
             if self.find_mate(&mut roots, last_depth.min(2 * moves)) {
-                return self.findings(&roots[..1]);
+                return self.result(&roots[..1]);
             }
             last_depth = last_depth.min(SOUND_DEPTH.max(2 * moves + 1));
         }
@@ -64,7 +64,7 @@ impl Worker<'_> {
                 let end = if wanted == roots.len() { first + 1 } else { roots.len() };
                 self.aspire(&mut roots[first..end], depth);
                 if self.stopped {
-                    return self.findings(&roots[..wanted]);
+                    return self.result(&roots[..wanted]);
                 }
                 roots[..=first].sort_by_key(|root| Reverse(root.variation.score));
             }
@@ -78,10 +78,10 @@ impl Worker<'_> {
                 break;
             }
             if let Some(report) = request.report.filter(|_| self.is_main) {
-                report(&self.findings(&roots[..wanted]));
+                report(&self.result(&roots[..wanted]));
             }
         }
-        self.findings(&roots[..wanted])
+        self.result(&roots[..wanted])
     }
 
     fn root_moves(&mut self) -> Vec<RootMove> {
@@ -155,7 +155,7 @@ impl Worker<'_> {
             let (played, nodes_before) = (roots[index].variation.moves[0], self.nodes);
             self.play(0, played);
             let checks = self.memory.frames[1].node.in_check;
-            let candidate = Candidate { played, gain: 0, checks };
+            let candidate = ScoredMove { played, gain: 0, checks };
             let reduction = self.reduction(&visit, candidate, index as i32, 0, checks);
             let bonus = roots[index].bonus;
             let [alpha_before, beta_before] = [visit.alpha, beta].map(|it| with_bonus(it, -bonus));
@@ -213,7 +213,7 @@ impl Worker<'_> {
         self.shared.began.elapsed().as_secs_f64() >= allowed
     }
 
-    fn findings(&self, roots: &[RootMove]) -> Findings {
+    fn result(&self, roots: &[RootMove]) -> SearchResult {
         let shown = |root: &RootMove| {
             let mut variation = root.variation.clone();
             variation.score.0 = with_bonus(variation.score.0, -root.bonus);
@@ -222,7 +222,7 @@ impl Worker<'_> {
             }
             variation
         };
-        Findings {
+        SearchResult {
             variations: roots.iter().map(shown).collect(),
             nodes: self.all_nodes(),
             deepest_ply: self.deepest_ply,

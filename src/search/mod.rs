@@ -26,6 +26,6 @@ pub use deepening::Variation;
 pub use handicap::{Handicap, Oversight};
 pub use limits::{Clock, Limits, Signals};
 pub use score::{Bound, Score};
-pub use searcher::{Findings, Request, Searcher};
+pub use searcher::{Request, SearchResult, Searcher};
 pub use settings::{Settings, Technique};
 pub use tablebase::Tablebase;

@@ -6,7 +6,7 @@ use shakmaty::Position;
 
 use super::Technique;
 use super::moves::{Packed, is_noisy};
-use super::ordering::{Candidate, Picker};
+use super::ordering::{Picker, ScoredMove};
 use super::score::{Bound, is_proven};
 use super::table::Entry;
 use super::worker::Worker;
@@ -120,7 +120,7 @@ impl Worker<'_> {
     pub(super) fn prunes(
         &self,
         visit: &Visit,
-        Candidate { played, gain, checks }: Candidate,
+        ScoredMove { played, gain, checks }: ScoredMove,
         count: i32,
         history: i32,
         picker: &mut Picker,
@@ -156,7 +156,7 @@ impl Worker<'_> {
     pub(super) fn reduction(
         &self,
         visit: &Visit,
-        candidate: Candidate,
+        candidate: ScoredMove,
         count: i32,
         history: i32,
         checks: bool,

@@ -5,7 +5,7 @@ use shakmaty::Position;
 use super::Technique;
 use super::moves::Packed;
 use super::node::Node;
-use super::ordering::{Candidate, Picker};
+use super::ordering::{Picker, ScoredMove};
 use super::score::{Bound, MATE, PROVEN, is_proven};
 use super::table::Entry;
 use super::worker::{UNEVALUATED, Worker};
@@ -52,7 +52,7 @@ impl Worker<'_> {
         let is_hopeless = self.settings.uses(Technique::Futility) && entry.score + 150 <= alpha;
         let table_move = known.map_or(Packed::NONE, |known| known.best);
         let mut picker = Picker::new(self.hints(ply, table_move), in_check);
-        while let Some(Candidate { played, gain, checks }) = self.pick(ply, &mut picker) {
+        while let Some(ScoredMove { played, gain, checks }) = self.pick(ply, &mut picker) {
             // A losing capture is seldom best, and an even one cannot make up a large deficit.
             let is_losing = gain < 0 && self.settings.uses(Technique::ExchangePruning);
             let is_too_little = gain == 0 && is_hopeless && !in_check && !checks;

@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use shakmaty::{Move, Position};
 
-use super::eval::Evaluation;
+use super::eval::Nnue;
 use super::ordering::{CutoffSampler, Ordering};
 use super::score::INFINITE;
-use super::table::Table;
+use super::table::TranspositionTable;
 use super::worker::{Memory, Shared, Worker};
 use super::{Handicap, Limits, Score, Settings, Signals, Tablebase, Variation};
 use crate::chess::Line;
@@ -30,7 +30,7 @@ pub struct Request<'a> {
     pub variations: usize,
     pub signals: &'a Signals,
     /// Hears of each iteration but the last.
-    pub report: Option<&'a (dyn Fn(&Findings) + Sync)>,
+    pub report: Option<&'a (dyn Fn(&SearchResult) + Sync)>,
 }
 
 impl<'a> Request<'a> {
@@ -60,7 +60,7 @@ impl<'a> Request<'a> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Findings {
+pub struct SearchResult {
     /// Best first. Empty when there is no legal move.
     pub variations: Vec<Variation>,
     pub nodes: u64,
@@ -72,8 +72,8 @@ pub struct Findings {
 }
 
 pub struct Searcher {
-    table: Table,
-    evaluation: Arc<Evaluation>,
+    table: TranspositionTable,
+    evaluation: Arc<Nnue>,
     /// One for each thread.
     memories: Vec<Memory>,
     is_fresh: bool,
@@ -87,9 +87,9 @@ impl Searcher {
     /// Enough for the deepest recursion several times over.
     pub const STACK_BYTES: usize = 16 << 20;
 
-    pub fn new(evaluation: Arc<Evaluation>, ordering: Ordering, megabytes: usize) -> Result<Self> {
+    pub fn new(evaluation: Arc<Nnue>, ordering: Ordering, megabytes: usize) -> Result<Self> {
         Ok(Self {
-            table: Table::new(megabytes)?,
+            table: TranspositionTable::new(megabytes)?,
             evaluation,
             memories: vec![Memory::default()],
             is_fresh: true,
@@ -99,18 +99,18 @@ impl Searcher {
         })
     }
 
-    pub fn evaluation(&self) -> &Arc<Evaluation> {
+    pub fn evaluation(&self) -> &Arc<Nnue> {
         &self.evaluation
     }
 
-    pub fn set_evaluation(&mut self, evaluation: Evaluation) {
+    pub fn set_evaluation(&mut self, evaluation: Nnue) {
         self.evaluation = Arc::new(evaluation);
         self.forget();
     }
 
     /// The old table stays if the new one cannot be had.
     pub fn set_table_size(&mut self, megabytes: usize) -> Result<()> {
-        self.table = Table::new(megabytes)?;
+        self.table = TranspositionTable::new(megabytes)?;
         Ok(())
     }
 
@@ -136,7 +136,7 @@ impl Searcher {
     }
 
     /// With one thread, the search runs on the caller's.
-    pub fn search(&mut self, request: &Request) -> Findings {
+    pub fn search(&mut self, request: &Request) -> SearchResult {
         let position = request.line.position();
         self.table.begin_search();
         let moves = request.moves();
@@ -179,9 +179,9 @@ impl Searcher {
             }
             let mut worker = Worker::new(&shared, &mut main[0], true);
             worker.sampler = self.sampler.as_mut();
-            let findings = work(&mut worker);
+            let result = work(&mut worker);
             shared.finished.store(true, Relaxed);
-            findings
+            result
         })
     }
 }

@@ -42,7 +42,7 @@ fn moved_outward(score: i32, plies: i32) -> i32 {
     if is_proven(score) { score + score.signum() * plies } else { score }
 }
 
-pub struct Table {
+pub struct TranspositionTable {
     /// Mapped, since such memory is zeroed lazily, may be refused, and can have huge pages.
     memory: MmapMut,
     buckets: *const Bucket,
@@ -51,11 +51,11 @@ pub struct Table {
 }
 
 // SAFETY: `buckets` points into `memory`, which the table owns, and holds only atomics.
-unsafe impl Send for Table {}
+unsafe impl Send for TranspositionTable {}
 // SAFETY: as above.
-unsafe impl Sync for Table {}
+unsafe impl Sync for TranspositionTable {}
 
-impl Table {
+impl TranspositionTable {
     pub fn new(megabytes: usize) -> Result<Self> {
         let bytes = megabytes.max(1).saturating_mul(1 << 20);
         let mut memory = MmapMut::map_anon(bytes)

@@ -5,20 +5,20 @@ use clap::ValueEnum;
 use proptest::prelude::*;
 use shakmaty::{Chess, EnPassantMode, Move, Position};
 
-use super::eval::{Accumulator, Evaluation, Weights};
+use super::eval::{Accumulator, Nnue, NnueWeights};
 use super::moves::{Packed, for_each_noisy, is_noisy, keeps_king_safe};
 use super::node::{Change, Node};
 use super::ordering::Ordering;
 use super::score::MATE;
-use super::table::{Entry, Table};
+use super::table::{Entry, TranspositionTable};
 use super::*;
 use crate::chess::Line;
 use crate::chess::notation::{parse_fen, uci};
 use crate::data::pgn::parse_moves;
 use crate::testing::{random_line, seeded};
 
-static EVALUATION: LazyLock<Arc<Evaluation>> =
-    LazyLock::new(|| Evaluation::new(&Weights::open(None).unwrap()).into());
+static EVALUATION: LazyLock<Arc<Nnue>> =
+    LazyLock::new(|| Nnue::new(&NnueWeights::open(None).unwrap()).into());
 
 fn searcher() -> Searcher {
     Searcher::new(EVALUATION.clone(), Ordering::open(None).unwrap(), 2).unwrap()
@@ -119,7 +119,7 @@ proptest! {
 
 #[test]
 fn the_table_counts_a_mate_from_where_it_is_read() {
-    let table = Table::new(1).unwrap();
+    let table = TranspositionTable::new(1).unwrap();
     let (best, bound) = (Packed(77), Bound::Lower);
     let entry =
         Entry { best, score: MATE - 9, evaluation: -5, depth: 3, bound, was_principal: true };
@@ -167,14 +167,14 @@ fn a_search_repeats_after_forgetting_and_keeps_to_its_limits() {
     let (line, mut searcher) = (random_line(3, 20), searcher());
     let [first, second] = [(); 2].map(|()| {
         searcher.forget();
-        let findings = searcher.search(&Request::new(&line, nodes(20_000)));
-        assert_eq!(findings.nodes, 20_000);
-        (findings.variations[0].moves.clone(), findings.variations[0].score)
+        let result = searcher.search(&Request::new(&line, nodes(20_000)));
+        assert_eq!(result.nodes, 20_000);
+        (result.variations[0].moves.clone(), result.variations[0].score)
     });
     assert_eq!(first, second);
     let among = &line.position().legal_moves()[..1];
-    let findings = searcher.search(&Request { among, ..Request::new(&line, depth(3)) });
-    assert_eq!((findings.variations[0].moves[0], findings.variations[0].depth), (among[0], 3));
+    let result = searcher.search(&Request { among, ..Request::new(&line, depth(3)) });
+    assert_eq!((result.variations[0].moves[0], result.variations[0].depth), (among[0], 3));
 }
 
 #[test]

@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use arrayvec::ArrayVec;
 use shakmaty::{Chess, Move, Position};
 
-use super::eval::{Accumulator, Evaluation};
+use super::eval::{Accumulator, Nnue};
 use super::history::{History, NO_LANDING, landing};
 use super::limits::NAP;
 use super::moves::Packed;
 use super::node::{Change, Node};
-use super::ordering::{Candidate, CutoffSampler, Hints, Ordering, Picker};
+use super::ordering::{CutoffSampler, Hints, Ordering, Picker, ScoredMove};
 use super::score::{INFINITE, MAX_PLY, PROVEN};
-use super::table::Table;
+use super::table::TranspositionTable;
 use super::{Handicap, Request, Settings, Tablebase};
 
 /// In place of the evaluation of a position in check.
@@ -68,8 +68,8 @@ impl Default for Memory {
 /// What the threads of one search have in common.
 pub struct Shared<'a> {
     pub request: &'a Request<'a>,
-    pub table: &'a Table,
-    pub evaluation: &'a Evaluation,
+    pub table: &'a TranspositionTable,
+    pub evaluation: &'a Nnue,
     pub ordering: &'a Ordering,
     pub tablebase: &'a Tablebase,
     pub root_moves: Vec<Move>,
@@ -183,7 +183,7 @@ impl<'a> Worker<'a> {
     }
 
     #[inline]
-    pub fn pick(&self, ply: usize, picker: &mut Picker) -> Option<Candidate> {
+    pub fn pick(&self, ply: usize, picker: &mut Picker) -> Option<ScoredMove> {
         let Memory { frames, history, .. } = &*self.memory;
         picker.next(&frames[ply].node.position, history, self.shared.ordering)
     }

@@ -7,7 +7,7 @@ use shakmaty::{ByColor, Chess, Color, Position};
 use crate::chess::{Tier, TimeControl};
 use crate::codec::weight;
 use crate::model::inputs::v1::net_gain;
-use crate::model::{Condition, Prediction};
+use crate::model::{Condition, Distribution};
 
 /// In pawns.
 pub const MARGINS: RangeInclusive<u8> = 0..=9;
@@ -35,7 +35,7 @@ pub struct Menu {
 }
 
 impl Menu {
-    pub fn new(position: &Chess, prediction: &Prediction) -> Self {
+    pub fn new(position: &Chess, prediction: &Distribution) -> Self {
         let gains: Vec<_> = prediction.moves.iter().map(|&it| net_gain(position, it)).collect();
         let best = gains.iter().copied().max().unwrap_or(0);
         Self {

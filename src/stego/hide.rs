@@ -13,7 +13,7 @@ use super::{Channel, Key, Mode};
 use crate::base::random::index_at;
 use crate::chess::{GameResult, Line};
 use crate::codec::{Decoder, Encoder};
-use crate::model::{Model, Predictor};
+use crate::model::{LoadedModel, Predictor};
 
 /// Plays the side that carries nothing.
 pub trait Opponent {
@@ -24,7 +24,7 @@ pub trait Opponent {
 }
 
 pub struct Hider {
-    model: Model,
+    model: LoadedModel,
     channel: Channel,
     decoder: Decoder<Box<dyn Iterator<Item = u8>>>,
     /// Follows what a reader of the games would have so far.
@@ -46,7 +46,7 @@ impl Hider {
         let sealed = key.seal(message, mode)?;
         let (filler, random) = (key.filler(&sealed), ChaCha8Rng::from_seed(key.seed(&sealed)));
         Ok(Self {
-            model: Model::open_for_codec(None)?.0,
+            model: LoadedModel::open_for_codec(None)?.0,
             channel,
             sealed_bytes: sealed.len(),
             decoder: Decoder::new(Box::new(sealed.into_iter().chain(filler))),

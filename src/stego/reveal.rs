@@ -6,9 +6,9 @@ use rayon::prelude::*;
 use super::channel::{CONDITION, Menu};
 use super::ending;
 use super::{Channel, Key};
-use crate::chess::{Game, Line};
+use crate::chess::{GameRecord, Line};
 use crate::codec::Encoder;
-use crate::model::{Model, Predictor};
+use crate::model::{LoadedModel, Predictor};
 
 struct Reading {
     channel: Channel,
@@ -18,8 +18,8 @@ struct Reading {
 }
 
 /// `None` if the key opens nothing in these games.
-pub fn reveal(games: &[Game], key: &Key) -> Result<Option<Vec<u8>>> {
-    let model = Model::open_for_codec(None)?.0;
+pub fn reveal(games: &[GameRecord], key: &Key) -> Result<Option<Vec<u8>>> {
+    let model = LoadedModel::open_for_codec(None)?.0;
     let mut readings: Vec<_> = Channel::all()
         .map(|channel| Reading { channel, encoder: Encoder::default(), is_possible: true })
         .collect();

@@ -7,7 +7,7 @@ use shakmaty::{Color, Move, Position};
 
 use super::*;
 use crate::base::random::stream;
-use crate::chess::{Game, GameResult, Line, after};
+use crate::chess::{GameRecord, GameResult, Line, after};
 use crate::model::inputs::v1::net_gain;
 
 impl Opponent for ChaCha8Rng {
@@ -20,13 +20,13 @@ impl Opponent for ChaCha8Rng {
     }
 }
 
-fn hidden(message: &[u8], key: &Key, mode: Mode, channel: Channel) -> Vec<Game> {
+fn hidden(message: &[u8], key: &Key, mode: Mode, channel: Channel) -> Vec<GameRecord> {
     let mut hider = Hider::new(message, key, mode, channel).unwrap();
     let (mut games, mut game, mut opponent) = (vec![], Hidden::default(), stream(0, 0));
     while !hider.is_through() {
         hider.play(channel.side.map(|_| &mut opponent as _), &mut game).unwrap();
         assert!(game.result.is_some());
-        games.push(Game { moves: game.line.moves().to_vec(), ..Game::default() });
+        games.push(GameRecord { moves: game.line.moves().to_vec(), ..GameRecord::default() });
     }
     games
 }
@@ -81,7 +81,7 @@ fn only_the_short_mode_repeats_itself() {
 #[test]
 fn first_moves_follow_the_model_whatever_the_message() {
     let (key, model) =
-        (Key::new(b"key").unwrap(), crate::model::Model::open_for_codec(None).unwrap().0);
+        (Key::new(b"key").unwrap(), crate::model::LoadedModel::open_for_codec(None).unwrap().0);
     let line = Line::new(Default::default(), &[]);
     let mut predictor = crate::model::Predictor::new(&model, Some(channel::CONDITION));
     let prediction = predictor.predict(&line).unwrap();

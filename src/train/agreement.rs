@@ -4,16 +4,16 @@ use anyhow::Result;
 use candle_core::{Device, Tensor};
 use serde::Serialize;
 
-use super::learner::Learner;
-use super::lesson::Packer;
+use super::collator::Collator;
 use super::stream::example;
-use super::{Group, OptimizerKind, Recipe};
-use crate::chess::Game;
-use crate::data::{Games, Record};
+use super::trainer::Trainer;
+use super::{OptimizerKind, ProcessGroup, Recipe};
+use crate::chess::GameRecord;
+use crate::data::{GameReader, ShardRecord};
 use crate::model::ops::{Backend, Precision, sum_of_squares};
 use crate::model::{Compute, Condition, Parameters};
 
-const GAMES_PER_LESSON: usize = 3;
+const GAMES_PER_STEP: usize = 3;
 /// Half the matrices start at zero, and would hide the layers behind them.
 const STIRRING_STEPS: u64 = 4;
 
@@ -40,25 +40,25 @@ pub fn agreement(
 ) -> Result<Vec<Agreement>> {
     let mut recipe = recipe.clone();
     recipe.optimizer.kind = OptimizerKind::Adamw;
-    let games = Games::example().collect()?.0;
-    let examples = |game: &Game| {
-        let record = Record { scored: vec![true; game.moves.len()], game: game.clone() };
+    let games = GameReader::example().collect()?.0;
+    let examples = |game: &GameRecord| {
+        let record = ShardRecord { scored: vec![true; game.moves.len()], game: game.clone() };
         Ok(vec![example(record, Condition::of_game(&game.info, &crate::chess::Tiers::REFERENCE))])
     };
-    let lesson = |number: u64, compute: &Compute| {
-        let games = &games[number as usize * GAMES_PER_LESSON..][..GAMES_PER_LESSON];
-        Packer::new(&recipe, compute).pack(games, |game| game.moves.len(), examples)
+    let global = |number: u64, compute: &Compute| {
+        let games = &games[number as usize * GAMES_PER_STEP..][..GAMES_PER_STEP];
+        Collator::new(&recipe, compute).collate(games, |game| game.moves.len(), examples)
     };
-    let mut cpu = Learner::new(&recipe, Parameters::random(&recipe.model, 0)?, &Compute::CPU)?;
+    let mut cpu = Trainer::new(&recipe, Parameters::random(&recipe.model, 0)?, &Compute::CPU)?;
     for step in 1..=STIRRING_STEPS {
-        cpu.step(&Group::alone(), &lesson(step, &Compute::CPU)?, step, 0.3)?;
+        cpu.step(&ProcessGroup::alone(), &global(step, &Compute::CPU)?, step, 0.3)?;
     }
-    let expected = cpu.differentiate(&lesson(0, &Compute::CPU)?)?.to_scalar::<f32>()?;
+    let expected = cpu.differentiate(&global(0, &Compute::CPU)?)?.to_scalar::<f32>()?;
     let compare = |(precision, tolerance): (Precision, f64)| {
         let compute = Compute { device: device.clone(), backend: Backend::Plain(precision) };
         let parameters = Parameters::from_tensors(&recipe.model, &cpu.parameters.to_tensors()?)?;
-        let mut other = Learner::new(&recipe, parameters, &compute)?;
-        let loss = other.differentiate(&lesson(0, &compute)?)?.to_scalar::<f32>()?;
+        let mut other = Trainer::new(&recipe, parameters, &compute)?;
+        let loss = other.differentiate(&global(0, &compute)?)?.to_scalar::<f32>()?;
         let (mut worst_tensor, mut gradient_error) = (String::new(), 0.0);
         let pairs = cpu.gradients().iter().zip(other.gradients());
         for ((expected, found), parameter) in pairs.zip(&cpu.parameters.0) {

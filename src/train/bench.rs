@@ -7,11 +7,11 @@ use anyhow::Result;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::feeder::Feeder;
-use super::learner::Learner;
-use super::lesson::Packer;
-use super::stream::Stream;
-use super::{Group, Recipe};
+use super::collator::Collator;
+use super::data_loader::DataLoader;
+use super::stream::GameStream;
+use super::trainer::Trainer;
+use super::{ProcessGroup, Recipe};
 use crate::chess::Line;
 use crate::data::{Dataset, Split};
 use crate::model::{Compute, Condition, Example, Parameters};
@@ -37,32 +37,33 @@ pub fn plies_per_second(recipe: &Recipe, compute: &Compute, steps: u64) -> Resul
         }])
     };
     let parameters = Parameters::random(&recipe.model, recipe.data.seed)?;
-    let (mut learner, packer) =
-        (Learner::new(recipe, parameters, compute)?, Packer::new(recipe, compute));
+    let (mut trainer, collator) =
+        (Trainer::new(recipe, parameters, compute)?, Collator::new(recipe, compute));
     let mut began = Instant::now();
     for step in 1..=WARM_UP_STEPS + steps {
-        learner.step(
-            &Group::alone(),
-            &packer.pack(&games, |_| BENCH_PLIES, examples)?,
+        trainer.step(
+            &ProcessGroup::alone(),
+            &collator.collate(&games, |_| BENCH_PLIES, examples)?,
             step,
             0.1,
         )?;
         if step == WARM_UP_STEPS {
-            learner.readings()?;
+            trainer.take_stats()?;
             began = Instant::now();
         }
     }
-    learner.readings()?;
+    trainer.take_stats()?;
     Ok((BENCH_GAMES * BENCH_PLIES) as f64 * steps as f64 / began.elapsed().as_secs_f64())
 }
 
 /// From shards to batches with all their facts, on all cores.
 pub fn packed_plies_per_second(recipe: &Recipe, data: &[PathBuf]) -> Result<f64> {
     let dataset = Dataset::open(data, Split::Train)?;
-    let stream = Stream::new(&dataset, recipe)?;
-    let mut feeder = Feeder::new(&stream, Packer::new(recipe, &Compute::CPU));
+    let stream = GameStream::new(&dataset, recipe)?;
+    let mut loader = DataLoader::new(&stream, Collator::new(recipe, &Compute::CPU));
     let mut position = 0;
-    let mut pack = || feeder.feed(&Group::alone(), &mut position, (0.0, None), |_| Ok(()));
+    let mut pack =
+        || loader.next_batch(&ProcessGroup::alone(), &mut position, (0.0, None), |_| Ok(()));
     // Only a run's first step has to get its memory from the system.
     pack()?;
     let (began, mut plies) = (Instant::now(), 0);

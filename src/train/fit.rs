@@ -6,15 +6,15 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
-use super::learner::Learner;
-use super::lesson::Packer;
+use super::collator::Collator;
 use super::recipe::{OptimizerSettings, Recipe};
 use super::stream::example;
-use super::{Group, PlayerGames};
-use crate::chess::Game;
-use crate::data::Record;
+use super::trainer::Trainer;
+use super::{PlayerGames, ProcessGroup};
+use crate::chess::GameRecord;
+use crate::data::ShardRecord;
 use crate::measure::Scorer;
-use crate::model::{Compute, Condition, Example, FittedPlayer, Model, Parameters};
+use crate::model::{Compute, Condition, Example, FittedPlayer, LoadedModel, Parameters};
 
 const FEWEST_GAMES: usize = 5;
 const MOST_HELD_OUT: usize = 100;
@@ -36,7 +36,7 @@ pub struct FitReport {
     pub bits_after: f64,
 }
 
-fn recipe(model: &Model) -> Recipe {
+fn recipe(model: &LoadedModel) -> Recipe {
     let optimizer = OptimizerSettings {
         muon_rate: 0.002,
         learning_rate: 0.0001,
@@ -56,11 +56,11 @@ fn recipe(model: &Model) -> Recipe {
 /// Tunes all weights gently on the player's own moves, and keeps their running mean, which starts
 /// at the base model. `progress` is told each pass and its held-out bits.
 pub fn fit(
-    base: &Model,
+    base: &LoadedModel,
     player: &PlayerGames,
     seed: u64,
     progress: impl Fn(usize, f64),
-) -> Result<(Model, FitReport)> {
+) -> Result<(LoadedModel, FitReport)> {
     let PlayerGames { name, games, duplicates, .. } = player;
     ensure!(
         games.len() >= FEWEST_GAMES,
@@ -68,15 +68,15 @@ pub fn fit(
         games.len()
     );
     let (earlier, latest) = games.split_at(games.len() - (games.len() / 5).min(MOST_HELD_OUT));
-    let bits = |model: &Model| {
+    let bits = |model: &LoadedModel| {
         Scorer { player: Some(name), ..Scorer::of_every_move(model) }.bits_per_ply(latest)
     };
-    let examples = |game: &&Game| {
+    let examples = |game: &&GameRecord| {
         let scored = (0..game.moves.len())
             .map(|ply| game.info.side_of(name) == Some(game.mover(ply)))
             .collect();
         let condition = Condition::of_game(&game.info, &base.config.tiers);
-        let whole = example(Record { game: (*game).clone(), scored }, condition);
+        let whole = example(ShardRecord { game: (*game).clone(), scored }, condition);
         // So few results would only be learned by heart.
         Ok(vec![Example { outcome: None, ..whole }])
     };
@@ -86,26 +86,31 @@ pub fn fit(
     let mut mean = base.parameters.to_tensors()?;
     let bits_before = bits(base)?;
     let (mut best, mut bits_after, mut passes) =
-        (Model::new(config.clone(), &mean)?, bits_before, 0);
+        (LoadedModel::new(config.clone(), &mean)?, bits_before, 0);
     let start = Parameters::from_tensors(&config.model, &mean)?;
-    let mut learner = Learner::new(&recipe(base), start, &Compute::CPU)?;
-    let packer = Packer::new(&recipe(base), &Compute::CPU);
+    let mut trainer = Trainer::new(&recipe(base), start, &Compute::CPU)?;
+    let collator = Collator::new(&recipe(base), &Compute::CPU);
     // The mean reaches back about a third of a pass.
     let pull = 1.0 / (earlier.len().div_ceil(GAMES_PER_STEP) as f64 / 3.0).max(WARM_UP_STEPS);
     let (mut random, mut step) = (ChaCha8Rng::seed_from_u64(seed), 0);
     for pass in 1..=MOST_PASSES {
         for games in roughly_by_date(earlier, &mut random).chunks(GAMES_PER_STEP) {
             step += 1;
-            let lesson = packer.pack(games, |game| game.moves.len(), examples)?;
-            learner.step(&Group::alone(), &lesson, step, (step as f64 / WARM_UP_STEPS).min(1.0))?;
-            learner.readings()?;
-            for (name, tensor) in learner.parameters.to_tensors()? {
+            let global = collator.collate(games, |game| game.moves.len(), examples)?;
+            trainer.step(
+                &ProcessGroup::alone(),
+                &global,
+                step,
+                (step as f64 / WARM_UP_STEPS).min(1.0),
+            )?;
+            trainer.take_stats()?;
+            for (name, tensor) in trainer.parameters.to_tensors()? {
                 if let Some(mean) = mean.get_mut(&name) {
                     *mean = blend(mean, &tensor, pull)?;
                 }
             }
         }
-        let candidate = Model::new(config.clone(), &mean)?;
+        let candidate = LoadedModel::new(config.clone(), &mean)?;
         let candidate_bits = bits(&candidate)?;
         progress(pass, candidate_bits);
         if candidate_bits >= bits_after {
@@ -129,7 +134,7 @@ pub fn fit(
 }
 
 /// A player changes, so the latest games come last; each is put off at random by up to half a pass.
-fn roughly_by_date<'a>(games: &'a [Game], random: &mut impl Rng) -> Vec<&'a Game> {
+fn roughly_by_date<'a>(games: &'a [GameRecord], random: &mut impl Rng) -> Vec<&'a GameRecord> {
     let mut placed: Vec<_> = games.iter().enumerate().collect();
     placed.sort_by_cached_key(|(index, _)| index + random.random_range(0..=games.len() / 2));
     placed.into_iter().map(|(_, game)| game).collect()

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 
-use crate::chess::Game;
-use crate::data::{Games, Tally};
+use crate::chess::GameRecord;
+use crate::data::{GameReader, Tally};
 use crate::model::FittedPlayer;
 use crate::vocab;
 
@@ -15,13 +15,13 @@ const LATEST: usize = 21;
 /// Oldest first, each once, and each with a move of theirs.
 pub struct PlayerGames {
     pub(super) name: String,
-    pub(super) games: Vec<Game>,
+    pub(super) games: Vec<GameRecord>,
     pub(super) duplicates: usize,
     pub tally: Tally,
 }
 
 impl PlayerGames {
-    pub fn read(source: &Games, name: &str) -> Result<Self> {
+    pub fn read(source: &GameReader, name: &str) -> Result<Self> {
         let (mut games, mut others) = (vec![], HashMap::<String, usize>::new());
         let tally = source.read(|batch| {
             for game in batch {
@@ -48,7 +48,7 @@ impl PlayerGames {
         }
         games.retain(|game| game.moves.len() > 1 || game.info.side_of(name) == Some(game.mover(0)));
         // Not every file has times of day, so an export that is newest first is turned round.
-        let when = |game: &Game| (game.info.date, game.info.start_time);
+        let when = |game: &GameRecord| (game.info.date, game.info.start_time);
         let steps = games.windows(2).map(|pair| when(&pair[1]).cmp(&when(&pair[0])) as i64);
         if steps.sum::<i64>() < 0 {
             games.reverse();

@@ -8,19 +8,19 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::checkpoint::{Checkpoint, Checkpoints, State};
-use super::feeder::Feeder;
-use super::learner::{Learner, Reading};
-use super::lesson::Packer;
+use super::collator::Collator;
+use super::data_loader::DataLoader;
 use super::metrics::{Metrics, MetricsLog};
 use super::shuffle::permute;
-use super::stream::Stream;
-use super::{Budget, Group, Recipe, Start};
+use super::stream::GameStream;
+use super::trainer::{StepStats, Trainer};
+use super::{Budget, ProcessGroup, Recipe, Start};
 use crate::base::files;
-use crate::chess::Game;
+use crate::chess::GameRecord;
 use crate::data::{Dataset, Split};
 use crate::measure::Scorer;
 use crate::model::ops::Backend;
-use crate::model::{Compute, Model, ModelConfig, Parameters, remove_model, save_model};
+use crate::model::{Compute, LoadedModel, ModelConfig, Parameters, remove_model, save_model};
 
 const DIVERGED: &str = "training diverged; the last good checkpoint is kept";
 
@@ -44,7 +44,7 @@ pub enum Event<'a> {
     Step {
         progress: f64,
         seconds_left: f64,
-        pace: Pace,
+        pace: Throughput,
         loss: Option<f64>,
     },
     Logged(&'a Metrics),
@@ -52,7 +52,7 @@ pub enum Event<'a> {
 
 /// Since this process began to train.
 #[derive(Clone, Copy, Default, Serialize)]
-pub struct Pace {
+pub struct Throughput {
     pub plies_per_second: f64,
     /// The share of the time spent waiting for batches.
     pub data_wait: f64,
@@ -68,14 +68,14 @@ pub struct Outcome {
     pub seconds: f64,
     pub validation_bits: Option<f64>,
     #[serde(flatten)]
-    pub pace: Pace,
+    pub pace: Throughput,
 }
 
 impl Run {
     /// Of a group, only the leader writes and validates.
     pub fn train(
         &self,
-        group: &Group,
+        group: &ProcessGroup,
         stop: &AtomicBool,
         report: &mut dyn FnMut(Event),
     ) -> Result<Outcome> {
@@ -84,7 +84,7 @@ impl Run {
         let validation = Dataset::open(&self.data, Split::Validation)?;
         let fingerprint = dataset.fingerprint() ^ validation.fingerprint().rotate_left(1);
         let validation = validation_games(&validation, output.validation_games)?;
-        let stream = Stream::new(&dataset, &self.recipe)?;
+        let stream = GameStream::new(&dataset, &self.recipe)?;
         let config =
             ModelConfig::new(self.recipe.model.clone(), dataset.tiers, stream.tier_a_share);
         ensure!(
@@ -92,8 +92,8 @@ impl Run {
             "interrupted before the first step; nothing changed"
         );
         let _lock = group.is_leader().then(|| files::lock(&self.folder)).transpose()?;
-        let (mut learner, mut state) =
-            self.learner(self.first_checkpoint(group, fingerprint, report)?)?;
+        let (mut trainer, mut state) =
+            self.trainer(self.first_checkpoint(group, fingerprint, report)?)?;
         let checkpoints = Checkpoints::of_run(&self.folder);
         if state.step == 0 {
             // An earlier run in the folder is given up only for one that can start.
@@ -105,7 +105,7 @@ impl Run {
         }
         let mut log =
             group.is_leader().then(|| MetricsLog::open(&self.folder, state.step)).transpose()?;
-        let parameters = learner.parameters.count();
+        let parameters = trainer.parameters.count();
         let ranks =
             if group.size > 1 { format!(" on {} ranks", group.size) } else { String::new() };
         report(Event::Note(format!(
@@ -116,12 +116,12 @@ impl Run {
         )));
 
         let snapshot =
-            |learner: &Learner| Model::new(config.clone(), &learner.parameters.to_tensors()?);
-        let mut feeder = Feeder::new(&stream, Packer::new(&self.recipe, &self.compute));
+            |trainer: &Trainer| LoadedModel::new(config.clone(), &trainer.parameters.to_tensors()?);
+        let mut loader = DataLoader::new(&stream, Collator::new(&self.recipe, &self.compute));
         let (began, first) = (Instant::now(), state.clone());
         let progress_of = |state: &State| state.budget.progress(state.step as f64, state.seconds);
-        let (mut unlogged, mut loss) = (Vec::<Reading>::new(), None);
-        let (mut pace, mut validation_bits, mut stopped) = (Pace::default(), None, false);
+        let (mut unlogged, mut loss) = (Vec::<StepStats>::new(), None);
+        let (mut pace, mut validation_bits, mut stopped) = (Throughput::default(), None, false);
         while progress_of(&state) < 1.0 && !stopped {
             // The middle of the step, so that neither the first nor the last has a rate of zero.
             let [progress, next] = [0.5, 1.5]
@@ -130,9 +130,9 @@ impl Run {
             let next = (next < 1.0 && self.compute.backend != Backend::Fused).then_some(next);
             let rate = schedule.rate_at(progress);
             state.step += 1;
-            let learn = |lesson: &_| learner.step(group, lesson, state.step, rate);
+            let learn = |global: &_| trainer.step(group, global, state.step, rate);
             state.plies +=
-                feeder.feed(group, &mut state.data_position, (progress, next), learn)? as u64;
+                loader.next_batch(group, &mut state.data_position, (progress, next), learn)? as u64;
             let (elapsed, is_told_to_stop) = agree(group, began.elapsed().as_secs_f64(), stop);
             state.seconds = first.seconds + elapsed;
             stopped = is_told_to_stop || self.stop_at.is_some_and(|last| state.step >= last);
@@ -143,22 +143,22 @@ impl Run {
             let (logs, saves) =
                 (validates || is_due(output.log_steps), stopped || is_due(output.checkpoint_steps));
             if logs || saves || self.compute.device.is_cpu() {
-                unlogged.extend(learner.readings().context(DIVERGED)?);
+                unlogged.extend(trainer.take_stats().context(DIVERGED)?);
                 loss = Some(unlogged.iter().map(|it| it.loss).sum::<f64>() / unlogged.len() as f64);
             }
-            pace = Pace {
+            pace = Throughput {
                 plies_per_second: (state.plies - first.plies) as f64 / elapsed,
-                data_wait: feeder.waited.as_secs_f64() / elapsed,
+                data_wait: loader.waited.as_secs_f64() / elapsed,
             };
             let seconds_left = elapsed * (1.0 - progress) / (progress - progress_of(&first));
             report(Event::Step { progress, seconds_left, pace, loss });
             let last = unlogged.drain(..if logs { unlogged.len() } else { 0 }).next_back();
             let Some(log) = &mut log else { continue };
             if validates {
-                let model = snapshot(&learner).context(DIVERGED)?.moved_to(&self.compute)?;
+                let model = snapshot(&trainer).context(DIVERGED)?.moved_to(&self.compute)?;
                 validation_bits = Some(Scorer::of_every_move(&model).bits_per_ply(&validation)?);
             }
-            if let Some((Reading { gradient_norm, .. }, loss)) = last.zip(loss) {
+            if let Some((StepStats { gradient_norm, .. }, loss)) = last.zip(loss) {
                 let metrics = Metrics {
                     step: state.step,
                     seconds: state.seconds,
@@ -174,32 +174,32 @@ impl Run {
                 report(Event::Logged(&metrics));
             }
             if saves {
-                let mut tensors = snapshot(&learner).context(DIVERGED)?.parameters.to_tensors()?;
-                tensors.extend(learner.optimizer.state(&learner.parameters)?);
+                let mut tensors = snapshot(&trainer).context(DIVERGED)?.parameters.to_tensors()?;
+                tensors.extend(trainer.optimizer.state(&trainer.parameters)?);
                 checkpoints.save(&Checkpoint { state: state.clone(), tensors })?;
                 checkpoints.prune(output.checkpoints_kept)?;
             }
         }
         let finished = progress_of(&state) >= 1.0;
         if finished && group.is_leader() {
-            save_model(&snapshot(&learner)?, output.storage, &self.folder)?;
+            save_model(&snapshot(&trainer)?, output.storage, &self.folder)?;
         }
         let State { step: steps, plies, seconds, .. } = state;
         Ok(Outcome { finished, parameters, steps, plies, seconds, validation_bits, pace })
     }
 
-    fn learner(&self, Checkpoint { state, tensors }: Checkpoint) -> Result<(Learner, State)> {
+    fn trainer(&self, Checkpoint { state, tensors }: Checkpoint) -> Result<(Trainer, State)> {
         let parameters = Parameters::from_tensors(&self.recipe.model, &tensors)?;
-        let learner = Learner::new(&self.recipe, parameters, &self.compute)?;
+        let trainer = Trainer::new(&self.recipe, parameters, &self.compute)?;
         if state.step > 0 {
-            learner.optimizer.restore(&learner.parameters, &tensors)?;
+            trainer.optimizer.restore(&trainer.parameters, &tensors)?;
         }
-        Ok((learner, state))
+        Ok((trainer, state))
     }
 }
 
 /// The leader's clock, and whether any member was told to stop.
-fn agree(group: &Group, seconds: f64, stop: &AtomicBool) -> (f64, bool) {
+fn agree(group: &ProcessGroup, seconds: f64, stop: &AtomicBool) -> (f64, bool) {
     let own =
         [if group.is_leader() { seconds as f32 } else { 0.0 }, stop.load(Ordering::Relaxed).into()];
     let all = group.sum(own.into());
@@ -211,7 +211,7 @@ pub fn holds_run(folder: &Path) -> Result<bool> {
 }
 
 /// A fixed sample from all over the held-out games.
-fn validation_games(held_out: &Dataset, count: u64) -> Result<Vec<Game>> {
+fn validation_games(held_out: &Dataset, count: u64) -> Result<Vec<GameRecord>> {
     let chosen = (0..count.min(held_out.len())).map(|index| permute(index, held_out.len(), 0));
     chosen.map(|index| Ok(held_out.record(index)?.game)).collect()
 }

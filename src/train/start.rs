@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::checkpoint::{Checkpoint, Checkpoints, FORMAT_VERSION, State};
-use super::{Event, Group, Run};
+use super::{Event, ProcessGroup, Run};
 use crate::base::files;
-use crate::model::{Model, Parameters, holds_model};
+use crate::model::{LoadedModel, Parameters, holds_model};
 
 /// What to do about an earlier run in the folder.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,7 +19,7 @@ impl Run {
     /// The leader's, so that the others need no run folder. At step 0 it holds the weights alone.
     pub(super) fn first_checkpoint(
         &self,
-        group: &Group,
+        group: &ProcessGroup,
         data_fingerprint: u64,
         report: &mut dyn FnMut(Event),
     ) -> Result<Checkpoint> {
@@ -59,7 +59,7 @@ impl Run {
         let parameters = match &self.from {
             None => Parameters::random(&self.recipe.model, self.recipe.data.seed)?,
             Some(path) => {
-                let model = Model::open(Some(path))?;
+                let model = LoadedModel::open(Some(path))?;
                 let (name, found) = (path.display(), &model.config.model);
                 ensure!(
                     !files::is_same(path, &self.folder),

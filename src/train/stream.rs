@@ -8,12 +8,12 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::Group;
-use super::lesson::deal;
+use super::ProcessGroup;
+use super::collator::deal;
 use super::recipe::{DataSettings, Recipe};
 use super::shuffle::permute;
 use crate::chess::{GameInfo, Line, Termination, Tier};
-use crate::data::{Dataset, Keep, REFERENCE_MAX_PLIES, Record, Summary};
+use crate::data::{Dataset, Keep, REFERENCE_MAX_PLIES, ShardRecord, Summary};
 use crate::model::{Condition, Example};
 
 /// The games looked at for the share of tier A.
@@ -38,7 +38,7 @@ pub struct Drawn {
     pub position: u64,
 }
 
-pub struct Stream<'a> {
+pub struct GameStream<'a> {
     dataset: &'a Dataset,
     settings: &'a DataSettings,
     /// A model that cannot see the board can learn nothing from a set-up position.
@@ -55,7 +55,7 @@ fn player_keys(info: &GameInfo) -> impl Iterator<Item = u64> {
     named.map(|player| xxh3_64(player.name.as_bytes()))
 }
 
-impl<'a> Stream<'a> {
+impl<'a> GameStream<'a> {
     pub fn new(dataset: &'a Dataset, recipe: &'a Recipe) -> Result<Self> {
         let (settings, sighted) = (&recipe.data, recipe.model.sight.is_some());
         ensure!(
@@ -146,7 +146,12 @@ impl<'a> Stream<'a> {
     }
 
     /// The step's games are the same for a group of any size, but each member reads only a share.
-    pub fn draw_step(&self, group: &Group, mut position: u64, progress: f64) -> Result<Drawn> {
+    pub fn draw_step(
+        &self,
+        group: &ProcessGroup,
+        mut position: u64,
+        progress: f64,
+    ) -> Result<Drawn> {
         let wanted = self.settings.plies_per_step;
         let (mut draws, mut plies, mut last_used) = (vec![], 0, position);
         while plies < wanted {
@@ -195,7 +200,7 @@ impl<'a> Stream<'a> {
     }
 }
 
-pub fn example(Record { game, scored }: Record, condition: Condition) -> Example {
+pub fn example(ShardRecord { game, scored }: ShardRecord, condition: Condition) -> Example {
     let GameInfo { result, termination, .. } = game.info;
     // A loss on time says little about the position.
     let outcome =

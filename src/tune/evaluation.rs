@@ -11,14 +11,14 @@ use serde::Serialize;
 use shakmaty::Position;
 
 use super::labels::{self, Sample, SelfPlay};
-use super::network::Trainer;
+use super::network::NnueTrainer;
 use super::random_start;
 use crate::base::random::stream;
-use crate::chess::Game;
+use crate::chess::GameRecord;
 use crate::search::Searcher;
 use crate::search::eval::clusters::{self, Point};
 use crate::search::eval::terms::MATERIAL;
-use crate::search::eval::{Evaluation, HEADS, INPUTS, Weights};
+use crate::search::eval::{HEADS, INPUTS, Nnue, NnueWeights};
 use crate::search::ordering::Ordering;
 use crate::search::see::value;
 
@@ -74,8 +74,8 @@ fn centres(mut points: Vec<Point>) -> [Point; HEADS] {
 }
 
 /// Counts material, and knows nothing else.
-fn untrained(games: &[Game], random: &mut impl Rng) -> Weights {
-    let mut weights = Weights::zero();
+fn untrained(games: &[GameRecord], random: &mut impl Rng) -> NnueWeights {
+    let mut weights = NnueWeights::zero();
     weights.first.as_flattened_mut().fill_with(|| random.random_range(-0.1..0.1));
     weights.first[INPUTS].fill(0.3);
     for (term, role) in weights.terms.iter_mut().zip(MATERIAL) {
@@ -90,11 +90,11 @@ fn untrained(games: &[Game], random: &mut impl Rng) -> Weights {
 
 /// Runs `label` on every item, on all cores.
 fn label_all<Item: Sync, Labels: Send>(
-    weights: &Weights,
+    weights: &NnueWeights,
     items: &[Item],
     label: impl Fn(&Item, &mut Searcher) -> Labels + Sync,
 ) -> Result<impl Iterator<Item = Labels>> {
-    let (evaluation, ordering) = (Arc::new(Evaluation::new(weights)), Ordering::open(None)?);
+    let (evaluation, ordering) = (Arc::new(Nnue::new(weights)), Ordering::open(None)?);
     let jobs = items.par_chunks(GAMES_PER_JOB).map(|items| {
         let mut searcher = Searcher::new(evaluation.clone(), ordering.clone(), 1)?;
         Ok(items.iter().map(|item| label(item, &mut searcher)).collect())
@@ -103,7 +103,12 @@ fn label_all<Item: Sync, Labels: Send>(
 }
 
 /// The rate falls evenly to nothing over two passes.
-fn train(trainer: &mut Trainer, samples: &mut [Sample], rate: f32, random: &mut impl Rng) -> f64 {
+fn train(
+    trainer: &mut NnueTrainer,
+    samples: &mut [Sample],
+    rate: f32,
+    random: &mut impl Rng,
+) -> f64 {
     [[rate, rate / 2.0], [rate / 2.0, 0.0]].map(|rates| {
         samples.shuffle(random);
         trainer.pass(samples, rates)
@@ -112,15 +117,15 @@ fn train(trainer: &mut Trainer, samples: &mut [Sample], rate: f32, random: &mut 
 
 /// `finish_round` is given the weights so far, to save them.
 pub fn tune_evaluation(
-    games: &[Game],
-    start: Option<Weights>,
+    games: &[GameRecord],
+    start: Option<NnueWeights>,
     plan: EvaluationPlan,
-    mut finish_round: impl FnMut(&Weights, Round) -> Result<()>,
+    mut finish_round: impl FnMut(&NnueWeights, Round) -> Result<()>,
 ) -> Result<()> {
     ensure!(!games.is_empty(), "there are no games to learn from");
     ensure!(plan.real_rounds > 0 || plan.rounds > 0, "there are no rounds to run");
     let random = &mut stream(plan.seed, 0);
-    let mut trainer = Trainer::new(start.unwrap_or_else(|| untrained(games, random)));
+    let mut trainer = NnueTrainer::new(start.unwrap_or_else(|| untrained(games, random)));
     for _ in 0..plan.real_rounds {
         let mut samples: Vec<_> =
             label_all(&trainer.weights, games, labels::of_real_game)?.flatten().collect();

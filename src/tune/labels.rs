@@ -3,7 +3,7 @@
 use shakmaty::{Bitboard, Board, ByColor, ByRole, Chess, Color, Position};
 
 use super::sigmoid;
-use crate::chess::{Game, GameResult, Line, Termination};
+use crate::chess::{GameRecord, GameResult, Line, Termination};
 use crate::search::eval::CENTIPAWNS_PER_LOGIT;
 use crate::search::{Limits, Request, Score, Searcher};
 
@@ -85,7 +85,7 @@ fn samples(
     samples
 }
 
-pub fn of_real_game(game: &Game, searcher: &mut Searcher) -> Vec<Sample> {
+pub fn of_real_game(game: &GameRecord, searcher: &mut Searcher) -> Vec<Sample> {
     let mut line = Line::new(game.start(), &[]);
     let mut verdicts = vec![];
     for (ply, &played) in game.moves.iter().enumerate() {

@@ -10,14 +10,14 @@ pub use ordering::{OrderingPlan, tune_ordering};
 
 use rand::Rng;
 
-use crate::chess::{Game, Line};
+use crate::chess::{GameRecord, Line};
 
 fn sigmoid(logit: f32) -> f32 {
     1.0 / (1.0 + libm::expf(-logit))
 }
 
 /// Some game, up to one of its moves.
-fn random_start(games: &[Game], random: &mut impl Rng) -> Line {
+fn random_start(games: &[GameRecord], random: &mut impl Rng) -> Line {
     let game = &games[random.random_range(0..games.len())];
     Line::new(game.start(), &game.moves[..random.random_range(0..game.moves.len())])
 }

@@ -8,7 +8,7 @@ use crate::kernels::math::{AdamStep, adam, add_scaled};
 use crate::kernels::{LANES, vectorised};
 use crate::search::eval::clusters::{self, SIGNATURES};
 use crate::search::eval::terms::terms;
-use crate::search::eval::{HEADS, WIDTH, Weights, inputs};
+use crate::search::eval::{HEADS, NnueWeights, WIDTH, inputs};
 
 const BATCH: usize = 4096;
 /// A batch's parts are summed in order, so the threads that work on them do not matter.
@@ -27,7 +27,7 @@ fn add(sum: &mut Row, row: &Row, scale: f32) {
 
 vectorised! {
     /// Adds the gradient of the sample's cross-entropy, and returns the logit.
-    fn learn(weights: &Weights, memberships: &[[f32; HEADS]], sample: &Sample, gradient: &mut Weights) -> f32 {
+    fn learn(weights: &NnueWeights, memberships: &[[f32; HEADS]], sample: &Sample, gradient: &mut NnueWeights) -> f32 {
         let (board, mover) = (sample.board(), sample.mover);
         let shares = memberships[clusters::signature(&board)];
         let terms = terms(&board, mover).map(|count| count as f32);
@@ -83,26 +83,26 @@ fn cross_entropy(logit: f32, target: f32) -> f32 {
     logit.max(0.0) + libm::log1pf(libm::expf(-logit.abs())) - target * logit
 }
 
-pub struct Trainer {
-    pub weights: Weights,
+pub struct NnueTrainer {
+    pub weights: NnueWeights,
     /// By material signature.
     memberships: Vec<[f32; HEADS]>,
-    gradients: Vec<Weights>,
-    mean: Weights,
-    square: Weights,
+    gradients: Vec<NnueWeights>,
+    mean: NnueWeights,
+    square: NnueWeights,
     steps: u32,
 }
 
-impl Trainer {
-    pub fn new(weights: Weights) -> Self {
+impl NnueTrainer {
+    pub fn new(weights: NnueWeights) -> Self {
         let memberships = (0..SIGNATURES)
             .map(|signature| clusters::memberships(&weights.centres, clusters::point(signature)));
         Self {
             memberships: memberships.collect(),
             weights,
-            gradients: vec![Weights::zero(); PARTS],
-            mean: Weights::zero(),
-            square: Weights::zero(),
+            gradients: vec![NnueWeights::zero(); PARTS],
+            mean: NnueWeights::zero(),
+            square: NnueWeights::zero(),
             steps: 0,
         }
     }
@@ -155,21 +155,21 @@ impl Trainer {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::search::eval::{CENTIPAWNS_PER_LOGIT, Evaluation};
+    use crate::search::eval::{CENTIPAWNS_PER_LOGIT, Nnue};
     use crate::testing::random_line;
 
-    fn built_in() -> Trainer {
-        Trainer::new(Weights::open(None).unwrap())
+    fn built_in() -> NnueTrainer {
+        NnueTrainer::new(NnueWeights::open(None).unwrap())
     }
 
     #[test]
     fn the_search_scores_what_the_trainer_learned() {
-        let Trainer { weights, memberships, .. } = built_in();
-        let evaluation = Evaluation::new(&weights);
+        let NnueTrainer { weights, memberships, .. } = built_in();
+        let evaluation = Nnue::new(&weights);
         for seed in 0..200 {
             let line = random_line(seed, seed as usize / 2);
             let sample = Sample::new(line.position(), 0.5);
-            let logit = learn(&weights, &memberships, &sample, &mut Weights::zero());
+            let logit = learn(&weights, &memberships, &sample, &mut NnueWeights::zero());
             let score = evaluation.of_position(line.position()) as f32;
             assert!((score - logit * CENTIPAWNS_PER_LOGIT).abs() < 15.0, "{score} {logit}");
         }
@@ -177,9 +177,9 @@ mod tests {
 
     #[test]
     fn the_gradient_is_the_slope_of_the_loss() {
-        let Trainer { weights, memberships, .. } = built_in();
+        let NnueTrainer { weights, memberships, .. } = built_in();
         let sample = Sample::new(random_line(1, 21).position(), 0.9);
-        let mut gradient = Weights::zero();
+        let mut gradient = NnueWeights::zero();
         learn(&weights, &memberships, &sample, &mut gradient);
         for (tensor, (slopes, _)) in gradient.learned().into_iter().enumerate() {
             let steepest = slopes.iter().enumerate().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
@@ -187,7 +187,7 @@ mod tests {
             let [below, above] = [-2e-3, 2e-3].map(|nudge| {
                 let mut nudged = weights.clone();
                 nudged.learned()[tensor].0[index] += nudge;
-                cross_entropy(learn(&nudged, &memberships, &sample, &mut Weights::zero()), 0.9)
+                cross_entropy(learn(&nudged, &memberships, &sample, &mut NnueWeights::zero()), 0.9)
             });
             assert!(((above - below) / 4e-3 / slope - 1.0).abs() < 0.03, "tensor {tensor}");
         }

@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::{random_start, sigmoid};
 use crate::base::random::stream;
-use crate::chess::Game;
-use crate::search::eval::Evaluation;
+use crate::chess::GameRecord;
+use crate::search::eval::Nnue;
 use crate::search::ordering::{COUNTS, CutoffSampler, FLAGS, Ordering, Trial};
 use crate::search::{Limits, Request, Searcher};
 
@@ -39,8 +39,8 @@ pub struct OrderingReport {
 }
 
 pub fn tune_ordering(
-    games: &[Game],
-    evaluation: Evaluation,
+    games: &[GameRecord],
+    evaluation: Nnue,
     plan: OrderingPlan,
 ) -> Result<(Ordering, OrderingReport)> {
     ensure!(!games.is_empty(), "there are no games to learn from");

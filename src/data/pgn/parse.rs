@@ -7,13 +7,13 @@ use super::Frame;
 use super::lexer::{self, Lexer, Token};
 use super::tags::{self, Tags};
 use crate::chess::notation::{self, MoveError, WrittenMove};
-use crate::chess::{Game, MAX_PLIES};
+use crate::chess::{GameRecord, MAX_PLIES};
 use crate::data::skip::{Reason, Skip};
 
 /// A reason, the offset of the cause, and its description.
 type Fault = (Reason, usize, String);
 
-pub fn parse_game(frame: &Frame) -> Result<Game, Skip> {
+pub fn parse_game(frame: &Frame) -> Result<GameRecord, Skip> {
     read_game(&frame.text).map_err(|(reason, offset, detail)| {
         let lines_before = frame.text[..offset].matches('\n').count() as u64;
         Skip { reason, line: frame.first_line + lines_before, detail }
@@ -22,7 +22,7 @@ pub fn parse_game(frame: &Frame) -> Result<Game, Skip> {
 
 /// Moves as a user types them: SAN or long algebraic, with or without numbers.
 pub fn parse_moves(start: &Chess, text: &str) -> Result<Vec<Move>> {
-    let mut game = Game::default();
+    let mut game = GameRecord::default();
     let text = text.replace(',', " ");
     let mut tokens = Lexer::new(&text, 0);
     read_moves(&mut tokens, start.clone(), &mut game).map_err(|(_, _, detail)| anyhow!(detail))?;
@@ -30,14 +30,14 @@ pub fn parse_moves(start: &Chess, text: &str) -> Result<Vec<Move>> {
     Ok(game.moves)
 }
 
-fn read_game(text: &str) -> Result<Game, Fault> {
+fn read_game(text: &str) -> Result<GameRecord, Fault> {
     let (mut game, moves_start) = read_tags(text)?;
     read_moves(&mut Lexer::new(text, moves_start), game.start(), &mut game)?;
     Ok(game)
 }
 
 /// The game without its moves, and the offset at which they start.
-pub fn read_tags(text: &str) -> Result<(Game, usize), Fault> {
+pub fn read_tags(text: &str) -> Result<(GameRecord, usize), Fault> {
     let mut tags = Tags::default();
     let mut tokens = Lexer::new(text, 0);
     let mut moves_start = 0;
@@ -56,12 +56,12 @@ pub fn read_tags(text: &str) -> Result<(Game, usize), Fault> {
     let start = start.map_err(|error| (Reason::BadFen, 0, error.to_string()))?;
     let setup = start.filter(|start| *start != Chess::default()).map(Box::new);
     Ok((
-        Game { info: tags.info, setup, moves: Vec::with_capacity(128), clocks: vec![] },
+        GameRecord { info: tags.info, setup, moves: Vec::with_capacity(128), clocks: vec![] },
         moves_start,
     ))
 }
 
-fn read_moves(tokens: &mut Lexer, mut position: Chess, game: &mut Game) -> Result<(), Fault> {
+fn read_moves(tokens: &mut Lexer, mut position: Chess, game: &mut GameRecord) -> Result<(), Fault> {
     // A set-up position's counter often differs from the numbers written after it.
     let from_start = position == Chess::default();
     let mut depth = 0usize;

@@ -3,11 +3,11 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::chess::{Date, Game, GameResult, Termination};
+use crate::chess::{Date, GameRecord, GameResult, Termination};
 use crate::data::Reason;
 use crate::testing::{any_game, seeded};
 
-fn read(bytes: &[u8]) -> Vec<Result<Game, (Reason, u64)>> {
+fn read(bytes: &[u8]) -> Vec<Result<GameRecord, (Reason, u64)>> {
     let (mut lines, mut framer) = (Lines::new(bytes).unwrap(), Framer::default());
     while let Some(line) = lines.next_line().unwrap() {
         framer.push_line(line).unwrap();
@@ -24,7 +24,7 @@ fn plies(text: &str) -> Vec<Result<usize, (Reason, u64)>> {
     read(text.as_bytes()).into_iter().map(|game| game.map(|game| game.moves.len())).collect()
 }
 
-fn only(text: &str) -> Game {
+fn only(text: &str) -> GameRecord {
     let [game] = &read(text.as_bytes())[..] else { panic!("not one game: {text}") };
     game.clone().unwrap()
 }

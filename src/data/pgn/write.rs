@@ -3,14 +3,14 @@
 use shakmaty::Position;
 use shakmaty::san::SanPlus;
 
-use crate::chess::{Date, Game, GameResult, notation};
+use crate::chess::{Date, GameRecord, GameResult, notation};
 
 const LINE_WIDTH: usize = 79;
 
 /// The seven required tags, what else the game knows, then `extra_tags`, and the moves.
 /// `comments` follow the plies in turn; one more may stand before the result.
 pub fn write_game(
-    game: &Game,
+    game: &GameRecord,
     event: &str,
     round: usize,
     extra_tags: &[(&str, String)],

@@ -58,7 +58,7 @@ fn window_bias(shape: Attention, spans: &Spans, window: usize, device: &Device) 
     let reaches = Tensor::new(reaches, device)?.reshape(((), 1, window, 1))?;
     let places = Tensor::arange(0.0, 2.0 * window as f32, device)?;
     let distances = places.narrow(0, window, window)?.unsqueeze(1)?.broadcast_sub(&places)?;
-    let slopes = Tensor::from_iter((0..shape.heads).map(|head| shape.slope(head)), device)?;
+    let slopes = Tensor::from_iter((0..shape.heads).map(|head| shape.alibi_slope(head)), device)?;
     let fading = slopes.reshape(((), 1, 1))?.broadcast_mul(&distances)?;
     let by_distance = mask_where(&distances.lt(0f32)?)?.broadcast_sub(&fading)?;
     mask_where(&distances.broadcast_ge(&reaches)?)?.broadcast_add(&by_distance)

@@ -1,13 +1,13 @@
-//! The learned evaluation: a sparse first layer, and heads blended by the kind of position.
+//! The evaluation, an NNUE: a sparse first layer that is kept up move by move, and heads blended by the kind of position.
 
 mod accumulator;
 mod bare_king;
 pub mod clusters;
-mod evaluation;
+mod nnue;
 pub mod terms;
 mod weights;
 
 pub(super) use accumulator::Accumulator;
 pub use accumulator::inputs;
-pub use evaluation::{CENTIPAWNS_PER_LOGIT, Evaluation};
-pub use weights::{HEADS, INPUTS, WIDTH, Weights};
+pub use nnue::{CENTIPAWNS_PER_LOGIT, Nnue};
+pub use weights::{HEADS, INPUTS, NnueWeights, WIDTH};

@@ -22,7 +22,7 @@ const VERSION_KEY: &str = "plywood_evaluation";
 const FORMAT_VERSION: &str = "1";
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Weights {
+pub struct NnueWeights {
     /// A row for each input, then the bias.
     pub first: Vec<[f32; WIDTH]>,
     /// For each head, a row for the mover's units and one for the opponent's.
@@ -34,7 +34,7 @@ pub struct Weights {
     pub draw_margin: f32,
 }
 
-impl Weights {
+impl NnueWeights {
     pub fn zero() -> Self {
         Self {
             first: vec![[0.0; WIDTH]; INPUTS + 1],

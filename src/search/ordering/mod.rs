@@ -8,5 +8,5 @@ mod weights;
 pub use cutoffs::{CutoffSampler, Trial};
 pub(super) use features::Hints;
 pub use features::{COUNTS, FLAGS};
-pub(super) use picker::{Candidate, Picker};
+pub(super) use picker::{Picker, ScoredMove};
 pub use weights::Ordering;

@@ -13,7 +13,7 @@ const MOST_MOVES: usize = 320;
 const INDEX_BITS: u32 = 9;
 
 #[derive(Clone, Copy)]
-pub struct Candidate {
+pub struct ScoredMove {
     pub played: Move,
     /// The exchange value, in pawns.
     pub gain: i16,
@@ -41,7 +41,7 @@ pub struct Picker {
     hints: Hints,
     stage: Stage,
     quiet: Quiet,
-    candidates: ArrayVec<Candidate, MOST_MOVES>,
+    candidates: ArrayVec<ScoredMove, MOST_MOVES>,
     /// Ranks, with an index into `candidates` in the low bits.
     waiting: ArrayVec<i32, MOST_MOVES>,
     /// Losing captures, which compete with the quiet moves.
@@ -67,7 +67,7 @@ impl Picker {
             self.quiet = Quiet::SafeChecks;
             let candidates = &self.candidates;
             self.waiting.retain(|key| {
-                let Candidate { played, gain, checks } = candidates[index_of(*key)];
+                let ScoredMove { played, gain, checks } = candidates[index_of(*key)];
                 is_noisy(played) || (checks && gain >= 0)
             });
         }
@@ -79,7 +79,7 @@ impl Picker {
         position: &Chess,
         history: &History,
         ordering: &Ordering,
-    ) -> Option<Candidate> {
+    ) -> Option<ScoredMove> {
         if self.stage == Stage::TableMove {
             self.stage = Stage::RankNoisy;
             if self.hints.table_move != Packed::NONE
@@ -87,7 +87,7 @@ impl Picker {
                 && (self.quiet > Quiet::None || is_noisy(played))
             {
                 let gain = if self.quiet > Quiet::None { 0 } else { see_gain(position, played) };
-                return Some(Candidate { played, gain: gain as i16, checks: false });
+                return Some(ScoredMove { played, gain: gain as i16, checks: false });
             }
         }
         if self.stage == Stage::RankNoisy {
@@ -144,12 +144,12 @@ impl Picker {
         let features = context.features(played);
         let key = ordering.rank(&features) << INDEX_BITS | self.candidates.len() as i32;
         let (gain, checks) = (features.gain, features.checks);
-        self.candidates.push(Candidate { played, gain: gain as i16, checks });
+        self.candidates.push(ScoredMove { played, gain: gain as i16, checks });
         (key, gain)
     }
 
     #[inline]
-    fn take_best(&mut self) -> Option<Candidate> {
+    fn take_best(&mut self) -> Option<ScoredMove> {
         let key = self.waiting.iter().copied().max()?;
         self.waiting.swap_remove(self.waiting.iter().position(|&other| other == key)?);
         Some(self.candidates[index_of(key)])

@@ -11,7 +11,7 @@ use world::World;
 const SIZE_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"];
 
 /// Every member must make the same calls in the same order.
-pub struct Group {
+pub struct ProcessGroup {
     pub rank: usize,
     pub size: usize,
     /// Among the members on this machine.
@@ -19,7 +19,7 @@ pub struct Group {
     world: Option<World>,
 }
 
-impl Group {
+impl ProcessGroup {
     pub fn alone() -> Self {
         Self { rank: 0, size: 1, local_rank: 0, world: None }
     }

@@ -6,7 +6,7 @@ use mpi::collective::SystemOperation;
 use mpi::environment::Universe;
 use mpi::traits::{Communicator, CommunicatorCollectives, Root};
 
-use super::Group;
+use super::ProcessGroup;
 
 /// MPI counts in 32 bits.
 const MOST_AT_ONCE: usize = 1 << 28;
@@ -14,7 +14,7 @@ const MOST_AT_ONCE: usize = 1 << 28;
 pub struct World(Universe);
 
 impl World {
-    pub fn join(started: usize) -> Result<Group> {
+    pub fn join(started: usize) -> Result<ProcessGroup> {
         let (universe, _) =
             mpi::initialize_with_threading(Threading::Funneled).context("MPI does not start")?;
         let world = universe.world();
@@ -24,7 +24,7 @@ impl World {
             "{started} processes were started, but MPI joined {size}; use the launcher of the MPI that plywood was built with, or `srun --mpi=pmix`"
         );
         let local_rank = world.split_shared(0).rank() as usize;
-        Ok(Group { rank, size, local_rank, world: Some(Self(universe)) })
+        Ok(ProcessGroup { rank, size, local_rank, world: Some(Self(universe)) })
     }
 
     pub fn sum(&self, values: &[f32]) -> Vec<f32> {

@@ -2,12 +2,12 @@
 
 use anyhow::{Result, bail};
 
-use super::Group;
+use super::ProcessGroup;
 
 pub enum World {}
 
 impl World {
-    pub fn join(started: usize) -> Result<Group> {
+    pub fn join(started: usize) -> Result<ProcessGroup> {
         bail!(
             "{started} processes were started, but this build has no MPI support; add `--features mpi` to `cargo install` or `cargo build`"
         )

@@ -1,4 +1,4 @@
-//! The games of one step, as batches.
+//! Collating the games of one step: a global batch, cut into batches whose gradients are summed.
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -7,13 +7,13 @@ use super::Recipe;
 use crate::model::ops::Backend;
 use crate::model::{Architecture, Batch, Compute, Example};
 
-pub struct Lesson {
+pub struct GlobalBatch {
     pub batches: Vec<Batch>,
     /// Of the whole step, other processes' shares included.
     pub plies: usize,
 }
 
-pub struct Packer {
+pub struct Collator {
     model: Architecture,
     plies_per_batch: usize,
     /// Each gets as many batches as the others.
@@ -34,7 +34,7 @@ pub fn deal<T>(items: &[T], size: impl Fn(&T) -> usize, count: usize) -> Vec<Vec
     hands.into_iter().map(|(_, hand)| hand).collect()
 }
 
-impl Packer {
+impl Collator {
     pub fn new(recipe: &Recipe, compute: &Compute) -> Self {
         let workers =
             if compute.backend == Backend::Fused { rayon::current_num_threads() } else { 1 };
@@ -42,12 +42,12 @@ impl Packer {
     }
 
     /// Each batch is one core's work.
-    pub fn pack<G: Sync>(
+    pub fn collate<G: Sync>(
         &self,
         games: &[G],
         plies: impl Fn(&G) -> usize,
         examples: impl Fn(&G) -> Result<Vec<Example>> + Sync,
-    ) -> Result<Lesson> {
+    ) -> Result<GlobalBatch> {
         let total: usize = games.iter().map(&plies).sum();
         let rounds = (total as f64 / (self.plies_per_batch * self.workers) as f64).round().max(1.0);
         let batch = |games: &Vec<&G>| {
@@ -58,6 +58,9 @@ impl Packer {
             Ok(batch)
         };
         let hands = deal(games, plies, rounds as usize * self.workers);
-        Ok(Lesson { batches: hands.par_iter().map(batch).collect::<Result<_>>()?, plies: total })
+        Ok(GlobalBatch {
+            batches: hands.par_iter().map(batch).collect::<Result<_>>()?,
+            plies: total,
+        })
     }
 }

@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use candle_core::{DType, Device, Tensor};
 use rayon::prelude::*;
 
-use super::Group;
-use super::lesson::{Lesson, Packer};
+use super::ProcessGroup;
+use super::collator::{Collator, GlobalBatch};
 use super::optimizer::{Optimizer, Update};
 use super::recipe::Recipe;
 use crate::kernels::math;
@@ -18,7 +18,7 @@ struct Worker {
     gradients: Vec<Tensor>,
 }
 
-pub struct Learner {
+pub struct Trainer {
     pub parameters: Parameters,
     pub optimizer: Optimizer,
     recipe: Recipe,
@@ -28,13 +28,13 @@ pub struct Learner {
     unread: Vec<(u64, Tensor)>,
 }
 
-pub struct Reading {
+pub struct StepStats {
     /// In bits for each ply.
     pub loss: f64,
     pub gradient_norm: f64,
 }
 
-impl Learner {
+impl Trainer {
     pub fn new(recipe: &Recipe, parameters: Parameters, compute: &Compute) -> Result<Self> {
         let parameters = parameters.into_trainable(&compute.device)?;
         let worker = |_| {
@@ -43,7 +43,7 @@ impl Learner {
             Ok(Worker { network: parameters.network(&recipe.model, &gradients)?, gradients })
         };
         Ok(Self {
-            workers: (0..Packer::new(recipe, compute).workers)
+            workers: (0..Collator::new(recipe, compute).workers)
                 .map(worker)
                 .collect::<Result<_>>()?,
             optimizer: Optimizer::new(&recipe.optimizer, compute.backend, &parameters)?,
@@ -54,13 +54,19 @@ impl Learner {
         })
     }
 
-    /// `step` counts from 1. Alone, it copies nothing back from a GPU: [`Self::readings`] does.
-    pub fn step(&mut self, group: &Group, lesson: &Lesson, step: u64, rate: f64) -> Result<()> {
-        let mut nats = self.differentiate(lesson)?;
+    /// `step` counts from 1. Alone, it copies nothing back from a GPU: [`Self::take_stats`] does.
+    pub fn step(
+        &mut self,
+        group: &ProcessGroup,
+        global: &GlobalBatch,
+        step: u64,
+        rate: f64,
+    ) -> Result<()> {
+        let mut nats = self.differentiate(global)?;
         if group.size > 1 {
             nats = self.share_with(group, &nats)?;
         }
-        let (plies, clip) = (lesson.plies as f64, self.recipe.optimizer.clip);
+        let (plies, clip) = (global.plies as f64, self.recipe.optimizer.clip);
         let norm = (self.squared_norm()?.sqrt()? / plies)?;
         let excess = if clip > 0.0 { (&norm / clip)?.maximum(1f32)? } else { norm.ones_like()? };
         let update = Update { step, rate, gradient_scale: &(excess * plies)?.recip()? };
@@ -71,33 +77,33 @@ impl Learner {
     }
 
     /// Of the steps since it was last called. One that is not finite is an error.
-    pub fn readings(&mut self) -> Result<Vec<Reading>> {
+    pub fn take_stats(&mut self) -> Result<Vec<StepStats>> {
         let (steps, figures): (Vec<_>, Vec<_>) = self.unread.drain(..).unzip();
         let figures = Tensor::stack(&figures, 0)?.to_vec2::<f32>()?;
-        let reading = |(step, figures): (u64, Vec<f32>)| {
+        let stats = |(step, figures): (u64, Vec<f32>)| {
             ensure!(
                 figures.iter().all(|figure| figure.is_finite()),
                 "the loss or its gradient is not finite at step {step}; try lower learning rates"
             );
-            Ok(Reading { loss: figures[0].into(), gradient_norm: figures[1].into() })
+            Ok(StepStats { loss: figures[0].into(), gradient_norm: figures[1].into() })
         };
-        steps.into_iter().zip(figures).map(reading).collect()
+        steps.into_iter().zip(figures).map(stats).collect()
     }
 
-    /// Those of the last lesson, for each parameter.
+    /// Those of the last global batch, for each parameter.
     pub fn gradients(&self) -> &[Tensor] {
         &self.workers[0].gradients
     }
 
     /// Finds the gradients, and returns the loss in nats.
-    pub fn differentiate(&mut self, lesson: &Lesson) -> Result<Tensor> {
+    pub fn differentiate(&mut self, global: &GlobalBatch) -> Result<Tensor> {
         let (count, Compute { device, backend }) = (self.workers.len(), &self.compute);
         let unmasked_share = self.recipe.optimizer.unmasked_loss as f32;
         // Batches go to workers by their number, so that the order of summation never varies.
         let work = |(index, worker): (usize, &mut Worker)| {
             worker.clear(*backend)?;
             let mut nats = Tensor::zeros((), DType::F32, device)?;
-            for batch in lesson.batches.iter().skip(index).step_by(count) {
+            for batch in global.batches.iter().skip(index).step_by(count) {
                 nats = (nats + worker.learn(*backend, &self.parameters, batch, unmasked_share)?)?;
             }
             Ok(nats)
@@ -121,7 +127,7 @@ impl Learner {
     }
 
     /// Makes the gradients those of the whole group, and returns its loss.
-    fn share_with(&self, group: &Group, nats: &Tensor) -> Result<Tensor> {
+    fn share_with(&self, group: &ProcessGroup, nats: &Tensor) -> Result<Tensor> {
         let flat = self.gradients().iter().chain([nats]).map(Tensor::flatten_all);
         let own = Tensor::cat(&flat.collect::<Result<Vec<_>, _>>()?, 0)?.to_vec1()?;
         let (sums, mut start) = (Tensor::new(group.sum(own), nats.device())?, 0);
@@ -192,13 +198,13 @@ mod tests {
         recipe.optimizer.kind = kind;
         recipe.data.plies_per_batch = plies_per_batch;
         let parameters = Parameters::random(&recipe.model, 1).unwrap();
-        let mut learner = Learner::new(&recipe, parameters, &compute).unwrap();
+        let mut trainer = Trainer::new(&recipe, parameters, &compute).unwrap();
         let examples =
             |&plies: &usize| Ok(vec![example(plies as u64, plies, Some(GameResult::Draw))]);
-        let packer = Packer::new(&recipe, &compute);
-        let lesson = packer.pack(&[30, 7, 19, 12, 25], |&plies| plies, examples).unwrap();
-        (1..=5).for_each(|step| learner.step(&Group::alone(), &lesson, step, 0.3).unwrap());
-        learner.readings().unwrap().iter().map(|reading| reading.loss).collect()
+        let collator = Collator::new(&recipe, &compute);
+        let global = collator.collate(&[30, 7, 19, 12, 25], |&plies| plies, examples).unwrap();
+        (1..=5).for_each(|step| trainer.step(&ProcessGroup::alone(), &global, step, 0.3).unwrap());
+        trainer.take_stats().unwrap().iter().map(|stats| stats.loss).collect()
     }
 
     #[test]

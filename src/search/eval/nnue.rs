@@ -5,7 +5,7 @@ use shakmaty::{Board, Chess, Color, Position};
 use super::accumulator::{self, Accumulator, Row};
 use super::clusters::{self, SIGNATURES};
 use super::terms::terms;
-use super::{HEADS, WIDTH, Weights, bare_king};
+use super::{HEADS, NnueWeights, WIDTH, bare_king};
 use crate::kernels::vectorised;
 use crate::search::Score;
 use crate::search::node::Change;
@@ -20,7 +20,7 @@ const HEAD_UNIT: i64 = 512;
 const TERM_UNIT: i64 = 1024;
 const MEMBERSHIP_UNIT: i64 = 1024;
 
-pub struct Evaluation {
+pub struct Nnue {
     first: Vec<Row>,
     heads: Vec<Row>,
     terms: Vec<[i32; HEADS]>,
@@ -29,8 +29,8 @@ pub struct Evaluation {
     draw_margin: f32,
 }
 
-impl Evaluation {
-    pub fn new(weights: &Weights) -> Self {
+impl Nnue {
+    pub fn new(weights: &NnueWeights) -> Self {
         let whole = |weight: f32, unit: i64| (weight * unit as f32).round() as i16;
         let rows = |rows: &[[f32; WIDTH]], unit| {
             rows.iter().map(|row| Row(row.map(|weight| whole(weight, unit)))).collect()
@@ -91,7 +91,7 @@ impl Evaluation {
 }
 
 vectorised! {
-    fn blend(evaluation: &Evaluation, board: &Board, mover: Color, sums: &Accumulator) -> i32 {
+    fn blend(evaluation: &Nnue, board: &Board, mover: Color, sums: &Accumulator) -> i32 {
         let mut units = [Row([0; WIDTH]); 2];
         for (units, side) in units.iter_mut().zip([mover, !mover]) {
             for (unit, &sum) in units.0.iter_mut().zip(&sums.0[side as usize].0) {
