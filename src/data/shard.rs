@@ -208,7 +208,8 @@ impl Shard {
         let mut file = File::open(path)?;
         let length = file.metadata()?.len();
         let head = read_at(&mut file, 0, length.min(MAGIC.len() as u64))?;
-        ensure!(head == MAGIC, "not a shard of format version 1");
+        let version = head.strip_prefix(&MAGIC[..8]).and_then(|version| version.try_into().ok());
+        files::check_version(u32::from_le_bytes(version.context("not a shard")?), 1)?;
         let tail_start = length - TAIL_BYTES;
         let tail = read_at(&mut file, tail_start, TAIL_BYTES)?;
         let games = u64::from(u32::from_le_bytes(tail[..4].try_into()?));

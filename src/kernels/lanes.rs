@@ -43,22 +43,23 @@ macro_rules! vectorised {
     ($(#[$doc:meta])* $vis:vis fn $name:ident($($arg:ident: $kind:ty),* $(,)?) $(-> $out:ty)? $body:block) => {
         $(#[$doc])*
         $vis fn $name($($arg: $kind),*) $(-> $out)? {
+            use std::marker::PhantomData;
             use $crate::kernels::lanes::{Instructions, Lanes, Portable, instructions};
             #[inline(always)]
-            #[allow(clippy::extra_unused_type_parameters)]
-            fn body<V: Lanes>($($arg: $kind),*) $(-> $out)? $body
+            #[allow(clippy::too_many_arguments)]
+            fn body<V: Lanes>(_: PhantomData<V>, $($arg: $kind),*) $(-> $out)? $body
             #[cfg(target_arch = "x86_64")]
             #[target_feature(enable = "avx2,fma,popcnt,lzcnt,bmi1,bmi2")]
             fn avx2($($arg: $kind),*) $(-> $out)? {
-                body::<$crate::kernels::x86::Avx2>($($arg),*)
+                body($crate::kernels::x86::avx2(), $($arg),*)
             }
             #[cfg(target_arch = "x86_64")]
             #[target_feature(enable = "avx512f,avx2,fma,popcnt,lzcnt,bmi1,bmi2")]
             fn avx512($($arg: $kind),*) $(-> $out)? {
-                body::<$crate::kernels::x86::Avx512>($($arg),*)
+                body($crate::kernels::x86::avx512(), $($arg),*)
             }
             match instructions() {
-                Instructions::Portable => body::<Portable>($($arg),*),
+                Instructions::Portable => body(PhantomData::<Portable>, $($arg),*),
                 // SAFETY: `instructions` has detected every feature that `avx2` enables.
                 #[cfg(target_arch = "x86_64")]
                 Instructions::Avx2 => unsafe { avx2($($arg),*) },

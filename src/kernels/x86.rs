@@ -1,19 +1,32 @@
 //! `Lanes` in x86 registers.
 //!
-//! Only `vectorised!` names these types, and only after it has detected their instructions. That is
-//! what "detected" means in the safety comments below.
+//! The types are private. Other code gets them only from [`avx2`] and [`avx512`], which safe code
+//! can call only where their instructions are enabled. That is what "detected" means below.
 
 use std::arch::x86_64::*;
+use std::marker::PhantomData;
 
 use bytemuck::cast;
 
 use super::lanes::{LANES, Lanes};
 
 #[derive(Clone, Copy)]
-pub struct Avx512(__m512);
+struct Avx512(__m512);
 
 #[derive(Clone, Copy)]
-pub struct Avx2([__m256; 2]);
+struct Avx2([__m256; 2]);
+
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+pub fn avx2() -> PhantomData<impl Lanes> {
+    PhantomData::<Avx2>
+}
+
+#[inline]
+#[target_feature(enable = "avx512f")]
+pub fn avx512() -> PhantomData<impl Lanes> {
+    PhantomData::<Avx512>
+}
 
 macro_rules! avx512_operations {
     ($($name:ident($($other:ident),*) = $intrinsic:ident;)*) => {$(

@@ -8,8 +8,6 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use shakmaty::Move;
 
-use crate::search::eval::{Nnue, NnueWeights};
-use crate::search::ordering::Ordering;
 use crate::search::{Handicap, Limits, Request, SearchResult, Searcher, Variation};
 
 /// An iteration once begun is finished, unless it takes this many times the budget.
@@ -29,8 +27,7 @@ pub struct Analysis<'a> {
 
 impl Analyst {
     pub fn new() -> Result<Self> {
-        let evaluation = Nnue::new(&NnueWeights::open(None)?).into();
-        Ok(Self(Searcher::new(evaluation, Ordering::open(None)?, 1)?))
+        Searcher::built_in(1).map(Self)
     }
 
     /// Of the request's limits, only time counts.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use shakmaty::{Move, Position};
 
-use super::eval::Nnue;
+use super::eval::{Nnue, NnueWeights};
 use super::ordering::{CutoffSampler, Ordering};
 use super::score::INFINITE;
 use super::table::TranspositionTable;
@@ -71,6 +71,15 @@ pub struct SearchResult {
     pub table_fullness: u32,
 }
 
+/// So that the helpers stop even if the main thread panics.
+struct SetOnDrop<'a>(&'a AtomicBool);
+
+impl Drop for SetOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.store(true, Relaxed);
+    }
+}
+
 pub struct Searcher {
     table: TranspositionTable,
     evaluation: Arc<Nnue>,
@@ -97,6 +106,11 @@ impl Searcher {
             tablebase: Tablebase::default(),
             sampler: None,
         })
+    }
+
+    /// With the built-in evaluation and ordering.
+    pub fn built_in(megabytes: usize) -> Result<Self> {
+        Self::new(Nnue::new(&NnueWeights::open(None)?).into(), Ordering::open(None)?, megabytes)
     }
 
     pub fn evaluation(&self) -> &Arc<Nnue> {
@@ -169,6 +183,7 @@ impl Searcher {
         };
         let (main, helpers) = self.memories.split_at_mut(1);
         std::thread::scope(|scope| {
+            let _finish = SetOnDrop(&shared.finished);
             // Lazy SMP: helpers search the same tree, and help only through the table.
             for memory in helpers.iter_mut().filter(|_| request.handicap.nodes_per_second == 0) {
                 let help = || Worker::new(&shared, memory, false).deepen();
@@ -179,9 +194,7 @@ impl Searcher {
             }
             let mut worker = Worker::new(&shared, &mut main[0], true);
             worker.sampler = self.sampler.as_mut();
-            let result = work(&mut worker);
-            shared.finished.store(true, Relaxed);
-            result
+            work(&mut worker)
         })
     }
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU16, AtomicU64};
 
 use anyhow::{Context, Result};
-use memmap2::MmapMut;
+use memmap2::{MmapMut, MmapRaw};
 
 use super::moves::Packed;
 use super::score::{Bound, is_proven};
@@ -44,31 +44,25 @@ fn moved_outward(score: i32, plies: i32) -> i32 {
 
 pub struct TranspositionTable {
     /// Mapped, since such memory is zeroed lazily, may be refused, and can have huge pages.
-    memory: MmapMut,
-    buckets: *const Bucket,
-    count: usize,
+    /// Raw, since `MmapMut` hands out references that would alias the atomics.
+    memory: MmapRaw,
     generation: u8,
 }
-
-// SAFETY: `buckets` points into `memory`, which the table owns, and holds only atomics.
-unsafe impl Send for TranspositionTable {}
-// SAFETY: as above.
-unsafe impl Sync for TranspositionTable {}
 
 impl TranspositionTable {
     pub fn new(megabytes: usize) -> Result<Self> {
         let bytes = megabytes.max(1).saturating_mul(1 << 20);
-        let mut memory = MmapMut::map_anon(bytes)
+        let memory = MmapMut::map_anon(bytes)
             .with_context(|| format!("cannot get {megabytes} MB for the table"))?;
         // Only a hint; the table works without.
         #[cfg(target_os = "linux")]
         let _ = memory.advise(memmap2::Advice::HugePage);
-        let buckets = memory.as_mut_ptr().cast_const().cast();
-        Ok(Self { memory, buckets, count: bytes / size_of::<Bucket>(), generation: 0 })
+        Ok(Self { memory: memory.into(), generation: 0 })
     }
 
     pub fn clear(&mut self) {
-        self.memory.fill(0);
+        // SAFETY: the map is writable and this long, and `&mut self` rules out any borrowed bucket.
+        unsafe { self.memory.as_mut_ptr().write_bytes(0, self.memory.len()) };
         self.generation = 0;
     }
 
@@ -76,15 +70,18 @@ impl TranspositionTable {
         self.generation = (self.generation + 1) % GENERATIONS;
     }
 
+    #[inline]
     fn buckets(&self) -> &[Bucket] {
-        // SAFETY: the map is page-aligned, holds `count` buckets and lives as long as `self`; any
-        // bits are a valid bucket; and `clear`, the only other access, needs `&mut self`.
-        unsafe { std::slice::from_raw_parts(self.buckets, self.count) }
+        let count = self.memory.len() / size_of::<Bucket>();
+        // SAFETY: the map is writable, page-aligned and lives as long as `self`; any bits are a
+        // valid bucket, which is all atomics; and `clear`, the only other access, needs `&mut self`.
+        unsafe { std::slice::from_raw_parts(self.memory.as_mut_ptr().cast(), count) }
     }
 
     #[inline]
     fn bucket(&self, key: u64) -> &Bucket {
-        &self.buckets()[((u128::from(key) * self.count as u128) >> 64) as usize]
+        let buckets = self.buckets();
+        &buckets[((u128::from(key) * buckets.len() as u128) >> 64) as usize]
     }
 
     fn age(&self, bits: u64) -> i32 {

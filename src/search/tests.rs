@@ -197,3 +197,13 @@ fn the_most_crowded_positions_are_searched() {
     let underpromotion = line("8/5P1k/5K2/8/8/8/8/8 w - - 0 1", "");
     assert_eq!(uci(best(&underpromotion, depth(8)).moves[0]), "f7f8r");
 }
+
+#[test]
+fn a_panic_on_the_main_thread_ends_the_helpers_too() {
+    let (line, mut searcher) = (crate::testing::line_of("e4"), Searcher::built_in(1).unwrap());
+    searcher.set_threads(3);
+    let report = |_: &SearchResult| panic!("in the report");
+    let endless = Request { report: Some(&report), ..Request::new(&line, Limits::default()) };
+    let search = std::panic::AssertUnwindSafe(|| searcher.search(&endless));
+    assert!(std::panic::catch_unwind(search).is_err());
+}
