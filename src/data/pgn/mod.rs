@@ -1,15 +1,18 @@
 //! PGN. Reading goes bytes -> `lines` -> `frames` (one game's text each) -> `parse`, so that the
-//! costly last step can run on all cores. `frames` and `parse` see the text through one `lexer`.
+//! costly last step can run on all cores. `parse` gives well-formed movetext to `pgn-reader`, and
+//! repairs the rest with the `lexer` that `frames` uses too.
 
 mod amend;
 mod frames;
 mod lexer;
 mod lines;
+mod movetext;
 mod parse;
 mod tags;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod well_formed;
 mod write;
 
 pub use amend::{Amendments, amended, terminated};

@@ -3,9 +3,10 @@
 use anyhow::{Result, anyhow, ensure};
 use shakmaty::{Chess, Move, Position};
 
-use super::Frame;
 use super::lexer::{self, Lexer, Token};
-use super::tags::{self, Tags};
+use super::movetext::Movetext;
+use super::tags::Tags;
+use super::{Frame, well_formed};
 use crate::chess::notation::{self, MoveError, WrittenMove};
 use crate::chess::{GameRecord, MAX_PLIES};
 use crate::data::skip::{Reason, Skip};
@@ -22,18 +23,20 @@ pub fn parse_game(frame: &Frame) -> Result<GameRecord, Skip> {
 
 /// Moves as a user types them: SAN or long algebraic, with or without numbers.
 pub fn parse_moves(start: &Chess, text: &str) -> Result<Vec<Move>> {
-    let mut game = GameRecord::default();
     let text = text.replace(',', " ");
     let mut tokens = Lexer::new(&text, 0);
-    read_moves(&mut tokens, start.clone(), &mut game).map_err(|(_, _, detail)| anyhow!(detail))?;
+    let game = read_moves(&mut tokens, start.clone()).map_err(|(_, _, detail)| anyhow!(detail))?;
     ensure!(tokens.next().is_none(), "text follows the result");
     Ok(game.moves)
 }
 
 fn read_game(text: &str) -> Result<GameRecord, Fault> {
-    let (mut game, moves_start) = read_tags(text)?;
-    read_moves(&mut Lexer::new(text, moves_start), game.start(), &mut game)?;
-    Ok(game)
+    let (game, moves_start) = read_tags(text)?;
+    let movetext = match well_formed::read(&text[moves_start..], &game.start()) {
+        Some(movetext) => movetext,
+        None => read_moves(&mut Lexer::new(text, moves_start), game.start())?,
+    };
+    Ok(movetext.into_game(game))
 }
 
 /// The game without its moves, and the offset at which they start.
@@ -55,13 +58,11 @@ pub fn read_tags(text: &str) -> Result<(GameRecord, usize), Fault> {
     let start = tags.fen.map(|fen| notation::parse_fen(shortened(fen, 120))).transpose();
     let start = start.map_err(|error| (Reason::BadFen, 0, error.to_string()))?;
     let setup = start.filter(|start| *start != Chess::default()).map(Box::new);
-    Ok((
-        GameRecord { info: tags.info, setup, moves: Vec::with_capacity(128), clocks: vec![] },
-        moves_start,
-    ))
+    Ok((GameRecord { info: tags.info, setup, ..GameRecord::default() }, moves_start))
 }
 
-fn read_moves(tokens: &mut Lexer, mut position: Chess, game: &mut GameRecord) -> Result<(), Fault> {
+pub fn read_moves(tokens: &mut Lexer, mut position: Chess) -> Result<Movetext, Fault> {
+    let mut game = Movetext::default();
     // A set-up position's counter often differs from the numbers written after it.
     let from_start = position == Chess::default();
     let mut depth = 0usize;
@@ -80,16 +81,9 @@ fn read_moves(tokens: &mut Lexer, mut position: Chess, game: &mut GameRecord) ->
             }
             Token::CloseVariation => depth -= 1,
             _ if depth > 0 => {}
-            Token::Comment(comment) => {
-                if let (Some(seconds), 1..) = (clock(comment), game.moves.len()) {
-                    game.clocks.resize(game.moves.len() - 1, None);
-                    game.clocks.push(Some(seconds));
-                }
-            }
+            Token::Comment(comment) => game.note(comment.as_bytes()),
             Token::Result(result) => {
-                // Where the tag and the moves disagree, the result is not known.
-                let tagged = game.info.result;
-                game.info.result = result.filter(|&result| tagged.is_none_or(|tag| tag == result));
+                game.result = Some(result);
                 break;
             }
             Token::Word(word) if from_start && skips_ahead(word, game.moves.len()) => {
@@ -119,10 +113,7 @@ fn read_moves(tokens: &mut Lexer, mut position: Chess, game: &mut GameRecord) ->
     if depth > 0 {
         return Err((Reason::Unbalanced, variation_start, "a ( is never closed".into()));
     }
-    if !game.clocks.is_empty() {
-        game.clocks.resize(game.moves.len(), None);
-    }
-    Ok(())
+    Ok(game)
 }
 
 /// Whether the word is a move number that shows moves to be lost. Numbering every ply is no loss.
@@ -150,12 +141,6 @@ pub fn read_word(word: &str, position: &Chess) -> Result<Option<Move>, (Reason, 
         None if lexer::is_annotation(word) => Ok(None),
         None => Err((Reason::UnknownToken, "is not a move")),
     }
-}
-
-/// The seconds in `[%clk 1:02:03.4]`.
-fn clock(comment: &str) -> Option<f32> {
-    let command = comment.split('[').find_map(|command| command.strip_prefix("%clk"))?;
-    tags::seconds(command.split(']').next()?)
 }
 
 fn shortened(text: &str, bytes: usize) -> &str {

@@ -150,6 +150,9 @@ fn oversized_lines_and_games_are_refused() {
     assert_eq!(plies(&"Nf3 Nf6 Ng1 Ng8 ".repeat(5001)), [Err((Reason::TooLong, 1))]);
 }
 
+const EDITS: &str =
+    r"(|[a-h1-8KQRBNOx=+#!?$.*{}()\\;% \n-]|e4|bb3|Nf3| 0-0 | 1-0 | 9\. |\n\n|\n\[| \$2 |--)";
+
 proptest! {
     #![proptest_config(seeded(200))]
 
@@ -157,6 +160,30 @@ proptest! {
     fn written_games_are_read_back(games in proptest::collection::vec(any_game(), 1..3)) {
         let text: String = games.iter().map(|game| write_game(game, "\"]\n[", 1, &[], &["} 1-0 {\n\n[a".into()])).collect();
         prop_assert_eq!(read(text.as_bytes()), games.into_iter().map(Ok).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn pgn_reader_and_the_repairing_reader_agree(
+        game in any_game(),
+        comments in proptest::collection::vec("(\\[%clk 0:0[0-9]:[0-5][0-9]\\]|[a-c ;(1.\\[]{1,9})?", 0..9),
+        edits in proptest::collection::vec((any::<usize>(), 0..4usize, EDITS), 0..3),
+    ) {
+        let written = write_game(&game, "?", 1, &[], &comments);
+        let mut text = written.split_once("\n\n").unwrap().1.to_owned();
+        prop_assert!(well_formed::read(&text, &game.start()).is_some());
+        let whole = text.clone();
+        // Most damage only sends a game to the repairing reader, so each edit is tried in many places.
+        for shift in 0..40 {
+            for (at, removed, inserted) in &edits {
+                let at = at.wrapping_add(7 * shift) % text.len().max(1);
+                text.replace_range(at..text.len().min(at + removed), inserted);
+            }
+            if let Some(quick) = well_formed::read(&text, &game.start()) {
+                let repaired = parse::read_moves(&mut Lexer::new(&text, 0), game.start());
+                prop_assert_eq!(Ok(quick), repaired, "{}", text);
+            }
+            text.clone_from(&whole);
+        }
     }
 
     #[test]
