@@ -3,11 +3,24 @@
 use std::ops::Range;
 
 use anyhow::Result;
+use askama::Template;
+use askama::filters::HtmlSafe;
 use plotters::prelude::*;
 
 const COLOURS: [RGBColor; 2] = [RGBColor(31, 105, 170), RGBColor(214, 110, 30)];
 /// A longer series is drawn without dots.
 const MOST_DOTS: usize = 40;
+
+#[derive(Template)]
+#[template(path = "chart.html")]
+pub struct Chart {
+    across: &'static str,
+    up: &'static str,
+    /// From plotters, which escapes its labels.
+    svg: Option<String>,
+}
+
+impl HtmlSafe for Chart {}
 
 pub struct Series {
     pub name: &'static str,
@@ -25,11 +38,11 @@ fn label(value: &f64) -> String {
     format!("{}{unit}", (value * 1e4).round() / 1e4 + 0.0)
 }
 
-pub fn chart([across, up]: [&str; 2], mut all: Vec<Series>) -> Result<String> {
+pub fn chart([across, up]: [&'static str; 2], mut all: Vec<Series>) -> Result<Chart> {
     all.iter_mut().for_each(|series| series.points.retain(|(x, y)| x.is_finite() && y.is_finite()));
     all.retain(|series| !series.points.is_empty());
     if all.is_empty() {
-        return Ok("<p>There is nothing to show.</p>".into());
+        return Ok(Chart { across, up, svg: None });
     }
     let points = || all.iter().flat_map(|series| &series.points);
     let mut svg = String::new();
@@ -70,5 +83,5 @@ pub fn chart([across, up]: [&str; 2], mut all: Vec<Series>) -> Result<String> {
         }
         area.present()?;
     }
-    Ok(svg.replacen("<svg ", &format!("<svg role=\"img\" aria-label=\"{up} by {across}\" "), 1))
+    Ok(Chart { across, up, svg: Some(svg) })
 }

@@ -1,9 +1,10 @@
 //! A training run's curves.
 
 use anyhow::Result;
+use askama::Template;
 
 use super::chart::{Series, chart};
-use super::{headlines, page, section};
+use super::page::{Page, Section};
 use crate::train::Metrics;
 
 const MOST_POINTS: usize = 500;
@@ -47,9 +48,10 @@ pub fn curves_page(log: &[Metrics]) -> Result<String> {
             vec![series("", |it| Some(it.gradient_norm))],
         ),
     ];
-    let mut sections = String::new();
+    let mut sections = vec![];
     for (title, remark, up, all) in charts {
-        sections += &section(title, remark, &chart(["step", up], all)?);
+        let chart = Some(chart(["step", up], all)?);
+        sections.push(Section { title, remark: remark.into(), chart, table: None });
     }
     let progress = log.last().into_iter().flat_map(|last| {
         [
@@ -63,10 +65,8 @@ pub fn curves_page(log: &[Metrics]) -> Result<String> {
         .rev()
         .find_map(|it| it.validation_bits)
         .map(|bits| (format!("{bits:.3}"), "validation bits per ply"));
-    let figures: Vec<_> =
+    let headlines =
         progress.chain(validation).map(|(figure, name)| (figure, name.into())).collect();
-    Ok(page(
-        "Training curves",
-        &format!("{}<div class=charts>{sections}</div>", headlines(&figures)),
-    ))
+    Ok(Page { title: "Training curves", method: None, headlines, sections, surprises: &[] }
+        .render()?)
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use askama::Template;
 use shakmaty::Position;
 
 use super::board::board;
 use super::chart::{Series, chart};
-use super::{escaped, headlines, page, section, table};
+use super::page::{Page, Section, Surprise, Table};
 use crate::chess::notation::{numbered, san};
 use crate::chess::{GameRecord, Line, TimeControl};
 use crate::measure::{Comparison, GameScore, PlyScore, Report};
@@ -55,24 +56,28 @@ impl<const N: usize> Slices<N> {
 }
 
 impl Slices<1> {
-    fn table(&self, head: &str, name: impl Fn(u32) -> String) -> String {
-        table(
-            [head, "plies", "bits per ply"],
-            self.means().map(|(slice, plies, [bits])| {
-                [name(slice), plies.to_string(), format!("{bits:.3}")]
-            }),
-        )
+    fn table(&self, head: &'static str, name: impl Fn(u32) -> String) -> Table {
+        let row = |(slice, plies, [bits]): (u32, f64, [f64; 1])| {
+            [name(slice), plies.to_string(), format!("{bits:.3}")]
+        };
+        Table { heads: [head, "plies", "bits per ply"], rows: self.means().map(row).collect() }
     }
 
-    fn figure(&self, across: &str) -> Result<String> {
+    fn section(
+        &self,
+        title: &'static str,
+        remark: String,
+        across: &'static str,
+    ) -> Result<Section> {
         let points = self.drawn().map(|(slice, _, [bits])| (slice.into(), bits)).collect();
-        let chart = chart([across, "bits per ply"], vec![Series { name: "", points }])?;
-        Ok(with_figures(chart, self.table(across, |slice| slice.to_string())))
+        let chart = Some(chart([across, "bits per ply"], vec![Series { name: "", points }])?);
+        Ok(Section {
+            title,
+            remark,
+            chart,
+            table: Some(self.table(across, |slice| slice.to_string())),
+        })
     }
-}
-
-fn with_figures(chart: String, table: String) -> String {
-    format!("{chart}<details><summary>The figures</summary>{table}</details>")
 }
 
 #[derive(Default)]
@@ -85,22 +90,23 @@ pub struct EntropyPage {
     by_confidence: Slices<2>,
     games: usize,
     whole_plies: usize,
-    /// Bits and markup, the most surprising first.
-    surprises: Vec<(f64, String)>,
+    /// The most surprising first.
+    surprises: Vec<Surprise>,
 }
 
 fn speed(time: Option<TimeControl>) -> usize {
     time.map_or(SPEEDS.len(), |time| SPEEDS.partition_point(|it| it.0 <= time.seconds()) - 1)
 }
 
-fn surprise(number: usize, game: &GameRecord, ply: &PlyScore) -> String {
+fn surprise(number: usize, game: &GameRecord, ply: &PlyScore) -> Surprise {
     let line = Line::new(game.start(), &game.moves[..ply.index]);
     let (position, played, (favourite, probability)) =
         (line.position(), game.moves[ply.index], ply.favourite);
     let players = game.info.players.as_ref().map(|player| {
         let name = if player.name.is_empty() { "?" } else { &player.name };
         format!(
-            "{name:.60}{}",
+            "{:.60}{}",
+            name.replace(char::is_control, " "),
             player.rating.map_or(String::new(), |rating| format!(" ({rating})"))
         )
     });
@@ -110,15 +116,13 @@ fn surprise(number: usize, game: &GameRecord, ply: &PlyScore) -> String {
         players.black,
         position.turn().fold_wb("White", "Black")
     );
-    format!(
-        "<figure>{}<figcaption><b>{}</b>, {:.1} bits. Expected {} ({:.0}%).<small>{}</small></figcaption></figure>\n",
-        board(position, &[(favourite, "#1f69aa"), (played, "#c62828")]),
-        numbered(position, played),
-        ply.bits,
-        san(position, favourite),
-        100.0 * probability,
-        escaped(&source),
-    )
+    Surprise {
+        bits: ply.bits,
+        board: board(position, &[(favourite, "#1f69aa"), (played, "#c62828")]),
+        played: numbered(position, played),
+        expected: format!("{} ({:.0}%)", san(position, favourite), 100.0 * probability),
+        source,
+    }
 }
 
 impl EntropyPage {
@@ -145,15 +149,15 @@ impl EntropyPage {
                 ((10.0 * confidence) as u32).min(9),
                 [100.0 * confidence, if ply.rank == 0 { 100.0 } else { 0.0 }],
             );
-            let place = self.surprises.partition_point(|it| it.0 >= ply.bits);
+            let place = self.surprises.partition_point(|it| it.bits >= ply.bits);
             if place < SURPRISES && ply.rank > 0 {
-                self.surprises.insert(place, (ply.bits, surprise(number, game, ply)));
+                self.surprises.insert(place, surprise(number, game, ply));
                 self.surprises.truncate(SURPRISES);
             }
         }
     }
 
-    fn calibration(&self) -> Result<String> {
+    fn calibration(&self) -> Result<Section> {
         let bins = &self.by_confidence;
         let played = Series {
             name: "measured",
@@ -171,14 +175,11 @@ impl EntropyPage {
         let remark = format!(
             "How often the model's favourite move is played, against its probability. The mean gap is {gap:.1} points."
         );
-        Ok(section(
-            "Calibration",
-            &remark,
-            &with_figures(chart, table(["predicted", "plies", "played"], rows)),
-        ))
+        let table = Table { heads: ["predicted", "plies", "played"], rows: rows.collect() };
+        Ok(Section { title: "Calibration", remark, chart: Some(chart), table: Some(table) })
     }
 
-    fn plausible_games(&self, bits_per_ply: f64) -> String {
+    fn plausible_games(&self, bits_per_ply: f64) -> Section {
         let length = self.whole_plies as f64 / self.games as f64;
         let row = |name: String, bits: f64, plies: f64| {
             [name, format!("{bits:.2}"), format!("10^{:.0}", bits * plies * 2f64.log10())]
@@ -189,7 +190,8 @@ impl EntropyPage {
             row(format!("At their mean length, {length:.0} plies"), bits_per_ply, length),
         ];
         let remark = "At H bits a ply, nearly all games of n plies lie among 2^(Hn). Shannon allowed a thousand choices for each pair of moves. A better model would find fewer still.";
-        section("How many games are plausible", remark, &table(["", "bits per ply", "games"], rows))
+        let table = Some(Table { heads: ["", "bits per ply", "games"], rows: rows.into() });
+        Section { title: "How many games are plausible", remark: remark.into(), chart: None, table }
     }
 
     /// `method` says what was measured, and how.
@@ -203,7 +205,7 @@ impl EntropyPage {
         let interval = |it: Option<[f64; 2]>| {
             it.map_or(String::new(), |[low, high]| format!(" (95%: {low:.3} to {high:.3})"))
         };
-        let mut figures = vec![
+        let mut headlines = vec![
             (
                 format!("{:.3}", overall.bits_per_ply),
                 format!("bits per ply{}", interval(report.interval)),
@@ -211,7 +213,7 @@ impl EntropyPage {
             (format!("{:.1}%", 100.0 * overall.top1), "of moves predicted".into()),
             (report.games.to_string(), format!("games, {} plies", overall.plies)),
         ];
-        figures.extend(against.map(|it| {
+        headlines.extend(against.map(|it| {
             (
                 format!("{:+.3}", it.gain),
                 format!("bits gained on the other model{}", interval(it.gain_interval)),
@@ -223,38 +225,25 @@ impl EntropyPage {
             "The mover's time left, from each value up to the next. {} of the games have clocks.",
             report.games_with_clocks
         );
-        let charts = [
-            section(
-                "By move number",
-                &format!("Later moves count as move {LAST_MOVE}."),
-                &self.by_move.figure("move")?,
-            ),
-            section(
+        let late_moves = format!("Later moves count as move {LAST_MOVE}.");
+        let sections = vec![
+            self.by_move.section("By move number", late_moves, "move")?,
+            self.by_rating.section(
                 "By rating",
-                "The mover's, to the nearest 200.",
-                &self.by_rating.figure("rating")?,
-            ),
-            section("By clock", &clocks, &self.by_clock.figure("seconds left")?),
+                "The mover's, to the nearest 200.".into(),
+                "rating",
+            )?,
+            self.by_clock.section("By clock", clocks, "seconds left")?,
             self.calibration()?,
-            section(
-                "By time control",
-                "By the base time and 40 increments, as Lichess names them.",
-                &self.by_speed.table("speed", speed_name),
-            ),
+            Section {
+                title: "By time control",
+                remark: "By the base time and 40 increments, as Lichess names them.".into(),
+                chart: None,
+                table: Some(self.by_speed.table("speed", speed_name)),
+            },
             self.plausible_games(overall.bits_per_ply),
         ];
-        let boards: String = self.surprises.iter().map(|it| it.1.as_str()).collect();
-        let surprises = section(
-            "The most surprising moves",
-            "Red is the move played, and blue the model's favourite.",
-            &format!("<div class=boards>{boards}</div>"),
-        );
-        let body = format!(
-            "<p>{}</p>\n{}<div class=charts>{}</div>{surprises}",
-            escaped(method),
-            headlines(&figures),
-            charts.concat()
-        );
-        Ok(page("How much information is in a move", &body))
+        let (title, surprises) = ("How much information is in a move", &self.surprises[..]);
+        Ok(Page { title, method: Some(method), headlines, sections, surprises }.render()?)
     }
 }
