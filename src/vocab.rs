@@ -2,13 +2,14 @@
 
 use std::sync::LazyLock;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Error, Result, ensure};
 use shakmaty::uci::UciMove;
 use shakmaty::{Bitboard, CastlingMode, Chess, Move, Position, Rank, Role, Square, attacks};
 use tokenizers::Tokenizer;
 use tokenizers::models::wordlevel::WordLevel;
 use tokenizers::pre_tokenizers::whitespace::WhitespaceSplit;
 
+use crate::base::files;
 use crate::chess::{GameResult, Tier};
 
 pub type Token = u16;
@@ -76,14 +77,28 @@ pub fn legal_moves(position: &Chess) -> Vec<Move> {
     keyed.into_iter().map(|(_, legal)| legal).collect()
 }
 
-/// The vocabulary as Hugging Face's `tokenizers` stores it.
-pub fn tokenizer_json() -> Result<String> {
-    let words = SPECIAL.map(String::from).into_iter();
-    let words = words.chain(TABLE.moves.iter().map(UciMove::to_string));
-    let model = WordLevel::builder().vocab(words.zip(0..).collect()).build();
-    let mut tokenizer = Tokenizer::new(model.map_err(|error| anyhow!(error))?);
+fn words() -> impl Iterator<Item = String> {
+    SPECIAL.map(String::from).into_iter().chain(TABLE.moves.iter().map(UciMove::to_string))
+}
+
+/// The vocabulary, for Hugging Face's `tokenizers`.
+pub fn tokenizer() -> Result<Tokenizer> {
+    let model = WordLevel::builder().vocab(words().zip(0..).collect()).build();
+    let mut tokenizer = Tokenizer::new(model.map_err(Error::from_boxed)?);
     tokenizer.with_pre_tokenizer(Some(WhitespaceSplit));
-    tokenizer.to_string(false).map_err(|error| anyhow!(error))
+    Ok(tokenizer)
+}
+
+/// From a `tokenizer.json`, which must give every word the id that the weights were trained with.
+pub fn parse_tokenizer(json: &[u8]) -> Result<Tokenizer> {
+    let tokenizer = Tokenizer::from_bytes(files::without_bom(json)).map_err(Error::from_boxed)?;
+    for (word, id) in words().zip(0..) {
+        let found = tokenizer.token_to_id(&word).with_context(|| format!("{word:?} is missing"))?;
+        ensure!(found == id, "{word:?} has the id {found}, and the model needs {id}");
+    }
+    let size = tokenizer.get_vocab_size(true);
+    ensure!(size == SIZE, "it has {size} tokens, and the model has {SIZE}");
+    Ok(tokenizer)
 }
 
 #[cfg(test)]
@@ -101,7 +116,17 @@ mod tests {
 
     #[test]
     fn the_tokenizer_file_gives_the_same_ids() {
-        let tokenizer: Tokenizer = tokenizer_json().unwrap().parse().unwrap();
+        let json = include_str!("../models/default/tokenizer.json");
+        assert_eq!(tokenizer().unwrap().to_string(false).unwrap(), json);
+        for (from, to, cause) in [
+            ("\"a1b1\":7", "\"a1b1\":8", "has the id 8"),
+            ("\"a1b1\"", "\"a1a1\"", "is missing"),
+            ("\"A\":1", "\"A\":1,\"C\":1975", "1976 tokens"),
+        ] {
+            let error = parse_tokenizer(json.replace(from, to).as_bytes()).unwrap_err();
+            assert!(error.to_string().contains(cause), "{error}");
+        }
+        let tokenizer = parse_tokenizer(json.as_bytes()).unwrap();
         let encoded = tokenizer.encode("A ? a1b1 e1g1 b2a1n 0-1", false).unwrap();
         let expected = [
             prefix_token(Some(Tier::A)),

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::segment::{self, SEGMENT_BYTES};
 use crate::base::files;
-use crate::model::{Digest, LoadedModel};
+use crate::model::{Digest, LoadedModel, model_folder};
 
 const MAGIC: [u8; 4] = *b"PLYZ";
 const FORMAT_VERSION: u8 = 1;
@@ -88,7 +88,8 @@ fn model_named(wanted: Digest, folder: Option<&Path>) -> Result<LoadedModel> {
         return Ok(frozen);
     }
     let need = format!("the archive needs the model with the hash {wanted}");
-    let folder = folder.with_context(|| format!("{need}; give its folder with --model"))?;
+    let folder =
+        model_folder(folder).with_context(|| format!("{need}; give its folder with --model"))?;
     let (model, digest) = LoadedModel::open_for_codec(Some(folder))?;
     ensure!(digest == wanted, "{need}, and {} has {digest}", folder.display());
     Ok(model)

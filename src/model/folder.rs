@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 use candle_core::{DType, Device, Tensor};
 use serde::{Deserialize, Serialize};
+use tokenizers::Tokenizer;
 
 use super::{Compute, ModelConfig, Network, Parameters};
-use crate::base::files;
+use crate::base::{files, require};
 use crate::vocab;
 
 const CONFIG: &str = "config.json";
@@ -52,48 +54,75 @@ pub struct LoadedModel {
     pub parameters: Parameters,
     pub(super) network: Network,
     pub(super) compute: Compute,
+    /// The folder's, or else made when it is first needed.
+    tokenizer: OnceLock<Tokenizer>,
 }
 
 impl LoadedModel {
     pub fn new(config: ModelConfig, tensors: &HashMap<String, Tensor>) -> Result<Self> {
         let parameters = Parameters::from_tensors(&config.model, tensors)?;
         let network = parameters.network(&config.model, &[])?;
-        Ok(Self { config, parameters, network, compute: Compute::CPU })
+        Ok(Self { config, parameters, network, compute: Compute::CPU, tokenizer: OnceLock::new() })
     }
 
     /// With plain ops, predictions are neither cached nor exact.
-    pub fn moved_to(mut self, compute: &Compute) -> Result<Self> {
-        for parameter in &mut self.parameters.0 {
+    pub fn moved_to(&self, compute: &Compute) -> Result<Self> {
+        let mut parameters = self.parameters.clone();
+        for parameter in &mut parameters.0 {
             parameter.value = parameter.value.to_device(&compute.device)?;
         }
         // Other threads, whose GPU streams are their own, must find the weights there.
         compute.device.synchronize()?;
-        let network = self.parameters.network(&self.config.model, &[])?;
-        Ok(Self { network, compute: compute.clone(), ..self })
+        Ok(Self {
+            config: self.config.clone(),
+            network: parameters.network(&self.config.model, &[])?,
+            parameters,
+            compute: compute.clone(),
+            tokenizer: self.tokenizer.clone(),
+        })
+    }
+
+    pub fn tokenizer(&self) -> Result<&Tokenizer> {
+        match self.tokenizer.get() {
+            Some(tokenizer) => Ok(tokenizer),
+            None => vocab::tokenizer().map(|made| self.tokenizer.get_or_init(|| made)),
+        }
     }
 
     /// The model in `folder`, or the built-in one.
     pub fn open(folder: Option<&Path>) -> Result<Self> {
-        let Some(folder) = folder else {
+        let Some(folder) = model_folder(folder) else {
             let config = include_bytes!("../../models/default/config.json");
             let weights = include_bytes!("../../models/default/model.safetensors");
             return Self::parse(Path::new("the built-in model"), config, weights);
         };
-        ensure!(
+        require!(
             folder.join(CONFIG).exists(),
+            NotFound,
             "{}: not a model folder (no {CONFIG}); if it is a stopped run, `train --resume` finishes it",
             folder.display()
         );
-        Self::parse(
-            folder,
-            &files::read(&folder.join(CONFIG))?,
-            &files::read(&folder.join(WEIGHTS))?,
-        )
+        let (config, weights) =
+            (files::read(&folder.join(CONFIG))?, files::read(&folder.join(WEIGHTS))?);
+        let mut model = Self::parse(folder, &config, &weights)?;
+        // The weights and the config alone have always made a model.
+        let path = folder.join(TOKENIZER);
+        if path.exists() {
+            let tokenizer =
+                vocab::parse_tokenizer(&files::read_small(&path)?).with_context(|| {
+                    format!(
+                        "{}: not this model's tokenizer (the model opens without one)",
+                        path.display()
+                    )
+                })?;
+            model.tokenizer = tokenizer.into();
+        }
+        Ok(model)
     }
 
     /// The model in `folder`, or the small frozen one.
     pub fn open_for_codec(folder: Option<&Path>) -> Result<(Self, Digest)> {
-        if let Some(folder) = folder {
+        if let Some(folder) = model_folder(folder) {
             let model = Self::open(Some(folder))?;
             let [config, weights] = [CONFIG, WEIGHTS].map(|name| files::read(&folder.join(name)));
             return Ok((model, Digest::of(&config?, &weights?)));
@@ -122,6 +151,11 @@ impl LoadedModel {
     }
 }
 
+/// `None` for the name `built-in`, unless a model folder has that name.
+pub fn model_folder(named: Option<&Path>) -> Option<&Path> {
+    named.filter(|&path| path != "built-in" || path.join(CONFIG).exists())
+}
+
 pub fn holds_model(folder: &Path) -> bool {
     folder.join(WEIGHTS).exists()
 }
@@ -143,7 +177,16 @@ pub fn save_model(model: &LoadedModel, storage: Storage, folder: &Path) -> Resul
     for parameter in &model.parameters.0 {
         stored.insert(&parameter.name, parameter.value.to_dtype(dtype)?);
     }
-    files::write_atomically(&folder.join(WEIGHTS), &safetensors::serialize(stored, None)?)?;
-    files::write_atomically(&folder.join(TOKENIZER), vocab::tokenizer_json()?.as_bytes())?;
+    let (weights, calibration) = (safetensors::serialize(stored, None)?, folder.join(CALIBRATION));
+    let tokenizer = model.tokenizer()?.to_string(false).map_err(anyhow::Error::from_boxed)?;
+    // Levels are fitted to one model's mistakes.
+    let is_stale = calibration.exists()
+        && holds_model(folder)
+        && files::read(&folder.join(WEIGHTS))? != weights;
+    files::write_atomically(&folder.join(WEIGHTS), &weights)?;
+    if is_stale {
+        std::fs::remove_file(&calibration).with_context(|| calibration.display().to_string())?;
+    }
+    files::write_atomically(&folder.join(TOKENIZER), tokenizer.as_bytes())?;
     files::write_json(&folder.join(CONFIG), &model.config)
 }

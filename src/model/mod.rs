@@ -20,7 +20,7 @@ pub use compute::Compute;
 pub use condition::{Condition, Conditioning};
 pub use config::{Architecture, FittedPlayer, ModelConfig};
 pub use folder::{
-    CALIBRATION, Digest, LoadedModel, Storage, holds_model, remove_model, save_model,
+    CALIBRATION, Digest, LoadedModel, Storage, holds_model, model_folder, remove_model, save_model,
 };
 pub use network::Network;
 pub use parameters::{Parameter, ParameterKind, Parameters};

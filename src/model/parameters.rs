@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
 use candle_core::{DType, Device, Tensor, Var};
+use candle_nn::VarBuilder;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -32,13 +33,23 @@ pub struct Request<'a> {
 
 pub type Supply<'a> = dyn FnMut(Request) -> Result<Weight> + 'a;
 
+#[derive(Clone)]
 pub struct Parameter {
     pub name: String,
     pub kind: ParameterKind,
     pub value: Tensor,
 }
 
+/// candle puts one in its message whenever `RUST_BACKTRACE` is set.
+fn without_backtrace(error: candle_core::Error) -> candle_core::Error {
+    match error {
+        candle_core::Error::WithBacktrace { inner, .. } => *inner,
+        error => error,
+    }
+}
+
 /// In the order in which the network asks for them.
+#[derive(Clone)]
 pub struct Parameters(pub Vec<Parameter>);
 
 impl Parameters {
@@ -67,11 +78,9 @@ impl Parameters {
     }
 
     pub fn from_tensors(model: &Architecture, tensors: &HashMap<String, Tensor>) -> Result<Self> {
+        let stored = VarBuilder::from_tensors(tensors.clone(), DType::F32, &Device::Cpu);
         Self::collect(model, |Request { name, shape, .. }| {
-            let tensor = tensors.get(name).with_context(|| format!("tensor {name} is missing"))?;
-            let found = tensor.dims();
-            ensure!(found == *shape, "tensor {name} is {found:?}, but the config needs {shape:?}");
-            let tensor = tensor.to_dtype(DType::F32)?;
+            let tensor = stored.get(*shape, name).map_err(without_backtrace)?;
             let is_finite = super::ops::bridge::read::<f32>(&tensor)?
                 .iter()
                 .fold(true, |all, x| all & x.is_finite());

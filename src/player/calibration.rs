@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::base::files;
-use crate::model::CALIBRATION;
+use crate::model::{CALIBRATION, model_folder};
 
 const FORMAT_VERSION: u32 = 1;
 /// On Lichess's rapid scale.
@@ -52,7 +52,10 @@ impl Calibration {
 
     /// The one in a model's folder, or else the built-in model's.
     pub fn of_model(folder: Option<&Path>) -> Result<Self> {
-        match folder.map(|folder| folder.join(CALIBRATION)).filter(|path| path.exists()) {
+        match model_folder(folder)
+            .map(|folder| folder.join(CALIBRATION))
+            .filter(|path| path.exists())
+        {
             Some(path) => {
                 Self::parse(&files::read_small(&path)?).with_context(|| path.display().to_string())
             }

@@ -1,6 +1,7 @@
 //! The loss.
 
 use candle_core::{Result, Tensor};
+use candle_nn::ops::log_softmax;
 
 use super::bridge::{attach, read};
 use super::{Backend, Spans};
@@ -30,9 +31,8 @@ pub fn cross_entropy(
     let device = logits.device();
     if backend != Backend::Fused {
         let logits = groups.pad_logits(&logits.flatten_all()?)?;
-        let centred = logits.broadcast_sub(&logits.detach().max_keepdim(1)?)?;
         let chosen = Tensor::new(&choices.chosen[..], device)?.unsqueeze(1)?;
-        let nats = (centred.exp()?.sum(1)?.log()? - centred.gather(&chosen, 1)?.squeeze(1)?)?;
+        let nats = log_softmax(&logits, 1)?.gather(&chosen, 1)?.squeeze(1)?.neg()?;
         return (nats * Tensor::new(&choices.weights[..], device)?)?.sum_all();
     }
     let mut slopes = read::<f32>(logits)?.to_vec();

@@ -1,9 +1,10 @@
 //! Linear maps, normalisation and the MLP. A matrix is stored `[inputs, outputs]`.
 
 use candle_core::{Device, Result, Tensor};
+use candle_nn::Activation;
 
 use super::bridge::{attach, read};
-use super::{Backend, Weight};
+use super::{Backend, Weight, plain};
 use crate::kernels::gemm::{self, Matrix};
 use crate::kernels::math;
 
@@ -55,8 +56,7 @@ pub fn linear(backend: Backend, input: &Tensor, matrix: &Weight) -> Result<Tenso
 /// RMS normalisation of each row.
 pub fn norm(backend: Backend, input: &Tensor, gain: &Weight) -> Result<Tensor> {
     if backend != Backend::Fused {
-        let rms = (input.sqr()?.mean_keepdim(1)? + f64::from(math::NORM_EPSILON))?.sqrt()?;
-        return input.broadcast_div(&rms)?.broadcast_mul(&gain.value);
+        return plain::rms_norm(input, &gain.value);
     }
     let out = gain.norm(&read(input)?)?;
     let (kept_input, kept_gain) = (input.clone(), gain.clone());
@@ -104,7 +104,9 @@ impl MlpLayer {
     pub fn forward(&self, backend: Backend, input: &Tensor) -> Result<Tensor> {
         if let Backend::Plain(precision) = backend {
             let hidden = precision.multiply(&norm(backend, input, &self.gain)?, &self.up.value)?;
-            return input + precision.multiply_to_f32(&hidden.relu()?.sqr()?, &self.down.value)?;
+            return input
+                + precision
+                    .multiply_to_f32(&hidden.apply(&Activation::Relu2)?, &self.down.value)?;
         }
         let mut out = read(input)?.to_vec();
         let normed = self.gain.norm(&out)?;

@@ -1,6 +1,7 @@
 //! Sums of embeddings.
 
 use candle_core::{DType, Result, Tensor};
+use candle_nn::Embedding;
 
 use super::bridge::{attach, read};
 use super::plain::with_backward;
@@ -20,9 +21,9 @@ fn pieces(matrix: &Tensor, width: usize) -> Result<Vec<Tensor>> {
 fn sum_rows(table: &Tensor, ids: &Tensor) -> Result<Tensor> {
     let ((rows, per_row), width) = (ids.dims2()?, table.dim(1)?);
     let mut sum = Tensor::zeros((rows, width), DType::F32, table.device())?;
+    let embedding = Embedding::new(table.clone(), width);
     for ids in ids.chunk(per_row.div_ceil(SHORT_SUM), 1)? {
-        let chosen = table.index_select(&ids.flatten_all()?, 0)?;
-        sum = (sum + chosen.reshape((rows, (), width))?.sum(1)?.to_dtype(DType::F32)?)?;
+        sum = (sum + ids.apply(&embedding)?.sum(1)?.to_dtype(DType::F32)?)?;
     }
     Ok(sum)
 }

@@ -4,7 +4,10 @@ use candle_core::backend::BackendStorage;
 use candle_core::{
     CpuStorage, CudaStorage, CustomOp2, D, DType, Layout, MetalStorage, Result, Shape, Tensor,
 };
+use candle_nn::{Linear, Module, RmsNorm};
 use serde::Serialize;
+
+use crate::kernels::math::NORM_EPSILON;
 
 /// The type in which matrices are multiplied. Weights and the loss are always f32.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
@@ -21,11 +24,30 @@ impl Precision {
 
     /// The product stays in this precision.
     pub(super) fn multiply(self, left: &Tensor, right: &Tensor) -> Result<Tensor> {
-        self.lower(left)?.matmul(&self.lower(right)?)
+        // candle-nn keeps a matrix as `[outputs, inputs]`; the view is undone inside it.
+        Linear::new(self.lower(right)?.t()?, None).forward(&self.lower(left)?)
     }
 
     pub(super) fn multiply_to_f32(self, left: &Tensor, right: &Tensor) -> Result<Tensor> {
         self.multiply(left, right)?.to_dtype(DType::F32)
+    }
+}
+
+/// candle-nn's fused kernel has no backward pass, so it serves only where no gradient is needed.
+pub(super) fn rms_norm(input: &Tensor, gain: &Tensor) -> Result<Tensor> {
+    let layer = RmsNorm::new(gain.clone(), NORM_EPSILON.into());
+    if input.track_op() || gain.track_op() {
+        layer.forward_diff(input)
+    } else {
+        layer.forward(input)
+    }
+}
+
+/// Along the last dimension. Fused as [`rms_norm`] is.
+pub(super) fn softmax(scores: &Tensor) -> Result<Tensor> {
+    match scores.track_op() {
+        true => candle_nn::ops::softmax(scores, D::Minus1),
+        false => candle_nn::ops::softmax_last_dim(&scores.contiguous()?),
     }
 }
 

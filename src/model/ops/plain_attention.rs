@@ -1,9 +1,10 @@
 //! Attention from plain ops. The rows of `qkv` are a query, a key and a value, split into heads.
 
-use candle_core::{D, DType, Device, Result, Tensor};
+use candle_core::{DType, Device, Result, Tensor};
 
 use super::Spans;
 use super::padding::mask_where;
+use super::plain::softmax;
 use crate::kernels::attention::Attention;
 
 pub fn attend(shape: Attention, qkv: &Tensor, spans: &Spans) -> Result<Tensor> {
@@ -23,8 +24,7 @@ fn split(shape: Attention, qkv: &Tensor, length: usize) -> Result<[Tensor; 3]> {
 fn mix(shape: Attention, [queries, keys, values]: [Tensor; 3], bias: &Tensor) -> Result<Tensor> {
     let scores = queries.matmul(&keys.t()?)?.to_dtype(DType::F32)?;
     let scores = (scores * f64::from(shape.scale()))?.broadcast_add(bias)?;
-    let weights = scores.broadcast_sub(&scores.detach().max_keepdim(D::Minus1)?)?.exp()?;
-    let weights = weights.broadcast_div(&weights.sum_keepdim(D::Minus1)?)?;
+    let weights = softmax(&scores)?;
     weights.to_dtype(values.dtype())?.matmul(&values)?.transpose(1, 2)?.reshape(((), shape.width))
 }
 
