@@ -1,8 +1,15 @@
 //! plywood learns how people play chess from their games, measures how many bits a move carries,
 //! samples games, and plays through UCI.
 //!
-//! This library predicts and scores moves with a [`Model`], and plays them with a [`Player`].
-//! Preparing data, training and the rest are commands of the `plywood` binary.
+//! | To | Use |
+//! |---|---|
+//! | Hold a game, or read many | [`Game`], [`Games`] |
+//! | Predict and score moves | [`Model`], told a [`Condition`]; a [`Cursor`] along a game |
+//! | Play, search, look up an opening | [`Player`], [`Search`], [`Book`] |
+//! | Run a long job | [`Scoring`], [`Sampling`], [`Annotating`], [`Rating`], [`Fitting`], [`Preparing`], [`Training`] |
+//! | Follow or cancel one | [`Monitor`] |
+//!
+//! "On all cores" means rayon's current pool.
 //!
 //! ```
 //! use plywood::{Game, Model, Player};
@@ -19,7 +26,7 @@
 //! # Ok::<(), plywood::Error>(())
 //! ```
 
-#![warn(missing_docs)]
+#![warn(missing_docs, unnameable_types)]
 
 // Each module uses only those above it, which tests/cli/layers.rs checks.
 mod base;
@@ -70,7 +77,7 @@ pub mod engine;
 #[doc(hidden)]
 pub mod cli;
 
-pub use api::{Candidate, Entropy, Error, Game, Model, Player};
+pub use api::*;
 
 #[cfg(test)]
 mod testing;

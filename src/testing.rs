@@ -32,7 +32,7 @@ pub fn book_of(pgn: &str, colour: Option<Color>) -> BookFile {
     let games = GameReader::new(vec![Source::File(games)]);
     let options =
         BuildOptions { plies: 50, min_count: 1, colour, games_per_player: None, memory: 1 };
-    build(&games, options, &book, |_| ()).unwrap();
+    build(&games, options, &book).unwrap();
     BookFile::open(Some(&book)).unwrap()
 }
 
@@ -61,7 +61,6 @@ pub fn any_game() -> impl Strategy<Value = GameRecord> {
 pub fn example(seed: u64, plies: usize, result: Option<GameResult>) -> Example {
     let scored = (0..plies).map(|ply| ply % 7 != 3).collect();
     let ratings = ByColor { white: Some(1700), black: Some(1900) };
-    let condition =
-        Condition { ratings, time_control: Some(TimeControl::RAPID), ..Condition::default() };
+    let condition = Condition::literal(ratings, Some(TimeControl::RAPID), false);
     Example { line: random_line(seed, plies), condition, scored, result, outcome: result }
 }

@@ -1,21 +1,107 @@
-use super::Error;
-use crate::chess::{Line, notation};
-use crate::data::pgn::parse_moves;
+//! One game, as it grows and is taken back.
+
+use std::fmt;
+
+use serde::Serialize;
+use shakmaty::{Chess, Color, Position};
+
+use super::{Condition, Error, ErrorKind};
+use crate::base::OrKind;
+use crate::chess::{Ending, GameInfo, GameRecord, GameResult, Line, Termination, notation};
+use crate::data::pgn::{all_tags, clock_comment, parse_moves, parse_only_game, write_game};
+use crate::vocab;
+
+/// Tags that follow from the moves, and so are always written afresh.
+const DERIVED_TAGS: [&str; 3] = ["Result", "SetUp", "FEN"];
+/// Tags that no longer hold once a move is played or taken back.
+const FINAL_TAGS: [&str; 3] = ["Termination", "EndedBy", "PlyCount"];
+
+/// White or Black.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    /// Moves first in the usual start.
+    White,
+    /// Moves second.
+    Black,
+}
+
+/// A move, in both notations.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
+pub struct Move {
+    /// As in `g1f3`.
+    pub uci: String,
+    /// As in `Nf3`.
+    pub san: String,
+}
+
+impl Move {
+    pub(super) fn new(position: &Chess, played: shakmaty::Move) -> Self {
+        Self { uci: notation::uci(played), san: notation::san(position, played) }
+    }
+}
 
 /// A game of standard chess so far. The default is the usual start.
+///
+/// ```
+/// use plywood::{Game, Side};
+///
+/// let mut game = Game::from_pgn("[White \"Ann\"] 1. e4 e5 2. Ke2 0-1")?;
+/// assert_eq!(game.undo().unwrap().san, "Ke2");
+/// assert_eq!((game.turn(), game.legal_moves().len()), (Side::White, 29));
+/// game.play("Nf3")?;
+/// assert!(game.to_pgn().contains("[White \"Ann\"]") && game.to_pgn().contains("2. Nf3 *"));
+/// # Ok::<(), plywood::Error>(())
+/// ```
 #[derive(Clone)]
-pub struct Game(pub(super) Line);
+pub struct Game {
+    pub(super) line: Line,
+    info: GameInfo,
+    /// The mover's seconds after each move. Empty, or one for each.
+    clocks: Vec<Option<f32>>,
+    tags: Vec<(String, String)>,
+}
 
 impl Default for Game {
     fn default() -> Self {
-        Self(Line::new(Default::default(), &[]))
+        Self::of(GameRecord::default(), vec![])
     }
 }
 
 impl Game {
+    pub(super) fn of(record: GameRecord, mut tags: Vec<(String, String)>) -> Self {
+        tags.retain(|tag| !DERIVED_TAGS.iter().any(|name| name.eq_ignore_ascii_case(&tag.0)));
+        let line = Line::new(record.start(), &record.moves);
+        Self { line, info: record.info, clocks: record.clocks, tags }
+    }
+
+    pub(super) fn record(&self) -> GameRecord {
+        let start = self.line.position_at(0);
+        let is_usual = notation::fen(start) == notation::fen(&Chess::default());
+        GameRecord {
+            info: GameInfo { result: self.outcome(), ..self.info.clone() },
+            setup: (!is_usual).then(|| start.clone().into()),
+            moves: self.line.moves().to_vec(),
+            clocks: self.clocks.clone(),
+        }
+    }
+
     /// A game that starts from a set-up position.
     pub fn from_fen(fen: &str) -> Result<Self, Error> {
-        Ok(Self(Line::new(notation::parse_fen(fen).map_err(Error)?, &[])))
+        let setup = notation::parse_fen(fen).or_kind(ErrorKind::InvalidInput)?;
+        Ok(Self::of(GameRecord { setup: Some(setup.into()), ..GameRecord::default() }, vec![]))
+    }
+
+    /// From the usual start, with moves as [`play`](Self::play) takes them.
+    pub fn from_moves(moves: &str) -> Result<Self, Error> {
+        let mut game = Self::default();
+        game.play(moves).map(|()| game)
+    }
+
+    /// The tags, the main line and the clocks of one game. [`Games`](crate::Games) reads several.
+    pub fn from_pgn(pgn: &str) -> Result<Self, Error> {
+        let (record, frame) = parse_only_game(pgn).or_kind(ErrorKind::InvalidInput)?;
+        Ok(Self::of(record, all_tags(&frame.text)))
     }
 
     /// Plays moves in SAN or long algebraic, with or without numbers. After an error, none is played.
@@ -28,18 +114,107 @@ impl Game {
     /// # Ok::<(), plywood::Error>(())
     /// ```
     pub fn play(&mut self, moves: &str) -> Result<(), Error> {
-        let moves = parse_moves(self.0.position(), moves).map_err(Error)?;
-        moves.into_iter().for_each(|played| self.0.play(played));
+        for played in parse_moves(self.line.position(), moves).or_kind(ErrorKind::InvalidInput)? {
+            self.line.play(played);
+            self.reopen();
+        }
         Ok(())
+    }
+
+    /// Plays one move, strictly as UCI writes it. The null move `0000` passes the turn, and the game
+    /// then starts anew from that position.
+    pub fn play_uci(&mut self, uci: &str) -> Result<(), Error> {
+        let position = self.line.position();
+        let illegal = || ErrorKind::InvalidInput.because(format_args!("{uci} is illegal"));
+        if uci == "0000" {
+            self.line = Line::new(position.clone().swap_turn().map_err(|_| illegal())?, &[]);
+        } else {
+            self.line.play(notation::parse_uci(position, uci).ok_or_else(illegal)?);
+        }
+        self.reopen();
+        Ok(())
+    }
+
+    /// Takes the last move back, if there is one.
+    pub fn undo(&mut self) -> Option<Move> {
+        let played = self.line.undo()?;
+        self.reopen();
+        Some(Move::new(self.line.position(), played))
+    }
+
+    /// Forgets how the game had ended.
+    fn reopen(&mut self) {
+        (self.info.result, self.info.termination) = (None, Termination::Unknown);
+        self.tags.retain(|tag| !FINAL_TAGS.iter().any(|name| name.eq_ignore_ascii_case(&tag.0)));
+        if !self.clocks.is_empty() {
+            self.clocks.resize(self.line.moves().len(), None);
+        }
+    }
+
+    /// Those played so far.
+    pub fn moves(&self) -> Vec<Move> {
+        let plies = self.line.moves().iter().enumerate();
+        plies.map(|(ply, &played)| Move::new(self.line.position_at(ply), played)).collect()
+    }
+
+    /// In the present position, by their from and to squares.
+    pub fn legal_moves(&self) -> Vec<Move> {
+        let position = self.line.position();
+        vocab::legal_moves(position).into_iter().map(|legal| Move::new(position, legal)).collect()
+    }
+
+    /// The side to move.
+    pub fn turn(&self) -> Side {
+        match self.line.position().turn() {
+            Color::White => Side::White,
+            Color::Black => Side::Black,
+        }
     }
 
     /// The present position.
     pub fn fen(&self) -> String {
-        notation::fen(self.0.position())
+        notation::fen(self.line.position())
     }
 
-    /// `1-0`, `1/2-1/2` or `0-1`, once the game is over or a draw can be claimed.
+    fn outcome(&self) -> Option<GameResult> {
+        // A game that is recorded as unfinished stays so, though a draw could be claimed.
+        let by_rule = || self.line.claimed_ending().filter(|_| self.tag("Termination").is_none());
+        self.info.result.or_else(|| by_rule().map(Ending::result))
+    }
+
+    /// `1-0`, `1/2-1/2` or `0-1`: as it was recorded, or once the game is over or a draw can be
+    /// claimed.
     pub fn result(&self) -> Option<&'static str> {
-        self.0.claimed_ending().map(|ending| ending.result().as_str())
+        self.outcome().map(GameResult::as_str)
+    }
+
+    /// The rule that ends the game here or lets a draw be claimed, such as `checkmate`.
+    pub fn ending(&self) -> Option<&'static str> {
+        self.line.claimed_ending().map(Ending::as_str)
+    }
+
+    /// The value of a PGN tag, such as `White`. For the result, see [`result`](Self::result).
+    pub fn tag(&self, name: &str) -> Option<&str> {
+        self.tags.iter().rfind(|tag| tag.0.eq_ignore_ascii_case(name)).map(|tag| &*tag.1)
+    }
+
+    /// What the game's tags tell a model. What they leave out is unknown.
+    pub fn condition(&self) -> Condition {
+        Condition::of_game(&self.info)
+    }
+
+    /// With its tags and clocks, and a blank line after it.
+    pub fn to_pgn(&self) -> String {
+        let mut tags: Vec<_> = self.tags.iter().map(|tag| (&*tag.0, tag.1.clone())).collect();
+        tags.extend(self.tag("Round").is_none().then(|| ("Round", "?".into())));
+        let clocks = self.clocks.iter().map(|clock| clock.map(clock_comment).unwrap_or_default());
+        write_game(&self.record(), "?", 1, &tags, &clocks.collect::<Vec<_>>())
+    }
+}
+
+impl fmt::Debug for Game {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plies = self.line.moves().len();
+        out.debug_struct("Game").field("fen", &self.fen()).field("plies", &plies).finish()
     }
 }

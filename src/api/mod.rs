@@ -1,34 +1,46 @@
 //! The library as other programs see it. No type of a dependency shows here, so that it can stay as it is.
 
+mod annotating;
+mod book;
+mod device;
+mod fitting;
 mod game;
+mod games;
 mod model;
 mod player;
+mod prediction;
+mod preparing;
+mod rating;
+mod sampling;
+mod scoring;
+mod search;
+mod training;
 
-use std::fmt;
+pub use annotating::{Annotated, Annotating, Annotations};
+pub use book::{Book, BookMove};
+pub use device::Device;
+pub use fitting::{Fitted, Fitting};
+pub use game::{Game, Move, Side};
+pub use games::{GameIter, Games};
+pub use model::{Entropy, Model};
+pub use player::{Considered, Decision, Player};
+pub use prediction::{Candidate, Cursor, Prediction, Wdl};
+pub use preparing::Preparing;
+pub use rating::{Rating, Ratings};
+pub use sampling::Sampling;
+pub use scoring::{Scores, Scoring};
+pub use search::{Analysis, Limits, Score, Search, Variation};
+pub use training::Training;
 
-pub use game::Game;
-pub use model::{Candidate, Entropy, Model};
-pub use player::Player;
-
-/// What went wrong, as a message for people.
-pub struct Error(anyhow::Error);
-
-impl fmt::Display for Error {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{:#}", self.0)
-    }
-}
-
-impl fmt::Debug for Error {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, out)
-    }
-}
-
-impl std::error::Error for Error {}
-
-fn check_rating(rating: u16, allowed: std::ops::RangeInclusive<u16>) -> Result<u16, Error> {
-    let (low, high) = (allowed.start(), allowed.end());
-    let refusal = || Error(anyhow::anyhow!("the rating {rating} is not from {low} to {high}"));
-    allowed.contains(&rating).then_some(rating).ok_or_else(refusal)
-}
+// Plain values that the parts below define. Whatever is `pub` on them is promised too.
+pub use crate::base::{Error, ErrorKind, Monitor, Progress, Step};
+pub use crate::book::Policy;
+pub use crate::chess::{Tier, Tiers, TimeControl};
+pub use crate::data::{Keep, Prepared, ShardCounts, Tally};
+pub use crate::measure::{Comparison, Figures, Report, ScoredPly, Slice, Unmasked};
+pub use crate::model::ops::Precision;
+pub use crate::model::{Condition, Conditioning, FittedPlayer};
+pub use crate::player::Style;
+pub use crate::review::{Accuracy, Annotation, Estimate, Likelier, MoveNote, RatedPlayer, Verdict};
+pub use crate::sample::Temperatures;
+pub use crate::train::{FitReport, Trained};

@@ -1,26 +1,39 @@
+//! A model, and what can be asked of it directly.
+
+use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use serde::Serialize;
+use anyhow::Context;
+use rayon::prelude::*;
 
-use super::{Error, Game, check_rating};
-use crate::chess::{GameInfo, Line, RATINGS, TimeControl, notation};
-use crate::data::{GameReader, Source};
-use crate::measure::{Scorer, Totals};
-use crate::model::{self, Condition, Distribution, Predictor};
+use super::{
+    Candidate, Condition, Cursor, Device, Error, ErrorKind, FittedPlayer, Game, Games, Monitor,
+    Prediction, Progress, ScoredPly, Scores, Scoring,
+};
+use crate::base::{OrKind, require};
+use crate::measure::{Scorer, scored_plies};
+use crate::model::{LoadedModel, model_folder};
 
-/// A model of how people play. It runs on the CPU, and threads can share it.
-pub struct Model(model::LoadedModel);
-
-/// A legal move, and how likely a person is to play it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Candidate {
-    /// As in `g1f3`.
-    pub uci: String,
-    /// As in `Nf3`.
-    pub san: String,
-    /// From 0 to 1.
-    pub probability: f32,
+/// A model of how people play. Clones share its weights, and so do threads and players.
+///
+/// On the CPU, a prediction has the same bits on every machine.
+///
+/// ```
+/// use plywood::{Condition, Game, Model};
+///
+/// let (model, game) = (Model::built_in()?, Game::from_moves("e4 e5")?);
+/// let prediction = model.predict_with(&game, Condition::new().rating(1500))?;
+/// assert_eq!(prediction.moves[0].san, "Nf3");
+/// assert!(prediction.outcome.unwrap().win > 0.4);
+/// # Ok::<(), plywood::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Model {
+    pub(crate) loaded: Arc<LoadedModel>,
+    pub(super) folder: Option<Arc<Path>>,
 }
 
 /// How well a model predicts some games.
@@ -39,55 +52,100 @@ pub struct Entropy {
     pub top1: f64,
 }
 
-impl Candidate {
-    /// Likeliest first.
-    pub(crate) fn all(line: &Line, prediction: &Distribution) -> Vec<Self> {
-        let candidate = |(&legal, &probability)| Self {
-            uci: notation::uci(legal),
-            san: notation::san(line.position(), legal),
-            probability,
-        };
-        let mut moves: Vec<_> =
-            prediction.moves.iter().zip(&prediction.probabilities).map(candidate).collect();
-        moves.sort_by(|a, b| b.probability.total_cmp(&a.probability));
-        moves
-    }
-}
-
 impl Model {
+    fn load(folder: Option<&Path>) -> Result<Self, Error> {
+        let loaded = LoadedModel::open(folder).or_kind(ErrorKind::InvalidData)?.into();
+        Ok(Self { loaded, folder: model_folder(folder).map(Into::into) })
+    }
+
     /// The model that the commands use without `--model`.
     pub fn built_in() -> Result<Self, Error> {
-        model::LoadedModel::open(None).map(Self).map_err(Error)
+        Self::load(None)
     }
 
-    /// A folder that `plywood train` or `plywood fit` wrote.
+    /// A folder that training or fitting wrote. `built-in` names the built-in model.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        model::LoadedModel::open(Some(folder.as_ref())).map(Self).map_err(Error)
+        Self::load(Some(folder.as_ref()))
     }
 
-    /// Every legal move, likeliest first, between two players of this Lichess rating at 600+0.
-    /// Without a rating, the model is told nothing.
+    /// The same model on another device. Only the CPU's own ops are cached and exact.
+    pub fn on(&self, device: &Device) -> Result<Self, Error> {
+        let loaded = self.loaded.moved_to(&device.open(0)?).or_kind(ErrorKind::Other)?;
+        Ok(Self { loaded: loaded.into(), folder: self.folder.clone() })
+    }
+
+    /// Whom it was fitted to, if anyone.
+    pub fn fitted_player(&self) -> Option<&FittedPlayer> {
+        self.loaded.config.player.as_ref()
+    }
+
+    /// Every legal move, likeliest first, between two players of this Lichess rating. Short for
+    /// [`predict_with`](Self::predict_with) and [`Condition::rating`].
     pub fn predict(&self, game: &Game, rating: Option<u16>) -> Result<Vec<Candidate>, Error> {
-        let rating = rating.map(|rating| check_rating(rating, RATINGS)).transpose()?;
-        let mut info =
-            GameInfo { time_control: rating.and(Some(TimeControl::RAPID)), ..GameInfo::default() };
-        info.players.iter_mut().for_each(|player| player.rating = rating);
-        let condition = Condition::of_game(&info, &self.0.config.tiers);
-        let mut predictor = Predictor::new(&self.0, Some(condition));
-        Ok(Candidate::all(&game.0, predictor.predict(&game.0).map_err(Error)?))
+        Ok(self.predict_with(game, Condition::new().rating(rating))?.moves)
     }
 
-    /// Scores whatever `plywood entropy` takes as games, by their own ratings, on all cores.
+    /// The moves and the chances of each result. It reads the whole game, so use a
+    /// [`cursor`](Self::cursor) to follow one.
+    pub fn predict_with(&self, game: &Game, condition: Condition) -> Result<Prediction, Error> {
+        self.cursor(condition)?.predict(game)
+    }
+
+    /// For many predictions along one game.
+    pub fn cursor(&self, condition: Condition) -> Result<Cursor, Error> {
+        let mut cursor = Cursor::new(self);
+        cursor.set_condition(condition).map(|()| cursor)
+    }
+
+    /// A prediction for each game, in order, on all cores. Neighbours that share their first moves
+    /// share the work. An error names the index of its game.
+    ///
+    /// ```
+    /// use plywood::{Condition, Game, Model, Monitor};
+    ///
+    /// let game = Game::from_moves("d4")?;
+    /// let positions = [800, 1600, 2400].map(|rating| (&game, Condition::new().rating(rating)));
+    /// let predictions = Model::built_in()?.predict_many(positions, &Monitor::new())?;
+    /// assert_eq!([0, 2].map(|index| &*predictions[index].moves[0].san), ["d5", "Nf6"]);
+    /// # Ok::<(), plywood::Error>(())
+    /// ```
+    pub fn predict_many<'a>(
+        &self,
+        games: impl IntoIterator<Item = (&'a Game, Condition)>,
+        monitor: &Monitor,
+    ) -> Result<Vec<Prediction>, Error> {
+        let (games, done) = (games.into_iter().collect::<Vec<_>>(), AtomicU64::new(0));
+        let predict =
+            |cursor: &mut Cursor, (index, (game, condition)): (usize, (&Game, Condition))| {
+                monitor.check()?;
+                let prediction =
+                    cursor.set_condition(condition).and_then(|()| cursor.predict(game));
+                monitor.report(Progress::Done(done.fetch_add(1, Relaxed) + 1));
+                prediction.with_context(|| format!("at index {index}")).or_kind(ErrorKind::Other)
+            };
+        games.into_par_iter().enumerate().map_init(|| Cursor::new(self), predict).collect()
+    }
+
+    /// What it makes of each move of a game, told what the game's own tags say.
+    ///
+    /// ```
+    /// let game = plywood::Game::from_moves("e4 e5 Ke2")?;
+    /// let plies = plywood::Model::built_in()?.score(&game)?;
+    /// assert!(plies[0].bits < 2.0 && plies[2].bits > 6.0);
+    /// # Ok::<(), plywood::Error>(())
+    /// ```
+    pub fn score(&self, game: &Game) -> Result<Vec<ScoredPly>, Error> {
+        let record = game.record();
+        let score = Scorer::of_every_move(&self.loaded).score(&record).or_kind(ErrorKind::Other)?;
+        Ok(scored_plies(1, &record, &score, None))
+    }
+
+    /// Scores whatever [`Games::open`] takes, by the games' own ratings, on all cores. [`Scoring`]
+    /// has options and more figures.
     pub fn entropy(&self, games: impl AsRef<Path>) -> Result<Entropy, Error> {
-        let sources = Source::find(&[games.as_ref().into()]).map_err(Error)?;
-        let (scorer, mut totals) = (Scorer::of_every_move(&self.0), Totals::default());
-        let tally = GameReader::new(sources)
-            .read(|batch| scorer.score_all(&batch).map(|scores| totals.add(&scores)))
-            .map_err(Error)?;
-        if totals.games() == 0 {
-            return Err(Error(tally.nothing_left("")));
-        }
-        let (figures, games) = (totals.figures(), totals.games() as u64);
+        let Scores { report, tally, .. } =
+            Scoring::new(self).run(&Games::open(games)?, &Monitor::new())?;
+        let (figures, games) = (report.overall, report.games as u64);
         Ok(Entropy {
             games,
             skipped: tally.read - games,
@@ -95,5 +153,39 @@ impl Model {
             bits_per_ply: figures.bits_per_ply,
             top1: figures.top1,
         })
+    }
+
+    /// The ids of words, by the model's tokenizer. A word is a move in long algebraic, a result, or
+    /// one of the prefixes `A`, `B` and `?`.
+    ///
+    /// ```
+    /// let model = plywood::Model::built_in()?;
+    /// let ids = model.encode("A e2e4 e7e5 1-0")?;
+    /// assert_eq!((ids.len(), model.decode(&ids)?), (4, "A e2e4 e7e5 1-0".into()));
+    /// # Ok::<(), plywood::Error>(())
+    /// ```
+    pub fn encode(&self, words: &str) -> Result<Vec<u32>, Error> {
+        let tokenizer = self.loaded.tokenizer().or_kind(ErrorKind::Other)?;
+        for word in words.split_whitespace() {
+            require!(tokenizer.token_to_id(word).is_some(), InvalidInput, "{word:?} is no token");
+        }
+        let encoded =
+            tokenizer.encode(words, false).map_err(|cause| ErrorKind::Other.because(cause))?;
+        Ok(encoded.get_ids().into())
+    }
+
+    /// The words of ids, with spaces between them.
+    pub fn decode(&self, ids: &[u32]) -> Result<String, Error> {
+        let tokenizer = self.loaded.tokenizer().or_kind(ErrorKind::Other)?;
+        for &id in ids {
+            require!(tokenizer.id_to_token(id).is_some(), InvalidInput, "no token has the id {id}");
+        }
+        tokenizer.decode(ids, false).map_err(|cause| ErrorKind::Other.because(cause))
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Model").field("folder", &self.folder).finish_non_exhaustive()
     }
 }

@@ -10,6 +10,7 @@ use shakmaty::{ByColor, Color};
 use super::contestant::{Contestant, Forfeit};
 use super::game::{self, End};
 use super::{Entrant, Pace, Played, Rules, Sprt, Standing};
+use crate::base::Monitor;
 use crate::chess::{GameInfo, GameRecord, Line, Participant};
 use crate::data::pgn::write_game;
 
@@ -41,14 +42,14 @@ impl Match {
         })
     }
 
-    /// `finish` hears of each game, by its number from zero. `stop` calls the match off.
+    /// `finish` hears of each game, by its number from zero. `monitor` calls the match off.
     pub fn run(
         &self,
-        stop: &AtomicBool,
+        monitor: &Monitor,
         mut finish: impl FnMut(usize, &Played, &Standing) -> Result<()>,
     ) -> Result<Standing> {
         let (next, is_over) = (AtomicUsize::new(0), AtomicBool::new(false));
-        let is_called_off = || stop.load(Relaxed) || is_over.load(Relaxed);
+        let is_called_off = || monitor.is_cancelled() || is_over.load(Relaxed);
         let (sender, finished) = mpsc::channel();
         std::thread::scope(|scope| {
             for sender in vec![sender; self.boards.min(self.games)] {

@@ -79,6 +79,32 @@ pub fn is_same(one: &Path, other: &Path) -> bool {
     resolved(one).is_some_and(|one| Some(one) == resolved(other))
 }
 
+/// Refuses, before any work is done, a file that must not or cannot be written.
+pub fn check_output<'a>(
+    path: &Path,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+    overwrite: bool,
+) -> Result<()> {
+    let inputs = expand(&inputs.into_iter().cloned().collect::<Vec<_>>());
+    let is_input = inputs.iter().any(|input| is_same(input, path));
+    require!(!is_input, InvalidInput, "{}: the output would replace an input", path.display());
+    require!(!path.is_dir(), InvalidInput, "{} is a folder; name a file", path.display());
+    // Renaming would put a plain file in place of a device or a pipe.
+    require!(
+        path.is_file() || !path.exists(),
+        InvalidInput,
+        "{} is not a plain file",
+        path.display()
+    );
+    require!(
+        overwrite || !path.exists(),
+        AlreadyExists,
+        "{} exists; --overwrite replaces it",
+        path.display()
+    );
+    temporary_in(folder_of(path)).map(drop)
+}
+
 /// Expands `*` and `?` where the shell has not, as on Windows. Any other path stays as it is.
 pub fn expand(paths: &[PathBuf]) -> Vec<PathBuf> {
     let options = glob::MatchOptions {

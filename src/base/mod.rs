@@ -2,7 +2,9 @@
 
 mod error;
 pub mod files;
+mod monitor;
 pub mod random;
 
 pub use error::{Error, ErrorKind};
 pub(crate) use error::{OrKind, require};
+pub use monitor::{Monitor, NAP, Progress, Step};

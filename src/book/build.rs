@@ -13,6 +13,7 @@ use super::entry::{Entry, squeezed};
 use super::key::{child_hash, hash, key};
 use super::sorter::{Sighting, Sorter};
 use super::{BookFile, clustered, walk};
+use crate::base::Progress;
 use crate::chess::GameRecord;
 use crate::data::{GameReader, Reason, Tally};
 
@@ -77,13 +78,7 @@ fn takes_share(game: &GameRecord, shares: &mut HashMap<String, u32>, most: u32) 
     has_room
 }
 
-/// `progress` is told the games kept so far.
-pub fn build(
-    games: &GameReader,
-    options: BuildOptions,
-    out: &Path,
-    progress: impl Fn(u64),
-) -> Result<Built> {
+pub fn build(games: &GameReader, options: BuildOptions, out: &Path) -> Result<Built> {
     let player = games.filter.player.as_deref();
     let side_in = |game: &GameRecord| player.map_or(options.colour, |name| game.info.side_of(name));
     let mut sorter = Sorter::new(options.memory, out)?;
@@ -104,7 +99,7 @@ pub fn build(
             false
         });
         kept += batch.len() as u64;
-        progress(kept);
+        games.monitor.report(Progress::Done(kept));
         let of_game = |game: GameRecord| sightings(&game, side_in(&game), options.plies.into());
         let all: Vec<_> = batch.into_par_iter().map(of_game).collect();
         all.iter().try_for_each(|sightings| sorter.add(sightings))

@@ -3,14 +3,13 @@
 use std::array::from_fn;
 use std::ops::Deref;
 
-use serde::Serialize;
 use shakmaty::Move;
 
 /// A book's file, mapped or built in.
 pub type Bytes = Box<dyn Deref<Target = [u8]> + Send + Sync>;
 
 /// For the side that made the move. `games` includes those without a result.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Counts {
     pub games: u32,
     pub wins: u32,

@@ -1,5 +1,7 @@
 //! What a book and its overlay offer in a position, and with what chances.
 
+use std::sync::Arc;
+
 use shakmaty::{Chess, Move, Position};
 
 use super::overlay::Mark;
@@ -10,18 +12,20 @@ use crate::chess::after;
 /// lucky game does not outrank a main line.
 const CAUTION: f64 = 1.5;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+/// How one of a book's moves is chosen.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Policy {
-    /// In proportion to the games
+    /// In proportion to the games.
     #[default]
     Frequency,
-    /// The move with the best score
+    /// The move with the best score.
     Score,
-    /// The move that wins most often
+    /// The move that wins most often.
     Win,
-    /// The move that draws most often
+    /// The move that draws most often.
     Draw,
-    /// Every move alike
+    /// Every move alike.
     Uniform,
 }
 
@@ -68,7 +72,7 @@ impl Policy {
     }
 
     /// Of each offer being played. They sum to one, or are all zero.
-    pub fn chances(self, offers: &[Offer]) -> Vec<f64> {
+    pub(crate) fn chances(self, offers: &[Offer]) -> Vec<f64> {
         let share = |offer: &Offer| if let Mark::Share(share) = offer.mark { share } else { 0.0 };
         // What the exact shares leave goes to the moves marked `!`, or else to the unmarked ones.
         let heir = if offers.iter().any(|it| it.mark == Mark::Always) {
@@ -93,12 +97,17 @@ impl Policy {
     }
 }
 
+#[derive(Clone)]
 pub struct Repertoire {
-    pub book: BookFile,
-    pub overlay: Overlay,
+    pub book: Arc<BookFile>,
+    pub overlay: Arc<Overlay>,
 }
 
 impl Repertoire {
+    pub fn new(book: BookFile, overlay: Overlay) -> Self {
+        Self { book: book.into(), overlay: overlay.into() }
+    }
+
     /// Heaviest first.
     pub fn offers(&self, position: &Chess, with_transpositions: bool) -> Vec<Offer> {
         let plain = |played, counts, weight| Offer {

@@ -63,7 +63,7 @@ proptest! {
     #[test]
     fn no_overlay_causes_a_panic(pgn in "((1\\. e4|d4|e5|Nf3|[(){}!?*é]|\\$[0-9]|\\{[0-9]{1,3}%\\}|\\[A \"\"\\])[ \n]){0,20}") {
         if let Ok(overlay) = overlay(&pgn) {
-            let offers = Repertoire { book: BookFile::open(None).unwrap(), overlay }.offers(&Chess::default(), true);
+            let offers = Repertoire::new(BookFile::open(None).unwrap(), overlay).offers(&Chess::default(), true);
             prop_assert!((Policy::Frequency.chances(&offers).iter().sum::<f64>() - 1.0).abs() < 1e-9);
         }
     }
@@ -77,7 +77,7 @@ fn a_book_holds_what_plain_counting_gives_whatever_the_memory() {
         let options =
             BuildOptions { plies: 200, min_count: 1, colour: None, games_per_player: None, memory };
         let path = folder.path().join(memory.to_string());
-        build(&games, options, &path, |_| ()).unwrap();
+        build(&games, options, &path).unwrap();
         fs::read(path).unwrap()
     });
     assert!(small == large);
@@ -123,8 +123,7 @@ fn billions_of_games_are_counted_and_scaled_for_polyglot() {
     for (path, weights) in
         [(twice, [2_000_000_000, 1_000_000_000, 2]), (exported, [65535, 32768, 1])]
     {
-        let repertoire =
-            Repertoire { book: BookFile::open(Some(&path)).unwrap(), overlay: Overlay::default() };
+        let repertoire = Repertoire::new(BookFile::open(Some(&path)).unwrap(), Overlay::default());
         let offers = repertoire.offers(&start, false);
         assert_eq!(offers.iter().map(|offer| offer.weight).collect::<Vec<_>>(), weights);
     }
@@ -141,7 +140,7 @@ fn policies_and_overlays_set_the_chances() {
         ("f3 1-0", 1),
     ];
     let pgn = games.map(|(game, count)| format!("1. {game}\n").repeat(count)).concat();
-    let mut repertoire = Repertoire { book: book_of(&pgn, None), overlay: Overlay::default() };
+    let mut repertoire = Repertoire::new(book_of(&pgn, None), Overlay::default());
     for (policy, expected) in [
         (Policy::Frequency, "c4 20, d4 30, e4 48, f3 2"),
         (Policy::Uniform, "c4 25, d4 25, e4 25, f3 25"),
@@ -162,7 +161,7 @@ fn policies_and_overlays_set_the_chances() {
         ("1. Nf3 d5 2. d4 (2. g3 c5! (2... e5?)) 2... e6!", "Nf3 d5 g3", "c5 100"),
         ("1. f3 e5 2. g4 Qh4#!", "f3 e5", ""),
     ] {
-        repertoire.overlay = overlay(pgn).unwrap();
+        repertoire.overlay = overlay(pgn).unwrap().into();
         assert_eq!(chances(&repertoire, moves, Policy::Frequency), expected, "{pgn}");
     }
     for (pgn, cause) in [
@@ -185,7 +184,7 @@ fn one_sides_book_offers_only_its_moves_and_can_still_be_walked() {
     let exported = export(&book, file.path()).unwrap();
     assert_eq!((exported.entries, exported.unreachable), (2, 0));
     assert_eq!(walk::import(&BookFile::open(Some(file.path())).unwrap()).1, 0);
-    let repertoire = Repertoire { book, overlay: Overlay::default() };
+    let repertoire = Repertoire::new(book, Overlay::default());
     let offered = ["", "e4", "e4 c5"].map(|moves| chances(&repertoire, moves, Policy::Frequency));
     assert_eq!(offered, ["", "c5 100", ""]);
 }

@@ -57,6 +57,13 @@ impl Line {
         self.moves.push(played);
     }
 
+    pub fn undo(&mut self) -> Option<Move> {
+        let played = self.moves.pop()?;
+        self.positions.pop();
+        self.hashes.pop();
+        Some(played)
+    }
+
     /// The position if `played` had been the move at `ply`.
     pub fn after(&self, ply: usize, played: Move) -> Chess {
         after(&self.positions[ply], played)

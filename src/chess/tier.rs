@@ -5,24 +5,40 @@ use shakmaty::ByColor;
 
 use super::{GameInfo, TimeControl};
 
+/// How strong and how slow a game is, by the thresholds of [`Tiers`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Tier {
+    /// Both players are strong, and the game is slow.
     A,
+    /// Both are fair and it is slow, or both are strong and it is fast.
     B,
 }
 
 /// The thresholds of the tiers. A game's length plays no part, since that would tell the future.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Tiers {
+    /// Both players need it for a slow game to be tier B. 1510 by default.
     pub min_rating: u16,
+    /// With both at it, a slow game is tier A and a fast one tier B. 2000 by default.
     pub strong_rating: u16,
+    /// A game is slow from this base time plus 40 increments. 300 by default.
     pub min_seconds: u32,
 }
 
-impl Tiers {
-    pub const REFERENCE: Self = Self { min_rating: 1510, strong_rating: 2000, min_seconds: 300 };
+impl Default for Tiers {
+    fn default() -> Self {
+        Self::REFERENCE
+    }
+}
 
-    pub fn classify(
+impl Tiers {
+    pub(crate) const REFERENCE: Self =
+        Self { min_rating: 1510, strong_rating: 2000, min_seconds: 300 };
+
+    /// Stored archives depend on this rule.
+    pub(crate) fn classify(
         &self,
         ratings: ByColor<Option<u16>>,
         time: Option<TimeControl>,
@@ -37,7 +53,7 @@ impl Tiers {
         }
     }
 
-    pub fn of(&self, info: &GameInfo) -> Option<Tier> {
+    pub(crate) fn of(&self, info: &GameInfo) -> Option<Tier> {
         self.classify(info.ratings(), info.time_control)
     }
 }

@@ -5,16 +5,21 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-/// Seconds. A game without a clock has an infinite base.
+use crate::base::{Error, ErrorKind};
+
+/// A time control, parsed from PGN's text: `"180+2".parse()`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
+#[non_exhaustive]
 pub struct TimeControl {
+    /// Seconds for the game. Infinite without a clock.
     pub base: f32,
+    /// Seconds for each move.
     pub increment: f32,
 }
 
 impl TimeControl {
-    pub const RAPID: Self = Self { base: 600.0, increment: 0.0 };
+    pub(crate) const RAPID: Self = Self { base: 600.0, increment: 0.0 };
 
     /// The time that a player has for a game of 40 moves.
     pub fn seconds(self) -> f32 {
@@ -23,10 +28,10 @@ impl TimeControl {
 }
 
 impl FromStr for TimeControl {
-    type Err = String;
+    type Err = Error;
 
     /// Of several periods (`40/7200:3600`), the first stands for the game.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Error> {
         if text.trim() == "-" {
             return Ok(Self { base: f32::INFINITY, increment: 0.0 });
         }
@@ -36,7 +41,9 @@ impl FromStr for TimeControl {
         let seconds = |part: &str| {
             let number = part.trim().parse::<f32>().ok();
             number.filter(|value| (0.0..1e9).contains(value)).ok_or_else(|| {
-                format!("{text:?} is not a time control; write seconds, as in 600 or 180+2")
+                ErrorKind::InvalidInput.because(format_args!(
+                    "{text:?} is not a time control; write seconds, as in 600 or 180+2"
+                ))
             })
         };
         Ok(Self { base: seconds(base)?, increment: seconds(increment)? })
@@ -53,9 +60,9 @@ impl fmt::Display for TimeControl {
 }
 
 impl TryFrom<String> for TimeControl {
-    type Error = String;
+    type Error = Error;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, Error> {
         text.parse()
     }
 }

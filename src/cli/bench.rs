@@ -7,14 +7,16 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::bench_training::{Gpu, Train, Workload};
-use super::options::{ModelFlag, SearcherFlags};
+use super::options::ModelFlag;
 use super::output::Format;
+use super::searcher::SearcherFlags;
 use crate::book::BookFile;
-use crate::chess::Line;
+use crate::chess::{Line, notation};
 use crate::data::{Epd, GameReader};
 use crate::kernels::instructions;
-use crate::model::{Condition, Predictor};
+use crate::model::Predictor;
 use crate::search::{Limits, Request, Settings, Technique};
+use crate::{Condition, Game};
 
 const PREDICTED_GAMES: u64 = 50;
 const PROBED_PLIES: usize = 30;
@@ -37,6 +39,9 @@ pub enum Args {
 
 #[derive(clap::Args)]
 pub struct Predict {
+    /// Go through the public library, which also reads each move and writes all the legal ones
+    #[arg(long)]
+    library: bool,
     #[command(flatten)]
     model: ModelFlag,
     #[command(flatten)]
@@ -88,11 +93,20 @@ impl Predict {
         let model = self.model.open()?;
         let began = Instant::now();
         for game in &games {
-            let mut predictor = Predictor::new(&model, Some(Condition::default()));
-            let mut line = Line::new(game.start(), &[]);
-            for &played in &game.moves {
-                predictor.predict(&line)?;
-                line.play(played);
+            if self.library {
+                let (mut cursor, mut so_far) =
+                    (model.cursor(Condition::unknown())?, Game::default());
+                for &played in &game.moves {
+                    std::hint::black_box(cursor.predict(&so_far)?);
+                    so_far.play(&notation::uci(played))?;
+                }
+            } else {
+                let mut predictor = Predictor::new(&*model.loaded, Some(Condition::unknown()));
+                let mut line = Line::new(game.start(), &[]);
+                for &played in &game.moves {
+                    predictor.predict(&line)?;
+                    line.play(played);
+                }
             }
         }
         let plies: usize = games.iter().map(|game| game.moves.len()).sum();

@@ -8,12 +8,12 @@ use serde_json::json;
 use super::compute::ComputeFlags;
 use super::options::positive;
 use super::output::{self, Format};
-use super::train::follow;
+use super::train::follower;
 use crate::base::files;
 use crate::data::{GameReader, PrepareOptions, prepare};
 use crate::kernels::instructions;
 use crate::train::{
-    Agreement, Budget, OptimizerKind, ProcessGroup, Recipe, Run, Start, Throughput, agreement,
+    Agreement, Budget, OptimizerKind, ProcessGroup, Recipe, Run, Start, Trained, agreement,
     packed_plies_per_second, plies_per_second,
 };
 
@@ -46,7 +46,7 @@ impl Train {
         }
         print_speed(
             &self.format,
-            plies_per_second(&recipe, &self.compute.open(0)?, self.steps.into())?,
+            plies_per_second(&recipe, &self.compute.device().open(0)?, self.steps.into())?,
         )
     }
 }
@@ -78,7 +78,7 @@ impl Workload {
             return Ok(files::expand(&self.data));
         }
         let options = PrepareOptions { validation: 0.0, min_clock: 0.0, shard_bytes: usize::MAX };
-        prepare(&GameReader::example(), &options, scratch, drop)?;
+        prepare(&GameReader::example(), &options, scratch)?;
         Ok(vec![scratch.into()])
     }
 
@@ -111,7 +111,7 @@ fn describe(agreement: &Agreement) -> String {
 impl Gpu {
     pub fn run(self) -> Result<()> {
         let device = self.compute.device.or(Some("cuda".into()));
-        let compute = ComputeFlags { device, plain: true, ..self.compute }.open(0)?;
+        let compute = ComputeFlags { device, plain: true, ..self.compute }.device().open(0)?;
         let (mut recipe, scratch) = (Recipe::open(&self.workload.config)?, tempfile::tempdir()?);
         let data = self.workload.data(scratch.path())?;
         let agreements = agreement(&recipe, &compute.device, self.compute.precision)?;
@@ -127,8 +127,8 @@ impl Gpu {
             stop_at: None,
             compute,
         };
-        let Throughput { plies_per_second, data_wait } =
-            follow(&run, &ProcessGroup::alone())?.0.pace;
+        let Trained { plies_per_second, data_wait, .. } =
+            run.train(&ProcessGroup::alone(), &follower()?)?;
         let figures = json!({ "gradients": agreements, "plies_per_second": plies_per_second, "data_wait": data_wait });
         self.workload.format.print(&figures, || {
             format!(

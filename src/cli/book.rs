@@ -3,16 +3,22 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde::Serialize;
 use serde_json::json;
-use shakmaty::san::SanPlus;
 
 use super::filter::FilterFlags;
-use super::options::{GamesFlags, PositionFlags, check_output};
+use super::options::{GamesFlags, PositionFlags, one_of};
 use super::output::{self, Format};
-use crate::base::files;
-use crate::book::{self, BookFile, BuildOptions, Counts, Offer, Overlay, Policy, Repertoire};
-use crate::chess::notation;
+use crate::base::files::{self, check_output};
+use crate::book::{self, BookFile, BuildOptions};
+use crate::{Book, BookMove, Keep, Policy};
+
+const POLICIES: &[(&str, Policy, &str)] = &[
+    ("frequency", Policy::Frequency, "In proportion to the games"),
+    ("score", Policy::Score, "The move with the best score"),
+    ("win", Policy::Win, "The move that wins most often"),
+    ("draw", Policy::Draw, "The move that draws most often"),
+    ("uniform", Policy::Uniform, "Every move alike"),
+];
 
 #[derive(clap::Subcommand)]
 pub enum Args {
@@ -75,7 +81,7 @@ pub struct Show {
     #[command(flatten)]
     position: PositionFlags,
     /// How a move is chosen, for the column of chances
-    #[arg(long, default_value = "frequency")]
+    #[arg(long, default_value = "frequency", value_parser = one_of(POLICIES))]
     policy: Policy,
     /// Out of the book, show the moves that lead back in
     #[arg(long)]
@@ -89,10 +95,12 @@ impl Args {
         match self {
             Self::Build { games, out, options, filter } => {
                 check_output(&out.path, &games.paths, out.overwrite)?;
-                let bar = output::progress("{spinner} {human_pos} games kept, {elapsed}")?;
-                let games = games.open(filter.on_request())?;
-                let built = book::build(&games, options, &out.path, |kept| bar.set_position(kept))?;
-                bar.finish_and_clear();
+                let games = filter.apply(games.open()?, Keep::All);
+                let built = book::build(
+                    &games.reader(&output::monitor("games kept")?),
+                    options,
+                    &out.path,
+                )?;
                 output::warn_of_skips(&built.tally);
                 out.format.print(&built, || {
                     let (entries, kept, read) = (built.entries, built.kept, built.tally.read);
@@ -128,53 +136,23 @@ impl Args {
     }
 }
 
-#[derive(Serialize)]
-struct Row {
-    uci: String,
-    san: String,
-    #[serde(flatten)]
-    counts: Counts,
-    weight: u32,
-    score: Option<f64>,
-    chance: f64,
-    transposition: bool,
-}
-
 impl Show {
     fn run(self) -> Result<()> {
-        let overlay = self.overlay.as_deref().map(Overlay::open).transpose()?.unwrap_or_default();
-        let repertoire = Repertoire { book: BookFile::open(self.book.as_deref())?, overlay };
-        let line = self.position.line()?;
-        let offers = repertoire.offers(line.position(), self.transpositions);
-        let row = |(offer, chance): (&Offer, f64)| Row {
-            uci: notation::uci(offer.played),
-            san: SanPlus::from_move(line.position().clone(), offer.played).to_string(),
-            counts: offer.counts,
-            weight: offer.weight,
-            score: offer.counts.score(),
-            chance,
-            transposition: offer.is_transposition,
-        };
-        let rows: Vec<_> = offers.iter().zip(self.policy.chances(&offers)).map(row).collect();
+        let mut book = self.book.map_or_else(Book::built_in, Book::open)?;
+        book.set_overlay(self.overlay.as_deref())?;
+        book.set_policy(self.policy);
+        book.set_transpositions(self.transpositions);
+        let rows = book.moves(&self.position.game()?);
         self.format.print(&json!({ "moves": rows }), || table(&rows))
     }
 }
 
-fn table(rows: &[Row]) -> String {
+fn table(rows: &[BookMove]) -> String {
     if rows.is_empty() {
         return "the book has no move in this position".into();
     }
     let mut text = "move        weight      wins     draws    losses   score  chance".to_owned();
-    for Row {
-        san,
-        counts: Counts { wins, draws, losses, .. },
-        weight,
-        score,
-        chance,
-        transposition,
-        ..
-    } in rows
-    {
+    for BookMove { san, wins, draws, losses, weight, score, chance, transposition, .. } in rows {
         let score = score.map_or("-".into(), |score| format!("{:.1}%", 100.0 * score));
         let (chance, note) = (100.0 * chance, if *transposition { "  transposes" } else { "" });
         text += &format!(

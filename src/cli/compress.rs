@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::options::check_output;
 use super::output::{self, Format};
 use crate::base::files;
 use crate::codec::{Sizes, compress, decompress};
@@ -20,7 +19,7 @@ pub struct Args {
     /// A file, or - for standard output
     #[arg(value_name = "OUT")]
     out: PathBuf,
-    /// A model folder, which is needed again to decompress [default: a small one that never changes]
+    /// A model folder, which is needed again to decompress [default: built-in, which here is a small one that never changes]
     #[arg(long, value_name = "DIR")]
     model: Option<PathBuf>,
     /// Replace OUT
@@ -67,7 +66,7 @@ impl Args {
                 work(&mut input, &mut io::stdout().lock(), &progress).with_context(name)?;
             return Ok(io::stdout().flush().map(|()| outcome)?);
         }
-        check_output(&self.out, [&self.input], self.overwrite)?;
+        files::check_output(&self.out, [&self.input], self.overwrite)?;
         let mut file = Named(&self.out, files::temporary_in(files::folder_of(&self.out))?);
         let outcome = work(&mut input, &mut file, &progress).with_context(name)?;
         files::publish(file.1, &self.out).map(|()| outcome)

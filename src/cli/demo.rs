@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use super::{entropy, output, prepare, sample, train};
-use crate::data::{GameReader, Source};
+use crate::Games;
 
 #[derive(Parser)]
 pub struct Args {
@@ -37,13 +37,13 @@ impl Args {
         let seed = self.seed.to_string();
         let prepare = announce::<prepare::Args>(&[
             "prepare",
-            &Source::EXAMPLE.name(),
+            "datasets/example.pgn",
             "--out",
             &data,
             "--validation",
             "0.1",
         ])?;
-        prepare.run_on(&GameReader { filter: prepare.filter(), ..GameReader::example() })?;
+        prepare.run_on(Games::example())?;
         announce::<train::Args>(&[
             "train", "tiny", "--data", &data, "--out", &model, "--seed", &seed,
         ])?

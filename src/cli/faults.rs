@@ -5,7 +5,6 @@ use rayon::prelude::*;
 
 use super::options::GamesFlags;
 use super::output::{self, Format};
-use crate::data::Filter;
 use crate::measure::Faults;
 
 #[derive(clap::Parser)]
@@ -19,7 +18,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let mut total = Faults::default();
-        let tally = self.games.open(Filter::EVERY_GAME)?.read(|batch| {
+        let tally = self.games.open()?.reader(&output::monitor("games")?).read(|batch| {
             batch
                 .par_iter()
                 .map(Faults::of)
@@ -29,7 +28,7 @@ impl Args {
             Ok(())
         })?;
         if total.games == 0 {
-            return Err(tally.nothing_left(""));
+            return Err(tally.nothing_left("").into());
         }
         output::warn_of_skips(&tally);
         let Faults { games, plies, missed_mates, hung_queens, dragged_games } = total;

@@ -2,14 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::options::{GamesFlags, ModelFlag};
 use super::output::{self, Format};
-use crate::base::files;
-use crate::data::Filter;
-use crate::model::{Storage, holds_model, save_model};
-use crate::train::{FitReport, PlayerGames, fit, holds_run};
+use crate::{FitReport, Fitted, Fitting};
 
 #[derive(clap::Parser)]
 pub struct Args {
@@ -35,27 +32,27 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        let job = Fitting::new(&self.model.open()?, self.player).seed(self.seed);
+        let job = job.out(&self.out).overwrite(self.overwrite);
+        let Fitted { report, tally, .. } =
+            job.run(&self.games.open()?, &output::monitor("games")?)?;
+        output::warn_of_skips(&tally);
         let folder = self.out.display();
-        ensure!(!self.model.is(&self.out), "{folder}: --model and --out must differ");
-        ensure!(
-            self.overwrite || !holds_model(&self.out),
-            "{folder} holds a model; --overwrite replaces it"
-        );
-        ensure!(!holds_run(&self.out)?, "{folder} holds a training run; choose another --out");
-        let base = self.model.open()?;
-        let player = PlayerGames::read(&self.games.open(Filter::EVERY_GAME)?, &self.player)?;
-        output::warn_of_skips(&player.tally);
-        let _lock = files::lock(&self.out)?;
-        let progress = |pass, bits| output::note(format_args!("pass {pass}: {bits:.4} bits"));
-        let (model, report) = fit(&base, &player, self.seed, progress)?;
-        save_model(&model, Storage::F32, &self.out)?;
         self.format.print(&report, || format!("{}\nthe model is in {folder}", describe(&report)))
     }
 }
 
 fn describe(report: &FitReport) -> String {
-    let FitReport { player, games, duplicates, held_out_games, passes, bits_before, bits_after } =
-        report;
+    let FitReport {
+        player,
+        games,
+        duplicates,
+        held_out_games,
+        passes,
+        bits_before,
+        bits_after,
+        ..
+    } = report;
     let rating = player.rating.map_or("no rating".into(), |rating| format!("rated {rating}"));
     let verdict =
         if *passes == 0 { "\nfitting did not help, so the weights are unchanged" } else { "" };

@@ -1,16 +1,14 @@
 //! `plywood calibrate` and `plywood levels`
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::options::{GamesFlags, ModelFlag, check_output};
+use super::options::{GamesFlags, ModelFlag};
 use super::output::{self, Format};
 use crate::base::files;
 use crate::calibrate::{Band, Errors, Judge, NodeBudget, Row, bands, fit, report};
-use crate::data::Filter;
 use crate::player::{Calibration, LEVEL_NODES, Level};
 
 #[derive(clap::Args)]
@@ -44,12 +42,16 @@ struct Trial {
 impl Trial {
     fn begin(&self) -> Result<(Vec<Band>, Judge)> {
         if let Some(path) = &self.verdicts {
-            check_output(path, &self.games.paths, true)?;
+            files::check_output(path, &self.games.paths, true)?;
         }
         let judge = Judge::start(self.judge.clone(), self.judge_nodes, self.verdicts.clone())?;
         let min_seconds = Some(self.time_from).filter(|&seconds| seconds > 0);
-        let games =
-            self.games.open(Filter { humans_only: true, min_seconds, ..Filter::EVERY_GAME })?;
+        let games = self
+            .games
+            .open()?
+            .humans_only(true)
+            .min_seconds(min_seconds)
+            .reader(&output::monitor("games")?);
         let (bands, tally) = bands(&games, self.positions as usize, self.seed)?;
         output::warn_of_skips(&tally);
         ensure!(
@@ -89,8 +91,12 @@ pub struct CalibrateArgs {
 impl CalibrateArgs {
     pub fn run(self) -> Result<()> {
         let trial = &self.trial;
-        check_output(&self.out, trial.games.paths.iter().chain(&trial.verdicts), self.overwrite)?;
-        let model = Arc::new(trial.model.open()?);
+        files::check_output(
+            &self.out,
+            trial.games.paths.iter().chain(&trial.verdicts),
+            self.overwrite,
+        )?;
+        let model = trial.model.open()?.loaded;
         let (bands, judge) = trial.begin()?;
         let (calibration, trials) = fit(&bands, &model, &judge, self.nodes, note_done)?;
         files::write_json(&self.out, &calibration)?;
@@ -145,7 +151,7 @@ fn table(rows: &[Row]) -> String {
 impl LevelsArgs {
     pub fn run(self) -> Result<()> {
         let trial = &self.trial;
-        let model = Arc::new(trial.model.open()?);
+        let model = trial.model.open()?.loaded;
         let calibration = Calibration::of_model(trial.model.folder())?;
         let (bands, judge) = trial.begin()?;
         let row = |band| {

@@ -21,16 +21,19 @@ mod predict;
 mod prepare;
 mod rate;
 mod sample;
+mod searcher;
 mod solve;
 mod train;
 mod tune;
 mod versus;
 
-use std::io::ErrorKind;
+use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+
+use crate::{Error, ErrorKind};
 
 /// Learns how people play chess, measures how many bits a move carries, and samples games.
 #[derive(Parser)]
@@ -137,14 +140,17 @@ pub fn main() -> ExitCode {
 pub use crate::engine::main as engine_main;
 
 fn exit_code(outcome: Result<()>) -> ExitCode {
+    output::clear_bars();
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     // The reader, such as `head`, has all it wants.
     if error
-        .downcast_ref::<std::io::Error>()
-        .is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe)
+        .downcast_ref::<io::Error>()
+        .is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
     {
         return ExitCode::SUCCESS;
     }
     output::note(format_args!("error: {error:#}"));
-    if error.is::<interrupt::Interrupted>() { ExitCode::from(130) } else { ExitCode::FAILURE }
+    let is_cancelled =
+        error.downcast_ref::<Error>().is_some_and(|it| it.kind() == ErrorKind::Cancelled);
+    if is_cancelled { ExitCode::from(130) } else { ExitCode::FAILURE }
 }

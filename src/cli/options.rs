@@ -1,36 +1,20 @@
 //! Flags that several commands share.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use shakmaty::ByColor;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use super::output;
-use crate::base::files;
-use crate::chess::{GameInfo, Line, Participant, RATINGS, Tier, TimeControl, notation};
-use crate::data::pgn::parse_moves;
-use crate::data::{Filter, GameReader, Remote, Source};
-use crate::model::{Condition, LoadedModel};
-use crate::search::Searcher;
-use crate::search::eval::{Nnue, NnueWeights};
-use crate::search::ordering::Ordering;
+use crate::{Condition, Game, Games, Model, Tier, TimeControl};
 
-/// Refuses, before any work is done, a file that must not or cannot be written.
-pub fn check_output<'a>(
-    path: &Path,
-    inputs: impl IntoIterator<Item = &'a PathBuf>,
-    overwrite: bool,
-) -> Result<()> {
-    let inputs = files::expand(&inputs.into_iter().cloned().collect::<Vec<_>>());
-    let is_input = inputs.iter().any(|input| files::is_same(input, path));
-    ensure!(!is_input, "{}: the output would replace an input", path.display());
-    ensure!(!path.is_dir(), "{} is a folder; name a file", path.display());
-    // Renaming would put a plain file in place of a device or a pipe.
-    ensure!(path.is_file() || !path.exists(), "{} is not a plain file", path.display());
-    ensure!(overwrite || !path.exists(), "{} exists; --overwrite replaces it", path.display());
-    files::temporary_in(files::folder_of(path)).map(drop)
+/// A flag's values: each one's name, meaning and help.
+pub fn one_of<T: Copy + Send + Sync + 'static>(
+    choices: &'static [(&str, T, &str)],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|it| PossibleValue::new(it.0).help(it.2))).try_map(
+        |name| choices.iter().find(|it| it.0 == name).map(|it| it.1).context("no such value"),
+    )
 }
 
 #[derive(clap::Args)]
@@ -42,30 +26,20 @@ pub struct GamesFlags {
     #[arg(long)]
     allow_truncated: bool,
     /// Reconnect when a download is silent for this long
-    #[arg(long, value_name = "SECONDS", default_value_t = Remote::PATIENCE_SECONDS, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
 }
 
 impl GamesFlags {
-    pub fn names(&self, folder: &Path) -> bool {
-        files::expand(&self.paths).iter().any(|path| files::is_same(path, folder))
-    }
-
-    pub fn open(&self, filter: Filter) -> Result<GameReader> {
-        let mut sources = Source::find(&self.paths)?;
-        for source in &mut sources {
-            if let Source::Remote(remote) = source {
-                remote.patience = Duration::from_secs(self.timeout.into());
-                remote.watcher = Arc::new(output::download_watcher()?);
-            }
-        }
-        Ok(GameReader { sources, filter, allow_truncated: self.allow_truncated, limit: None })
+    pub fn open(&self) -> Result<Games> {
+        let games = Games::open_all(&self.paths)?.allow_truncated(self.allow_truncated);
+        Ok(games.timeout(Duration::from_secs(self.timeout.into())))
     }
 }
 
 #[derive(clap::Args)]
 pub struct ModelFlag {
-    /// A model folder [default: the built-in model]
+    /// A model folder, or built-in [default: built-in]
     #[arg(long, value_name = "DIR")]
     model: Option<PathBuf>,
 }
@@ -75,32 +49,8 @@ impl ModelFlag {
         self.model.as_deref()
     }
 
-    pub fn open(&self) -> Result<LoadedModel> {
-        LoadedModel::open(self.folder())
-    }
-
-    pub fn is(&self, folder: &Path) -> bool {
-        self.model.as_ref().is_some_and(|own| files::is_same(own, folder))
-    }
-}
-
-#[derive(clap::Args)]
-pub struct SearcherFlags {
-    /// A file from `tune evaluation` [default: the built-in one]
-    #[arg(long, value_name = "FILE")]
-    evaluation: Option<PathBuf>,
-    /// A file from `tune ordering`, or hand-set [default: the built-in one]
-    #[arg(long, value_name = "FILE")]
-    ordering: Option<PathBuf>,
-    /// The size of the transposition table
-    #[arg(long, value_name = "MB", default_value_t = 16)]
-    hash: usize,
-}
-
-impl SearcherFlags {
-    pub fn open(&self) -> Result<Searcher> {
-        let evaluation = Nnue::new(&NnueWeights::open(self.evaluation.as_deref())?);
-        Searcher::new(evaluation.into(), Ordering::open(self.ordering.as_deref())?, self.hash)
+    pub fn open(&self) -> Result<Model> {
+        Ok(self.folder().map_or_else(Model::built_in, Model::open)?)
     }
 }
 
@@ -115,19 +65,17 @@ pub struct PositionFlags {
 }
 
 impl PositionFlags {
-    pub fn line(&self) -> Result<Line> {
-        let start = self.fen.as_deref().map(notation::parse_fen).transpose().context("--fen")?;
-        let start = start.unwrap_or_default();
-        let moves = parse_moves(&start, &self.moves).context("--moves")?;
-        Ok(Line::new(start, &moves))
+    pub fn game(&self) -> Result<Game> {
+        let start = self.fen.as_deref().map(Game::from_fen).transpose().context("--fen")?;
+        let mut game = start.unwrap_or_default();
+        game.play(&self.moves).context("--moves")?;
+        Ok(game)
     }
 }
 
 fn rating(text: &str) -> Result<u16> {
-    let rating = text.parse().ok().filter(|rating| RATINGS.contains(rating));
-    rating.with_context(|| {
-        format!("a rating is a whole number from {} to {}", RATINGS.start(), RATINGS.end())
-    })
+    let rating = text.parse().ok().filter(|rating| (1..=4000).contains(rating));
+    rating.context("a rating is a whole number from 1 to 4000")
 }
 
 fn tier(text: &str) -> Result<Tier> {
@@ -170,29 +118,12 @@ pub struct PlayerFlags {
 }
 
 impl PlayerFlags {
-    pub fn at(&self, elo: u16) -> Self {
-        Self { elo: Some(elo), ..*self }
-    }
-
-    pub fn info(&self, model: &LoadedModel) -> GameInfo {
-        let fitted = model.config.player.as_ref().filter(|_| self.tier.is_none());
-        let both = self.elo.or(fitted.and_then(|player| player.rating));
-        let ratings = ByColor { white: self.white_elo.or(both), black: self.black_elo.or(both) };
-        let rated = ratings.iter().any(Option::is_some);
-        GameInfo {
-            players: ratings.map(|rating| Participant { rating, ..Participant::default() }),
-            time_control: self
-                .time_control
-                .or(fitted.and_then(|player| player.time_control))
-                .or(rated.then_some(TimeControl::RAPID)),
-            ..GameInfo::default()
-        }
-    }
-
-    pub fn condition(&self, model: &LoadedModel) -> Condition {
-        match self.tier {
-            Some(tier) => Condition::of_tier(Some(tier)),
-            None => Condition::of_game(&self.info(model), &model.config.tiers),
-        }
+    pub fn condition(&self) -> Condition {
+        let players = Condition::new()
+            .rating(self.elo)
+            .white_rating(self.white_elo)
+            .black_rating(self.black_elo);
+        self.tier
+            .map_or(players.time_control(self.time_control), |tier| Condition::new().tier(tier))
     }
 }

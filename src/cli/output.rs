@@ -5,17 +5,16 @@ use std::io::{self, Write};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 
-use crate::data::{Tally, Transfer};
+use crate::{Monitor, Progress, Tally};
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
     let mut out = io::stdout().lock();
-    out.write_all(text.as_ref())
-        .and_then(|()| out.flush())
+    BARS.suspend(|| out.write_all(text.as_ref()).and_then(|()| out.flush()))
         .context("cannot write to standard output")
 }
 
@@ -28,22 +27,34 @@ pub fn warn_of_skips(tally: &Tally) {
     tally.warnings.iter().for_each(note);
 }
 
+/// A download's thread may outlive its job, and keep a bar alive.
+pub fn clear_bars() {
+    let _ = BARS.clear();
+    BARS.set_draw_target(ProgressDrawTarget::hidden());
+}
+
 /// Drawn only on a terminal, and cleared when dropped.
 pub fn progress(template: &str) -> Result<ProgressBar> {
     Ok(BARS.add(ProgressBar::new(1000).with_style(ProgressStyle::with_template(template)?)))
 }
 
-/// Shows how far a download is, and each retry.
-pub fn download_watcher() -> Result<impl Fn(Transfer)> {
-    let bar = progress("{bar:30} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left")?;
-    Ok(move |transfer| match transfer {
-        Transfer::Retrying(notice) => note(notice),
-        Transfer::Advanced { bytes, total } if total == Some(bytes) => bar.finish_and_clear(),
-        Transfer::Advanced { bytes, total } => bar.update(|state| {
+/// Shows a job's notes and downloads, and counts what it has `done`. The bars go with the last clone.
+pub fn monitor(done: &str) -> Result<Monitor> {
+    let count = progress(&format!("{{spinner}} {{human_pos}} {done}, {{elapsed}}"))?;
+    let download = progress("{bar:30} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left")?;
+    Ok(Monitor::new().on_progress(move |progress| match progress {
+        Progress::Done(done) => count.set_position(done),
+        Progress::Note(text) => note(text),
+        Progress::Download { bytes, total } if total == Some(bytes) => download.finish_and_clear(),
+        Progress::Download { bytes, total } => download.update(|state| {
             state.set_len(total.unwrap_or(bytes));
             state.set_pos(bytes);
         }),
-    })
+        Progress::Pass { number, bits_per_ply } => {
+            note(format_args!("pass {number}: {bits_per_ply:.4} bits"))
+        }
+        Progress::Step(_) => {}
+    }))
 }
 
 #[derive(clap::Args)]

@@ -7,11 +7,10 @@ use serde::Serialize;
 
 use super::options::{ModelFlag, PlayerFlags, PositionFlags};
 use super::output::Format;
-use crate::Candidate;
-use crate::chess::{Ending, GameResult, notation};
-use crate::model::Predictor;
-use crate::player::LEVELS;
+use crate::{Candidate, Player, Prediction, Side, Wdl};
 
+/// White's win, a draw, and Black's win.
+const RESULTS: [&str; 3] = ["1-0", "1/2-1/2", "0-1"];
 /// In the table by rating, a move is shown if it is ever this likely.
 const SHOWN: f32 = 0.02;
 
@@ -49,34 +48,26 @@ struct Output {
     by_rating: Vec<AtRating>,
 }
 
-fn by_result(probabilities: [f32; 3]) -> BTreeMap<&'static str, f32> {
-    GameResult::ALL.map(GameResult::as_str).into_iter().zip(probabilities).collect()
-}
-
 impl Args {
     pub fn run(self) -> Result<()> {
-        let line = self.position.line()?;
-        let model = self.model.open()?;
-        let mut predictor = Predictor::new(&model, Some(self.players.condition(&model)));
-        let prediction = predictor.predict(&line)?;
+        let (game, model, condition) =
+            (self.position.game()?, self.model.open()?, self.players.condition());
+        let Prediction { moves, outcome, ends_now, game_over, .. } =
+            model.predict_with(&game, condition)?;
         let mut by_rating = vec![];
-        for elo in LEVELS.step_by(200).filter(|_| self.by_rating) {
-            let mut predictor =
-                Predictor::new(&model, Some(self.players.at(elo).condition(&model)));
-            by_rating
-                .push(AtRating { elo, moves: Candidate::all(&line, predictor.predict(&line)?) });
+        for elo in Player::RATINGS.step_by(200).filter(|_| self.by_rating) {
+            by_rating.push(AtRating {
+                elo,
+                moves: model.predict_with(&game, condition.rating(elo))?.moves,
+            });
         }
-        let certain =
-            |ending: Ending| GameResult::ALL.map(|result| f32::from(result == ending.result()));
-        let settled = line.ending().map(certain);
-        let output = Output {
-            fen: notation::fen(line.position()),
-            moves: Candidate::all(&line, prediction),
-            by_rating,
-            result_next: by_result(settled.unwrap_or(prediction.results)),
-            outcome: settled.or(prediction.outcome).map(by_result),
-            game_over: line.ending().map(Ending::as_str),
+        let by_result = |Wdl { win, draw, loss, .. }| {
+            let shares =
+                if game.turn() == Side::White { [win, draw, loss] } else { [loss, draw, win] };
+            RESULTS.into_iter().zip(shares).collect()
         };
+        let (result_next, outcome) = (by_result(ends_now), outcome.map(by_result));
+        let output = Output { fen: game.fen(), moves, result_next, outcome, game_over, by_rating };
         self.format.print(&output, || {
             if self.by_rating && !output.moves.is_empty() {
                 describe_ratings(&output)
@@ -108,7 +99,7 @@ fn describe(output: &Output) -> String {
     });
     let ending = output.game_over.map(|cause| format!("the game is over: {cause}"));
     let outcome = output.outcome.as_ref().map(|shares| {
-        let [white, draw, black] = GameResult::ALL.map(|result| 100.0 * shares[result.as_str()]);
+        let [white, draw, black] = RESULTS.map(|result| 100.0 * shares[result]);
         format!("White wins {white:.0}%, draw {draw:.0}%, Black wins {black:.0}%")
     });
     ending.or(outcome).into_iter().chain(rows).collect::<Vec<_>>().join("\n")

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::filter::FilterFlags;
 use super::options::{GamesFlags, share};
 use super::output::{self, Format};
-use crate::data::{Filter, GameReader, PrepareOptions, Prepared, Progress, ShardCounts, prepare};
+use crate::{Games, Keep, Prepared, Preparing, ShardCounts};
 
 #[derive(clap::Parser)]
 pub struct Args {
@@ -36,31 +36,16 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let out = self.out.display();
-        ensure!(!self.inputs.names(&self.out), "{out}: --out must not be one of the inputs");
-        self.run_on(&GameReader { limit: self.games, ..self.inputs.open(self.filter())? })
+        self.run_on(self.inputs.open()?)
     }
 
-    pub fn filter(&self) -> Filter {
-        self.filter.for_training()
-    }
-
-    pub fn run_on(&self, games: &GameReader) -> Result<()> {
-        let options = PrepareOptions {
-            validation: self.validation,
-            min_clock: self.min_clock as f32,
-            shard_bytes: usize::from(self.shard_size) << 20,
-        };
-        let bar = output::progress("{spinner} {human_pos} games kept, {elapsed}")?;
-        let prepared = prepare(games, &options, &self.out, move |progress| match progress {
-            Progress::Resuming(games) => output::note(format_args!(
-                "keeping the {games} games of an interrupted run, and reading on to where it stopped"
-            )),
-            Progress::StartingOver => output::note(
-                "starting over: the interrupted run in this folder had other inputs or flags, or its shards are damaged",
-            ),
-            Progress::Kept(games) => bar.set_position(games),
-        })?;
+    pub fn run_on(&self, games: Games) -> Result<()> {
+        let games = self.filter.apply(games, Keep::Tiers).limit(self.games);
+        let prepared = Preparing::new(&self.out)
+            .validation(self.validation)
+            .min_clock(self.min_clock)
+            .shard_megabytes(self.shard_size)
+            .run(&games, &output::monitor("games kept")?)?;
         output::warn_of_skips(&prepared.tally);
         self.format.print(&prepared, || describe(&prepared))
     }
@@ -76,7 +61,7 @@ fn describe(prepared: &Prepared) -> String {
     if *unscored_plies > 0 {
         text += &format!("\nhurried  {unscored_plies} plies, left out of the loss");
     }
-    if !tally.skipped.is_empty() {
+    if !tally.skipped().is_empty() {
         text += &format!("\nskipped  {}", tally.reasons());
     }
     text

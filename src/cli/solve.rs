@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
-use super::options::SearcherFlags;
 use super::output::{self, Format};
+use super::searcher::SearcherFlags;
 use crate::arena::{Attempt, Problem};
 use crate::data::Epd;
 use crate::search::Limits;

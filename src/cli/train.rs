@@ -1,21 +1,16 @@
 //! `plywood train`
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use indicatif::HumanDuration;
 
 use super::compute::ComputeFlags;
-use super::interrupt::{self, Interrupted};
+use super::interrupt::{self, interrupted};
 use super::options::positive;
 use super::output::{self, Format};
-use crate::base::files;
-use crate::report::curves_page;
-use crate::train::{Budget, Event, Metrics, Outcome, ProcessGroup, Recipe, Run, Start, Throughput};
-
-const REDRAW_EVERY: Duration = Duration::from_secs(10);
+use crate::{Monitor, Progress, Step, Trained, Training};
 
 #[derive(clap::Parser)]
 pub struct Args {
@@ -42,7 +37,7 @@ pub struct Args {
     /// Replace the run or model in the folder
     #[arg(long, conflicts_with = "resume")]
     overwrite: bool,
-    /// Start from this model's weights
+    /// Start from the weights of this model folder, or of built-in
     #[arg(long, value_name = "MODEL")]
     from: Option<PathBuf>,
     /// Save and stop after this step, leaving the schedule as it is
@@ -59,104 +54,63 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let group = ProcessGroup::join()?;
-        let (outcome, was_signalled) = self.train(&group).inspect_err(|error| {
-            group.abort(|| output::note(format_args!("error on rank {}: {error:#}", group.rank)))
-        })?;
-        if group.is_leader() {
-            self.format.print(&outcome, || describe(&outcome, &self.out))?;
+        let monitor = follower()?;
+        let trained = Training::new(self.config, self.data, &self.out)
+            .weights(self.weights)
+            .steps(self.steps)
+            .minutes(self.minutes)
+            .resume(self.resume)
+            .overwrite(self.overwrite)
+            .from_model(self.from.as_deref())
+            .stop_at(self.stop_at)
+            .seed(self.seed)
+            .device(self.compute.device())
+            .run(&monitor)?;
+        let is_interrupted = !trained.finished && monitor.is_cancelled();
+        drop(monitor);
+        if trained.is_leader {
+            self.format.print(&trained, || describe(&trained, &self.out))?;
         }
-        ensure!(
-            outcome.finished || !was_signalled,
-            Interrupted("the run is saved, and --resume continues it")
-        );
+        ensure!(!is_interrupted, interrupted("the run is saved, and --resume continues it"));
         Ok(())
     }
-
-    fn train(&self, group: &ProcessGroup) -> Result<(Outcome, bool)> {
-        let mut recipe = Recipe::open(&self.config)?;
-        recipe.data.seed = self.seed.unwrap_or(recipe.data.seed);
-        recipe.data.weights = self.weights.clone().unwrap_or(recipe.data.weights);
-        recipe.check()?;
-        let run = Run {
-            recipe,
-            budget: self.steps.map(Budget::Steps).or(self.minutes.map(Budget::Minutes)),
-            data: files::expand(&self.data),
-            folder: self.out.clone(),
-            start: match (self.resume, self.overwrite) {
-                (true, _) => Start::Resume,
-                (_, true) => Start::Overwrite,
-                _ => Start::Fresh,
-            },
-            from: self.from.clone(),
-            stop_at: self.stop_at,
-            compute: self.compute.open(group.local_rank)?,
-        };
-        follow(&run, group)
-    }
 }
 
-/// Trains, showing progress. Also returns whether a signal came.
-pub fn follow(run: &Run, group: &ProcessGroup) -> Result<(Outcome, bool)> {
-    let stop = interrupt::flag()?;
-    if !group.is_leader() {
-        return Ok((run.train(group, &stop, &mut |_| ())?, stop.load(Ordering::Relaxed)));
-    }
+/// Shows a run's progress, and stops it on Ctrl-C.
+pub fn follower() -> Result<Monitor> {
     let bar = output::progress("{bar:20} {percent:>3}% {wide_msg}")?;
-    let mut drawn = None::<Instant>;
-    let outcome = run.train(group, &stop, &mut |event| match event {
-        Event::Note(text) => output::note(text),
-        Event::Logged(metrics) => {
-            if bar.is_hidden() || metrics.validation_bits.is_some() {
-                output::note(log_line(metrics));
+    Ok(interrupt::monitor()?.on_progress(move |progress| match progress {
+        Progress::Note(text) => output::note(text),
+        Progress::Step(step) => {
+            if step.is_logged && (bar.is_hidden() || step.validation_bits.is_some()) {
+                output::note(log_line(step));
             }
-            if drawn.is_none_or(|time| time.elapsed() >= REDRAW_EVERY) {
-                draw_curves(&run.folder);
-                drawn = Some(Instant::now());
-            }
-        }
-        Event::Step {
-            progress,
-            seconds_left,
-            pace: Throughput { plies_per_second, data_wait },
-            loss,
-        } => {
-            let left = HumanDuration(Duration::try_from_secs_f64(seconds_left).unwrap_or_default());
-            let loss = loss.map_or(String::new(), |loss| format!("loss {loss:.3}, "));
-            bar.set_position((progress * 1000.0) as u64);
+            let left =
+                HumanDuration(Duration::try_from_secs_f64(step.seconds_left).unwrap_or_default());
+            let loss = step.loss.map_or(String::new(), |loss| format!("loss {loss:.3}, "));
+            let (speed, wait) = (step.plies_per_second, 100.0 * step.data_wait);
+            bar.set_position((step.share_done * 1000.0) as u64);
             bar.set_message(format!(
-                "{loss}{plies_per_second:.0} plies/s, data wait {:.0}%, {left:#} left",
-                100.0 * data_wait
+                "{loss}{speed:.0} plies/s, data wait {wait:.0}%, {left:#} left"
             ));
         }
-    })?;
-    bar.finish_and_clear();
-    draw_curves(&run.folder);
-    Ok((outcome, stop.load(Ordering::Relaxed)))
+        _ => {}
+    }))
 }
 
-/// A page that cannot be written is no reason to end a run.
-fn draw_curves(folder: &Path) {
-    let page = Metrics::read(folder).and_then(|log| curves_page(&log));
-    if let Err(error) =
-        page.and_then(|page| files::write_atomically(&folder.join("curves.html"), page.as_bytes()))
-    {
-        output::note(format_args!("{error:#}"));
-    }
+fn log_line(step: Step) -> String {
+    let Step { number, seconds, plies_per_second, .. } = step;
+    let wait = 100.0 * step.data_wait;
+    let mut line = format!(
+        "step {number:>6}  {seconds:>5.0} s  {plies_per_second:.0} plies/s  data wait {wait:.0}%"
+    );
+    line.extend(step.loss.map(|loss| format!("  loss {loss:.4}")));
+    line.extend(step.validation_bits.map(|bits| format!("  validation {bits:.4} bits")));
+    line
 }
 
-fn log_line(metrics: &Metrics) -> String {
-    let Metrics { step, seconds, loss, plies_per_second, .. } = metrics;
-    let wait = 100.0 * metrics.data_wait;
-    let validation = metrics.validation_bits.map(|bits| format!("  validation {bits:.4} bits"));
-    let validation = validation.unwrap_or_default();
-    format!(
-        "step {step:>6}  {seconds:>5.0} s  {plies_per_second:.0} plies/s  data wait {wait:.0}%  loss {loss:.4}{validation}"
-    )
-}
-
-fn describe(outcome: &Outcome, folder: &Path) -> String {
-    let Outcome { finished, steps, plies, seconds, .. } = outcome;
+fn describe(outcome: &Trained, folder: &Path) -> String {
+    let Trained { finished, steps, plies, seconds, .. } = outcome;
     let saved = if *finished { "the model" } else { "a checkpoint" };
     format!("{steps} steps, {plies} plies, {seconds:.0} s; {saved} is in {}", folder.display())
 }

@@ -6,10 +6,10 @@ use std::time::Instant;
 use anyhow::Result;
 use serde_json::json;
 
-use super::options::{GamesFlags, check_output};
+use super::options::GamesFlags;
 use super::output::{self, Format};
+use crate::base::files::check_output;
 use crate::chess::GameRecord;
-use crate::data::Filter;
 use crate::search::eval::{Nnue, NnueWeights};
 use crate::tune::{EvaluationPlan, OrderingPlan, Round, tune_evaluation, tune_ordering};
 
@@ -54,7 +54,7 @@ pub struct Job {
 impl Job {
     fn read_games(&self, other_input: Option<&PathBuf>) -> Result<Vec<GameRecord>> {
         check_output(&self.out, self.games.paths.iter().chain(other_input), self.overwrite)?;
-        let (games, tally) = self.games.open(Filter::EVERY_GAME)?.collect()?;
+        let (games, tally) = self.games.open()?.reader(&output::monitor("games")?).collect()?;
         output::warn_of_skips(&tally);
         Ok(games)
     }

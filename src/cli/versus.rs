@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::interrupt::{self, Interrupted};
-use super::options::check_output;
+use super::interrupt::{self, interrupted};
 use super::output::{self, Format};
 use crate::arena::{Adjudication, Entrant, Match, Pace, Rules, Sprt, Standing, openings};
 use crate::base::files;
@@ -130,7 +128,7 @@ impl Args {
 
     pub fn run(self) -> Result<()> {
         if let Some(path) = &self.pgn {
-            check_output(path, &self.openings, self.overwrite)?;
+            files::check_output(path, &self.openings, self.overwrite)?;
         }
         let contest = self.contest()?;
         let names = contest.names(output::note)?;
@@ -138,7 +136,7 @@ impl Args {
             let text: String = games.values().map(String::as_str).collect();
             self.pgn.as_ref().map_or(Ok(()), |path| files::write_atomically(path, text.as_bytes()))
         };
-        let (stop, mut games, mut saved) = (interrupt::flag()?, BTreeMap::new(), Instant::now());
+        let (stop, mut games, mut saved) = (interrupt::monitor()?, BTreeMap::new(), Instant::now());
         let standing = contest.run(&stop, |game, played, standing| {
             let ([wins, draws, losses], result) = (standing.games, played.result().as_str());
             let (number, reason) = (game + 1, played.reason());
@@ -156,7 +154,7 @@ impl Args {
         })?;
         let saving = save(&games);
         saving.and(self.report(&names, &standing))?;
-        ensure!(!stop.load(Relaxed), Interrupted("the figures are of the games that ended"));
+        ensure!(!stop.is_cancelled(), interrupted("the figures are of the games that ended"));
         Ok(())
     }
 

@@ -6,7 +6,7 @@
 use shakmaty::fen::Fen;
 use shakmaty::{ByColor, CastlingMode, Chess};
 
-use crate::chess::{Tiers, TimeControl};
+use crate::chess::TimeControl;
 use crate::model::Condition;
 
 /// Bytes before the first move in which tags count.
@@ -58,18 +58,13 @@ impl Header {
         }
     }
 
-    pub fn condition(&self, tiers: &Tiers) -> Condition {
+    pub fn condition(&self) -> Condition {
         let seconds = if self.is_untimed {
             Some([f32::INFINITY, 0.0])
         } else {
             self.clock.map(|it| it.map(f32::from))
         };
         let time_control = seconds.map(|[base, increment]| TimeControl { base, increment });
-        Condition {
-            tier: tiers.classify(self.ratings, time_control),
-            ratings: self.ratings,
-            time_control,
-            early: self.is_early,
-        }
+        Condition::literal(self.ratings, time_control, self.is_early)
     }
 }

@@ -55,7 +55,7 @@ pub fn encode(
     costs: &mut Costs,
 ) -> Result<()> {
     let line = Line::new(header.start.clone(), &played.moves);
-    let mut predictor = Predictor::new(model, Some(header.condition(&model.config.tiers)));
+    let mut predictor = Predictor::new(model, Some(header.condition()));
     for (ply, prediction) in predictor.predict_all(&line)?.iter().enumerate() {
         let next = prediction.moves.iter().position(|legal| Some(legal) == played.moves.get(ply));
         let ending = next.map_or(played.result.map_or(NO_RESULT, |it| it as usize), |_| GOES_ON);
@@ -73,7 +73,7 @@ pub fn decode(
     decoder: &mut Decoder<impl Iterator<Item = u8>>,
 ) -> Result<Played> {
     let mut line = Line::new(header.start.clone(), &[]);
-    let mut predictor = Predictor::new(model, Some(header.condition(&model.config.tiers)));
+    let mut predictor = Predictor::new(model, Some(header.condition()));
     loop {
         let prediction = predictor.predict(&line)?;
         let ending = decoder.decode(&ending_weights(prediction));

@@ -1,14 +1,15 @@
 //! A file on a web server, as one stream that outlives its connections.
 
 use std::io::{self, Cursor, Read};
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use ureq::http::{HeaderMap, Response};
 use ureq::tls::{RootCerts, TlsConfig};
 use xxhash_rust::xxh3::Xxh3;
+
+use crate::base::{Monitor, Progress};
 
 const CHUNK_BYTES: usize = 128 << 10;
 const CHUNKS_AHEAD: usize = 64;
@@ -18,22 +19,15 @@ const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const CHANGED: &str = "the file changed on the server during the download";
 
-pub enum Transfer {
-    Advanced { bytes: u64, total: Option<u64> },
-    Retrying(String),
-}
-
 #[derive(Clone)]
 pub struct Remote {
     pub url: String,
     /// How long a connection may be silent.
     pub patience: Duration,
-    pub watcher: Arc<dyn Fn(Transfer) + Send + Sync>,
+    pub monitor: Monitor,
 }
 
 impl Remote {
-    pub const PATIENCE_SECONDS: u32 = 30;
-
     /// `None` for a name that is neither a URL nor `lichess:YYYY-MM`.
     pub fn named(name: &str) -> Result<Option<Self>> {
         let Some((scheme, rest)) = name.split_once(':') else { return Ok(None) };
@@ -44,8 +38,8 @@ impl Remote {
             })?,
             _ => return Ok(None),
         };
-        let patience = Duration::from_secs(Self::PATIENCE_SECONDS.into());
-        Ok(Some(Self { url, patience, watcher: Arc::new(drop) }))
+        let patience = Duration::from_secs(30);
+        Ok(Some(Self { url, patience, monitor: Monitor::new() }))
     }
 
     #[allow(deprecated, reason = "aws-lc would take minutes to compile, to guard public files")]
@@ -251,9 +245,10 @@ impl Download<'_> {
             }
             let Self { remote, received, .. } = self;
             let notice = format!("{}: {cause}; trying again from byte {received}", remote.url);
-            (remote.watcher)(Transfer::Retrying(notice));
+            remote.monitor.note(notice);
             let pause = (FIRST_PAUSE * (1 << (failures - 1))).max(asked_pause.unwrap_or_default());
-            std::thread::sleep(pause.min(LONGEST_PAUSE));
+            remote.monitor.wait_until(Instant::now() + pause.min(LONGEST_PAUSE));
+            remote.monitor.check()?;
         }
     }
 }
@@ -266,7 +261,9 @@ impl Read for Download<'_> {
             self.received += chunk.len() as u64;
             self.digest.update(&chunk);
             self.chunk = Cursor::new(chunk);
-            (self.remote.watcher)(Transfer::Advanced { bytes: self.received, total: self.total });
+            self.remote
+                .monitor
+                .report(Progress::Download { bytes: self.received, total: self.total });
         }
         self.chunk.read(buffer)
     }

@@ -7,12 +7,14 @@ use crate::chess::{GameRecord, Termination, Tiers};
 
 pub const REFERENCE_MAX_PLIES: usize = 200;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+/// Which games to keep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Keep {
-    /// Games of tier A or B, from the standard start, within the ply limit
+    /// Games of tier A or B, from the standard start, within the ply limit.
     Tiers,
-    /// Games of any rating, speed and length
+    /// Games of any rating, speed and length.
     All,
 }
 
@@ -20,7 +22,8 @@ pub enum Keep {
 pub struct Filter {
     pub keep: Keep,
     pub tiers: Tiers,
-    pub max_plies: usize,
+    /// [`REFERENCE_MAX_PLIES`] for `Keep::Tiers` unless it is given.
+    pub max_plies: Option<usize>,
     pub player: Option<String>,
     /// Drop bots' games and games ended for cheating.
     pub humans_only: bool,
@@ -34,7 +37,7 @@ impl Filter {
     pub const EVERY_GAME: Self = Self {
         keep: Keep::All,
         tiers: Tiers::REFERENCE,
-        max_plies: REFERENCE_MAX_PLIES,
+        max_plies: None,
         player: None,
         humans_only: false,
         min_rating: None,
@@ -63,8 +66,40 @@ impl Filter {
             require(game.setup.is_none(), Reason::SetUpPosition)?;
             require(info.ratings().iter().all(Option::is_some), Reason::NoRating)?;
             require(self.tiers.of(info).is_some(), Reason::BelowTiers)?;
-            require(game.moves.len() <= self.max_plies, Reason::TooLong)?;
         }
-        Ok(())
+        let usual = (self.keep == Keep::Tiers).then_some(REFERENCE_MAX_PLIES);
+        require(
+            self.max_plies.or(usual).is_none_or(|most| game.moves.len() <= most),
+            Reason::TooLong,
+        )
+    }
+
+    /// An interrupted `prepare` goes on only under the same text, so the spelling is the first
+    /// release's, and what is newer stands after it only where it is used.
+    pub fn fingerprint(&self) -> String {
+        let Self { keep, tiers, max_plies, player, humans_only, min_rating, min_seconds } = self;
+        let Tiers { min_rating: fair, strong_rating: strong, min_seconds: slow } = tiers;
+        let plies = max_plies.unwrap_or(REFERENCE_MAX_PLIES);
+        let mut text = format!(
+            "Filter {{ keep: {keep:?}, tiers: Tiers {{ min_rating: {fair}, strong_rating: {strong}, \
+             min_seconds: {slow} }}, max_plies: {plies}, player: {player:?}, humans_only: {humans_only}, \
+             min_rating: {min_rating:?}, min_seconds: {min_seconds:?} }}"
+        );
+        text.extend((*keep == Keep::All && max_plies.is_some()).then_some(" short"));
+        text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fingerprint_of_the_first_release_is_pinned() {
+        assert_eq!(
+            Filter { player: Some("a".into()), ..Filter::EVERY_GAME }.fingerprint(),
+            "Filter { keep: All, tiers: Tiers { min_rating: 1510, strong_rating: 2000, min_seconds: 300 }, \
+             max_plies: 200, player: Some(\"a\"), humans_only: false, min_rating: None, min_seconds: None }"
+        );
     }
 }

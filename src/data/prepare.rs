@@ -8,11 +8,11 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::manifest::{FORMAT_VERSION, MANIFEST, Manifest, UNFINISHED};
-use super::reader::InputChanged;
+use super::reader::{Batches, InputChanged};
 use super::shard::{ShardRecord, ShardWriter};
 use super::unfinished::{self, ShardCounts, Unfinished};
 use super::{GameReader, Keep, Source, Tally};
-use crate::base::files;
+use crate::base::{Progress, files};
 use crate::chess::{GameRecord, Tier};
 use crate::vocab;
 
@@ -26,23 +26,20 @@ pub struct PrepareOptions {
     pub shard_bytes: usize,
 }
 
-#[derive(Serialize)]
+/// What [`Preparing`](crate::Preparing) has stored.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Prepared {
+    /// What became of the games that were read.
     #[serde(flatten)]
     pub tally: Tally,
+    /// Games in the shards.
     pub kept: u64,
+    /// What they hold.
     #[serde(flatten)]
     pub counts: ShardCounts,
     /// Those of `kept` that an interrupted run had stored.
     pub resumed_games: u64,
-}
-
-pub enum Progress {
-    /// An interrupted run has stored this many games, which are now passed over.
-    Resuming(u64),
-    /// What an interrupted run has stored does not fit this one.
-    StartingOver,
-    Kept(u64),
 }
 
 /// By the moves alone, so that copies of a game fall on the same side whatever their tags.
@@ -85,6 +82,20 @@ impl Preparation<'_> {
         Ok(())
     }
 
+    fn store_all(&mut self, batches: &mut Batches) -> Result<()> {
+        let cannot_write = || format!("{}: cannot write", self.folder.display());
+        while let Some(batch) = batches.next_games()? {
+            self.store(batch).with_context(cannot_write)?;
+            if self.is_full() {
+                self.close_shards().with_context(cannot_write)?;
+                self.done.bookmark = batches.at.clone();
+                self.done.save(self.folder)?;
+            }
+            self.games.monitor.report(Progress::Done(batches.at.kept));
+        }
+        Ok(())
+    }
+
     fn is_full(&self) -> bool {
         self.open.iter().flatten().any(|writer| writer.bytes() >= self.options.shard_bytes)
     }
@@ -104,12 +115,7 @@ impl Preparation<'_> {
     }
 }
 
-pub fn prepare(
-    games: &GameReader,
-    options: &PrepareOptions,
-    folder: &Path,
-    progress: impl Fn(Progress),
-) -> Result<Prepared> {
+pub fn prepare(games: &GameReader, options: &PrepareOptions, folder: &Path) -> Result<Prepared> {
     if let Some(shards) = games.sources.iter().find(|source| matches!(source, Source::Shards(_))) {
         bail!("{}: this folder holds prepared shards; name the PGN files", shards.name());
     }
@@ -117,8 +123,9 @@ pub fn prepare(
     let cannot_write = || format!("{}: cannot write", folder.display());
     let names: Vec<_> = games.sources.iter().map(Source::name).collect();
     let PrepareOptions { validation, min_clock, shard_bytes: _ } = options;
-    let settings =
-        xxh3_64(format!("{names:?} {:?} {validation} {min_clock}", games.filter).as_bytes());
+    let settings = xxh3_64(
+        format!("{names:?} {} {validation} {min_clock}", games.filter.fingerprint()).as_bytes(),
+    );
     let format_version = unfinished::FORMAT_VERSION;
     let done = Unfinished::find(folder, settings)
         .filter(|found| games.limit.is_none_or(|limit| found.bookmark.kept < limit))
@@ -126,30 +133,23 @@ pub fn prepare(
     let start = done.bookmark.clone();
     let resumed_games = start.kept;
     if resumed_games > 0 {
-        progress(Progress::Resuming(resumed_games));
+        games.monitor.note(format_args!("keeping the {resumed_games} games of an interrupted run, and reading on to where it stopped"));
     } else if folder.join(UNFINISHED).exists() {
-        progress(Progress::StartingOver);
+        games.monitor.note("starting over: the interrupted run in this folder had other inputs or flags, or its shards are damaged");
     }
     let mut work = Preparation { games, options, folder, open: [None, None], done };
-    let end = games.read_from(start, |batch, bookmark| {
-        work.store(batch).with_context(cannot_write)?;
-        if work.is_full() {
-            work.close_shards().with_context(cannot_write)?;
-            work.done.bookmark = bookmark.clone();
-            work.done.save(folder)?;
-        }
-        progress(Progress::Kept(bookmark.kept));
-        Ok(())
-    });
-    if end.as_ref().is_err_and(|error| error.is::<InputChanged>()) {
+    let mut batches = games.batches(start, false);
+    let outcome = work.store_all(&mut batches);
+    if outcome.as_ref().is_err_and(|error| error.is::<InputChanged>()) {
         Unfinished::forget(folder)?;
         bail!("{}: {InputChanged}; run the command again, and it starts over", folder.display());
     }
-    let end = end?;
+    outcome?;
+    let end = batches.at;
     if end.kept == 0 {
         let advice = "; --keep all keeps games of any rating, speed and length";
         let advice = if games.filter.keep == Keep::Tiers { advice } else { "" };
-        return Err(end.tally.nothing_left(advice));
+        return Err(end.tally.nothing_left(advice).into());
     }
     work.close_shards().with_context(cannot_write)?;
     let ([train, validation], tiers) = (work.done.shards, games.filter.tiers);

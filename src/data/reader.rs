@@ -1,29 +1,34 @@
 //! The one way in for games: streams them from any source, in order, working on all cores.
 
 use std::fmt;
-use std::io::{self, ErrorKind, Read};
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::thread::JoinHandle;
+use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::pgn::{Frame, Framer, Lines, parse_game, write_game};
+use super::pgn::{parse_game, write_game};
+use super::producer::{Message, Unparsed, produce};
 use super::skip::{Reason, Skip};
-use super::unpack::{NoGames, SALVAGE};
-use super::{Dataset, Filter, Source, Split, Tally};
+use super::unpack::NoGames;
+use super::{Filter, Source, Tally};
+use crate::base::{ErrorKind, Monitor};
 use crate::chess::GameRecord;
 
-const BATCH_GAMES: usize = 1024;
-const BATCH_BYTES: usize = 4 << 20;
+/// How long a silent source may keep a cancelled job waiting.
+const PATIENCE: Duration = Duration::from_millis(50);
 
+#[derive(Clone)]
 pub struct GameReader {
     pub sources: Vec<Source>,
     pub filter: Filter,
     pub allow_truncated: bool,
     /// Stop after this many kept games.
     pub limit: Option<u64>,
+    /// Cancels the reading, and hears of downloads.
+    pub monitor: Monitor,
 }
 
 /// A game as its file has it.
@@ -52,31 +57,16 @@ impl fmt::Display for InputChanged {
     }
 }
 
-enum Unparsed {
-    Text(Frame),
-    /// A game from shards, and its number there.
-    Stored(GameRecord, u64),
-    CutOff {
-        line: u64,
-    },
-}
-
-impl Unparsed {
-    fn added_to(&self, digest: u64) -> u64 {
-        let text = if let Self::Text(frame) = self { &*frame.text } else { "" };
-        xxh3_64_with_seed(text.as_bytes(), digest)
-    }
-}
-
-enum Message {
-    Batch { file: String, games: Vec<Unparsed> },
-    Warning(String),
-}
-
 impl GameReader {
     /// Every game that has a move.
     pub fn new(sources: Vec<Source>) -> Self {
-        Self { sources, filter: Filter::EVERY_GAME, allow_truncated: false, limit: None }
+        Self {
+            sources,
+            filter: Filter::EVERY_GAME,
+            allow_truncated: false,
+            limit: None,
+            monitor: Monitor::new(),
+        }
     }
 
     /// The built-in example games.
@@ -95,87 +85,35 @@ impl GameReader {
 
     /// Hands the kept games to `take`, in order, a batch at a time.
     pub fn read(&self, mut take: impl FnMut(Vec<GameRecord>) -> Result<()>) -> Result<Tally> {
-        Ok(self.read_from(Bookmark::default(), |batch, _| take(batch))?.tally)
+        let mut batches = self.batches(Bookmark::default(), false);
+        while let Some(batch) = batches.next_games()? {
+            take(batch)?;
+        }
+        Ok(batches.at.tally)
     }
 
-    /// As `read`, but the games before `start` are passed over without being parsed.
-    pub fn read_from(
-        &self,
-        start: Bookmark,
-        mut take: impl FnMut(Vec<GameRecord>, &Bookmark) -> Result<()>,
-    ) -> Result<Bookmark> {
-        self.read_batches(start, false, |batch, bookmark| {
-            take(batch.into_iter().filter_map(|it| it.game).collect(), bookmark)
-        })
-    }
-
-    /// As `read`, but with each game's text, that of the skipped games too.
-    pub fn read_written(&self, mut take: impl FnMut(Vec<Written>) -> Result<()>) -> Result<Tally> {
-        Ok(self.read_batches(Bookmark::default(), true, |batch, _| take(batch))?.tally)
-    }
-
-    fn read_batches(
-        &self,
-        mut at: Bookmark,
-        with_text: bool,
-        mut take: impl FnMut(Vec<Written>, &Bookmark) -> Result<()>,
-    ) -> Result<Bookmark> {
+    /// The games before `start` are passed over without being parsed.
+    pub fn batches(&self, start: Bookmark, with_text: bool) -> Batches {
         let (sender, receiver) = sync_channel(4);
-        let (sources, allow_truncated) = (self.sources.clone(), self.allow_truncated);
+        let Self { sources, allow_truncated, monitor, .. } = self.clone();
         // Not scoped: after an early stop it may still be waiting for standard input.
         let producer = std::thread::spawn(move || {
-            sources.iter().try_for_each(|source| produce(source, allow_truncated, &sender))
+            sources.into_iter().try_for_each(|mut source| {
+                if let Source::Remote(remote) = &mut source {
+                    remote.monitor = monitor.clone();
+                }
+                produce(&source, allow_truncated, &sender)
+            })
         });
-        let (mut to_pass, mut digest) = (at.tally.read, 0);
-        let limit = self.limit.unwrap_or(u64::MAX);
-        for message in receiver {
-            let (file, mut games) = match message {
-                Message::Batch { file, games } => (file, games),
-                Message::Warning(warning) => {
-                    at.tally.warnings.push(warning);
-                    continue;
-                }
-            };
-            if to_pass > 0 {
-                let passed = games.drain(..to_pass.min(games.len() as u64) as usize);
-                to_pass -= passed.len() as u64;
-                digest = passed.fold(digest, |digest, game| game.added_to(digest));
-                ensure!(to_pass > 0 || digest == at.digest, InputChanged);
-            }
-            let digests: Vec<_> = games
-                .iter()
-                .map(|game| {
-                    digest = game.added_to(digest);
-                    digest
-                })
-                .collect();
-            let text_of = |game: &Unparsed| match game {
-                Unparsed::Text(frame) if with_text => frame.text.clone(),
-                Unparsed::Stored(game, number) if with_text => {
-                    write_game(game, "?", *number as usize, &[], &[])
-                }
-                _ => String::new(),
-            };
-            let parsed: Vec<_> =
-                games.into_par_iter().map(|game| (text_of(&game), self.admit(game))).collect();
-            let mut batch = Vec::with_capacity(parsed.len());
-            for ((text, outcome), digest) in parsed.into_iter().zip(digests) {
-                if at.kept == limit {
-                    break;
-                }
-                at.tally.read += 1;
-                (at.kept, at.digest) = (at.kept + u64::from(outcome.is_ok()), digest);
-                let game = outcome.inspect_err(|skip| at.tally.skip(&file, skip)).ok();
-                batch.push(Written { text, game });
-            }
-            take(batch, &at)?;
-            if at.kept == limit {
-                return Ok(at);
-            }
+        Batches {
+            reader: self.clone(),
+            with_text,
+            receiver,
+            producer: Some(producer),
+            to_pass: start.tally.read,
+            digest: 0,
+            at: start,
         }
-        producer.join().map_err(|_| anyhow!("the reading thread failed"))??;
-        ensure!(to_pass == 0, InputChanged);
-        Ok(at)
     }
 
     fn admit(&self, unparsed: Unparsed) -> Result<GameRecord, Skip> {
@@ -190,85 +128,84 @@ impl GameReader {
     }
 }
 
-fn send(sender: &SyncSender<Message>, message: Message) -> Result<()> {
-    sender.send(message).map_err(|_| anyhow!("reading was stopped"))
+/// One pass over the games.
+pub struct Batches {
+    reader: GameReader,
+    with_text: bool,
+    receiver: Receiver<Message>,
+    producer: Option<JoinHandle<Result<()>>>,
+    /// Games that are still before the bookmark at which this pass began.
+    to_pass: u64,
+    digest: u64,
+    pub at: Bookmark,
 }
 
-fn produce(source: &Source, allow_truncated: bool, sender: &SyncSender<Message>) -> Result<()> {
-    let Source::Shards(folder) = source else {
-        let outcome = source.for_each_stream(allow_truncated, &mut |name, stream| {
-            frame_stream(name, stream, allow_truncated, sender)
-        });
-        return match (outcome, source) {
-            (Err(error), Source::Guess(_)) if error.is::<NoGames>() => {
-                send(sender, Message::Warning(format!("passed over {error}")))
+impl Batches {
+    /// The kept games alone.
+    pub fn next_games(&mut self) -> Result<Option<Vec<GameRecord>>> {
+        Ok(self.next_written()?.map(|batch| batch.into_iter().filter_map(|it| it.game).collect()))
+    }
+
+    /// The skipped games too.
+    pub fn next_written(&mut self) -> Result<Option<Vec<Written>>> {
+        while Some(self.at.kept) != self.reader.limit {
+            self.reader.monitor.check()?;
+            match self.receiver.recv_timeout(PATIENCE) {
+                Ok(Message::Batch { file, games }) => return self.parse(&file, games).map(Some),
+                Ok(Message::Warning(warning)) => self.at.tally.warnings.push(warning),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return self.finish().map(|()| None),
             }
-            (outcome, _) => outcome,
+        }
+        Ok(None)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        let Some(producer) = self.producer.take() else { return Ok(()) };
+        if let Err(error) = producer.join().map_err(|_| anyhow!("the reading thread failed"))? {
+            self.reader.monitor.check()?;
+            let kind =
+                if error.is::<NoGames>() { ErrorKind::NoGames } else { ErrorKind::InvalidData };
+            bail!(kind.unless_known(error));
+        }
+        ensure!(self.to_pass == 0, InputChanged);
+        Ok(())
+    }
+
+    fn parse(&mut self, file: &str, mut games: Vec<Unparsed>) -> Result<Vec<Written>> {
+        let Self { reader, with_text, to_pass, digest, at, .. } = self;
+        if *to_pass > 0 {
+            let passed = games.drain(..(*to_pass).min(games.len() as u64) as usize);
+            *to_pass -= passed.len() as u64;
+            *digest = passed.fold(*digest, |digest, game| game.added_to(digest));
+            ensure!(*to_pass > 0 || *digest == at.digest, InputChanged);
+        }
+        let digests: Vec<_> = games
+            .iter()
+            .map(|game| {
+                *digest = game.added_to(*digest);
+                *digest
+            })
+            .collect();
+        let text_of = |game: &Unparsed| match game {
+            Unparsed::Text(frame) if *with_text => frame.text.clone(),
+            Unparsed::Stored(game, number) if *with_text => {
+                write_game(game, "?", *number as usize, &[], &[])
+            }
+            _ => String::new(),
         };
-    };
-    let file = source.name();
-    let dataset = Dataset::open(std::slice::from_ref(folder), Split::Validation)?;
-    ensure!(dataset.len() > 0, "{file}: no validation games; prepare with a larger --validation");
-    for first in (0..dataset.len()).step_by(BATCH_GAMES) {
-        let games = (first..dataset.len().min(first + BATCH_GAMES as u64))
-            .map(|index| Ok(Unparsed::Stored(dataset.record(index)?.game, index + 1)))
-            .collect::<Result<_>>()?;
-        send(sender, Message::Batch { file: file.clone(), games })?;
-    }
-    Ok(())
-}
-
-fn frame_stream(
-    name: &str,
-    stream: &mut dyn Read,
-    allow_truncated: bool,
-    sender: &SyncSender<Message>,
-) -> Result<()> {
-    let broken = |error: io::Error, line| match error.kind() {
-        ErrorKind::UnexpectedEof if allow_truncated => {
-            let games = vec![Unparsed::CutOff { line }];
-            send(sender, Message::Batch { file: name.into(), games })
-        }
-        ErrorKind::UnexpectedEof => bail!("{name}:{line}: the archive is cut off; {SALVAGE}"),
-        _ => bail!("{name}:{line}: cannot read: {error}"),
-    };
-    let mut lines = match Lines::new(stream) {
-        Ok(lines) => lines,
-        Err(error) => return broken(error, 1),
-    };
-    let mut framer = Framer::default();
-    let mut found = 0;
-    let mut flush = |framer: &mut Framer| {
-        found += framer.frames.len();
-        let games = framer.frames.drain(..).map(Unparsed::Text).collect();
-        send(sender, Message::Batch { file: name.into(), games })
-    };
-    let mut bytes = 0;
-    let failure = loop {
-        match lines.next_line() {
-            Ok(Some(line)) => {
-                bytes += line.len();
-                framer.push_line(line).with_context(|| format!("{name}:{}", framer.lines_read))?;
+        let parsed: Vec<_> =
+            games.into_par_iter().map(|game| (text_of(&game), reader.admit(game))).collect();
+        let mut batch = Vec::with_capacity(parsed.len());
+        for ((text, outcome), digest) in parsed.into_iter().zip(digests) {
+            if Some(at.kept) == reader.limit {
+                break;
             }
-            Ok(None) => break None,
-            Err(error) => break Some(error),
+            at.tally.read += 1;
+            (at.kept, at.digest) = (at.kept + u64::from(outcome.is_ok()), digest);
+            let game = outcome.inspect_err(|skip| at.tally.skip(file, skip)).ok();
+            batch.push(Written { text, game });
         }
-        if framer.frames.len() >= BATCH_GAMES || bytes >= BATCH_BYTES {
-            flush(&mut framer)?;
-            bytes = 0;
-        }
-    };
-    if failure.is_none() {
-        framer.finish();
+        Ok(batch)
     }
-    flush(&mut framer)?;
-    match failure {
-        Some(error) => broken(error, framer.lines_read + 1)?,
-        None => ensure!(found > 0, NoGames(format!("{name}: no game found; is this a PGN file?"))),
-    }
-    if let Some((count, first)) = framer.stray_lines {
-        let warning = format!("{name}:{first}: passed over text outside any game ({count} lines)");
-        send(sender, Message::Warning(warning))?;
-    }
-    Ok(())
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::base::{Error, ErrorKind};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
@@ -76,17 +78,20 @@ pub struct Skip {
     pub detail: String,
 }
 
+/// What became of the games that were read.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Tally {
+    /// Games that were found, whether or not they were used.
     pub read: u64,
-    pub skipped: BTreeMap<Reason, u64>,
+    pub(crate) skipped: BTreeMap<Reason, u64>,
     /// The first few skipped games of each reason, and what else was passed over.
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
 
 impl Tally {
-    pub fn skip(&mut self, file: &str, skip: &Skip) {
+    pub(crate) fn skip(&mut self, file: &str, skip: &Skip) {
         let count = self.skipped.entry(skip.reason).or_default();
         *count += 1;
         if *count <= if skip.reason.is_fault() { 5 } else { 1 } {
@@ -97,16 +102,24 @@ impl Tally {
         }
     }
 
-    /// Such as `3 bot, 1 variant`.
+    /// How many games were left out for each reason, such as `illegal_move` or `bot`.
+    pub fn skipped(&self) -> BTreeMap<&'static str, u64> {
+        self.skipped.iter().map(|(reason, &count)| (reason.as_str(), count)).collect()
+    }
+
+    /// The same for people, as in `3 bot, 1 variant`.
     pub fn reasons(&self) -> String {
         let counts = self.skipped.iter().map(|(reason, n)| format!("{n} {}", reason.as_str()));
         counts.collect::<Vec<_>>().join(", ")
     }
 
     /// The error for input of which nothing was left to work on.
-    pub fn nothing_left(&self, advice: &str) -> anyhow::Error {
+    pub(crate) fn nothing_left(&self, advice: &str) -> Error {
         let reasons = if self.skipped.is_empty() { "none".into() } else { self.reasons() };
         let details: String = self.warnings.iter().map(|line| format!("\n  {line}")).collect();
-        anyhow::anyhow!("no game to use: read {}, skipped {reasons}{advice}{details}", self.read)
+        let read = self.read;
+        ErrorKind::NoGames.because(format_args!(
+            "no game to use: read {read}, skipped {reasons}{advice}{details}"
+        ))
     }
 }

@@ -1,5 +1,6 @@
 //! Where games come from: files, folders, shards, web servers and standard input.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
@@ -21,9 +22,9 @@ pub enum Source {
     /// A folder that `prepare` wrote.
     Shards(PathBuf),
     Remote(Remote),
-    BuiltIn {
+    Memory {
         name: &'static str,
-        bytes: &'static [u8],
+        bytes: Cow<'static, [u8]>,
     },
 }
 
@@ -32,9 +33,9 @@ fn names_pgn(name: &OsStr) -> bool {
 }
 
 impl Source {
-    pub const EXAMPLE: Self = Self::BuiltIn {
+    pub const EXAMPLE: Self = Self::Memory {
         name: "datasets/example.pgn",
-        bytes: include_bytes!("../../datasets/example.pgn"),
+        bytes: Cow::Borrowed(include_bytes!("../../datasets/example.pgn")),
     };
 
     /// Expands patterns and folders, in the order of their files' names.
@@ -65,7 +66,7 @@ impl Source {
             Self::StandardInput => "standard input".into(),
             Self::File(path) | Self::Guess(path) | Self::Shards(path) => path.display().to_string(),
             Self::Remote(remote) => remote.url.clone(),
-            Self::BuiltIn { name, .. } => (*name).into(),
+            Self::Memory { name, .. } => (*name).into(),
         }
     }
 
@@ -74,7 +75,7 @@ impl Source {
         let mut unpacker = Unpacker { allow_truncated, visit };
         match self {
             Self::StandardInput => unpacker.unpack(&name, &mut io::stdin().lock(), 0),
-            Self::BuiltIn { bytes, .. } => unpacker.unpack(&name, &mut &**bytes, 0),
+            Self::Memory { bytes, .. } => unpacker.unpack(&name, &mut &**bytes, 0),
             Self::Remote(remote) => unpacker.unpack(&name, &mut remote.open(), 0),
             Self::Shards(_) => bail!("{name}: this folder holds prepared shards, not PGN"),
             Self::File(path) | Self::Guess(path) => {

@@ -13,12 +13,19 @@ use crate::base::files;
 
 pub const FORMAT_VERSION: u32 = 1;
 
-#[derive(Default, Serialize, Deserialize)]
+/// What a data folder holds.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ShardCounts {
+    /// Of all the games.
     pub plies: u64,
+    /// Those that stay out of the loss, since they were hurried.
     pub unscored_plies: u64,
+    /// Games of tier A.
     pub tier_a: u64,
+    /// Games of tier B.
     pub tier_b: u64,
+    /// Games that are held out.
     pub validation_games: u64,
 }
 

@@ -3,19 +3,17 @@
 mod options;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use shakmaty::{Color, Position};
 
-use crate::chess::Line;
-use crate::chess::notation::{parse_fen, parse_uci, uci};
-use crate::player::{Choice, Chooser, LEVELS};
-use crate::search::eval::Nnue;
-use crate::search::{Bound, Clock, Limits, Request, Score, SearchResult, Signals, Variation};
+use crate::search::Searcher;
 use crate::uci::{self, Engine, Go, Info, OptionSpec, Value};
+use crate::{
+    Analysis, Book, Game, Limits, Model, Monitor, Player, Progress, Score, Side, Variation,
+};
 
 /// For a `go` that is garbled or has one clock only, where nobody knows how long is too long.
 const HURRIED: Duration = Duration::from_millis(50);
@@ -25,9 +23,9 @@ const HURRIED: Duration = Duration::from_millis(50);
 #[command(name = "plywood-uci", version)]
 struct Args {
     /// Play like a person of this Lichess rapid rating, from 800 to 2400 [default: full strength, or a fitted model's own]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(i64::from(*LEVELS.start())..=i64::from(*LEVELS.end())))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(i64::from(*Player::RATINGS.start())..=i64::from(*Player::RATINGS.end())))]
     elo: Option<u16>,
-    /// A model folder [default: the built-in model]
+    /// A model folder, or built-in [default: built-in]
     #[arg(long, value_name = "DIR")]
     model: Option<PathBuf>,
 }
@@ -40,75 +38,83 @@ pub fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
+fn open_model(folder: Option<&Path>) -> Result<Model> {
+    Ok(folder.map_or_else(Model::built_in, Model::open)?)
+}
+
 impl Args {
     fn run(self) -> Result<()> {
-        let mut player = Chooser::new(self.model.as_deref())?;
-        (player.preferences.limits_strength, player.preferences.elo) =
-            (self.elo.is_some(), self.elo);
-        uci::serve(Session {
+        let mut player = Player::with_model(&open_model(self.model.as_deref())?)?;
+        self.elo.map(|elo| player.set_rating(elo)).transpose()?;
+        let session = Session {
             player,
+            limits_strength: self.elo.is_some(),
             flags: self,
-            line: Line::new(Default::default(), &[]),
+            book: Book::built_in()?,
+            uses_book: false,
+            game: Game::default(),
             variations: 1,
             overhead: Duration::from_millis(options::OVERHEAD_MILLISECONDS.into()),
-            shows_outlook: false,
-        })
+            shows_wdl: false,
+        };
+        uci::serve(session, Searcher::STACK_BYTES)
     }
 }
 
 struct Session {
-    player: Chooser,
+    player: Player,
     /// They set the options' defaults.
     flags: Args,
-    line: Line,
+    limits_strength: bool,
+    book: Book,
+    uses_book: bool,
+    game: Game,
     variations: usize,
     overhead: Duration,
-    shows_outlook: bool,
+    shows_wdl: bool,
 }
 
-fn limits(go: &Go, mover: Color, overhead: Duration) -> Limits {
-    if go.infinite {
-        return Limits::default();
-    }
-    let small = |number: u64| number.try_into().unwrap_or(u32::MAX);
-    let side = mover.fold_wb(0, 1);
-    let clock = go.times[side].map(|remaining| Clock {
-        remaining: Duration::from_millis(remaining),
-        increment: Duration::from_millis(go.increments[side].unwrap_or(0)),
-        moves_to_go: go.moves_to_go.filter(|&moves| moves > 0).map(small),
-        overhead,
-    });
-    let has_limit = clock.is_some() || go.depth.or(go.nodes).or(go.mate).is_some();
-    let is_unclear =
-        go.times[0].is_some() != go.times[1].is_some() || (!go.faults.is_empty() && !has_limit);
-    Limits {
-        depth: go.depth.map(small),
-        nodes: go.nodes,
-        soft_nodes: None,
-        mate: go.mate.map(|moves| small(moves).max(1)),
-        move_time: go.move_time.map(Duration::from_millis).or(is_unclear.then_some(HURRIED)),
-        clock,
+impl Session {
+    fn limits(&self, go: &Go) -> Limits {
+        let limits = Limits::new().among(&go.search_moves).variations(self.variations);
+        if go.infinite {
+            return limits;
+        }
+        let small = |number: u64| number.try_into().unwrap_or(u32::MAX);
+        let side = usize::from(self.game.turn() == Side::Black);
+        let remaining = go.times[side].map(Duration::from_millis);
+        let has_limit = remaining.is_some() || go.depth.or(go.nodes).or(go.mate).is_some();
+        let is_unclear =
+            go.times[0].is_some() != go.times[1].is_some() || (!go.faults.is_empty() && !has_limit);
+        limits
+            .depth(go.depth.map(small))
+            .nodes(go.nodes)
+            .mate(go.mate.map(small))
+            .move_time(go.move_time.map(Duration::from_millis).or(is_unclear.then_some(HURRIED)))
+            .clock(remaining, Duration::from_millis(go.increments[side].unwrap_or(0)))
+            .moves_to_go(go.moves_to_go.map(small))
+            .overhead(self.overhead)
     }
 }
 
-fn infos(result: &SearchResult, outlook: Option<&Nnue>) -> Vec<Info> {
-    let info = |(Variation { moves, score, bound, depth }, rank): (&Variation, usize)| Info {
-        depth: *depth,
-        deepest_ply: result.deepest_ply,
+fn infos(analysis: &Analysis, shows_wdl: bool) -> Vec<Info> {
+    let info = |(variation, rank): (&Variation, usize)| Info {
+        depth: variation.depth,
+        deepest_ply: analysis.selective_depth,
         rank,
-        score: score.mate_in().map_or(uci::Score::Centipawns(score.0), uci::Score::Mate),
-        is_lower_bound: *bound == Bound::Lower,
-        outlook: outlook.map(|evaluation| match moves[..] {
-            [] if score.0 == 0 => [0, 1000, 0],
-            _ => evaluation.outlook(*score),
-        }),
-        nodes: result.nodes,
-        elapsed: result.elapsed,
-        table_fullness: result.table_fullness,
-        tablebase_hits: result.tablebase_hits,
-        moves: moves.iter().copied().map(uci).collect(),
+        score: match variation.score {
+            Score::Centipawns(centipawns) => uci::Score::Centipawns(centipawns),
+            Score::Mate(moves) => uci::Score::Mate(moves),
+        },
+        is_lower_bound: variation.is_lower_bound,
+        outlook: shows_wdl.then_some(variation.wdl),
+        nodes: analysis.nodes,
+        elapsed: analysis.elapsed,
+        table_fullness: analysis.hash_fullness,
+        tablebase_hits: analysis.tablebase_hits,
+        moves: variation.moves.iter().map(|played| played.uci.clone()).collect(),
     };
-    result.variations.iter().zip(1..).map(info).collect()
+    analysis.variations.iter().zip(1..).map(info).collect()
 }
 
 impl Engine for Session {
@@ -125,61 +131,35 @@ impl Engine for Session {
     }
 
     fn set_position(&mut self, fen: Option<&str>, moves: &[String]) -> Result<()> {
-        let start = fen.map(parse_fen).transpose().context("the position is unchanged")?;
-        self.line = Line::new(start.unwrap_or_default(), &[]);
+        let start = fen.map(Game::from_fen).transpose().context("the position is unchanged")?;
+        self.game = start.unwrap_or_default();
         for (index, word) in moves.iter().enumerate() {
-            let illegal =
-                || format!("{word} is illegal; the position is the one after {index} plies");
-            let position = self.line.position();
-            if word == "0000" {
-                self.line =
-                    Line::new(position.clone().swap_turn().ok().with_context(illegal)?, &[]);
-            } else {
-                self.line.play(parse_uci(position, word).with_context(illegal)?);
-            }
+            let stands =
+                |error| anyhow::anyhow!("{error}; the position is the one after {index} plies");
+            self.game.play_uci(word).map_err(stands)?;
         }
         Ok(())
     }
 
-    fn go(&mut self, go: &Go, signals: &Signals) -> Vec<Info> {
+    fn go(&mut self, go: &Go, monitor: &Monitor) -> Vec<Info> {
         go.faults.iter().take(5).for_each(|fault| uci::note(format_args!("go: {fault}")));
-        let position = self.line.position();
-        let mut among = vec![];
-        for word in &go.search_moves {
-            match parse_uci(position, word) {
-                Some(played) => among.push(played),
-                None => uci::note(format_args!("searchmoves: {word} is illegal")),
+        let monitor = monitor.clone().on_progress(|progress| {
+            if let Progress::Note(text) = progress {
+                uci::note(text);
             }
+        });
+        let (limits, shows_wdl, search) = (self.limits(go), self.shows_wdl, self.player.search());
+        search.on_iteration(move |so_far| infos(so_far, shows_wdl).iter().for_each(uci::say));
+        if go.infinite || go.mate.is_some() {
+            return infos(&search.analyse(&self.game, &limits, &monitor), shows_wdl);
         }
-        let outlook = self.shows_outlook.then(|| self.player.searcher.evaluation().clone());
-        let report =
-            |so_far: &SearchResult| infos(so_far, outlook.as_deref()).iter().for_each(uci::say);
-        let request = Request {
-            among: &among,
-            variations: self.variations,
-            signals,
-            report: Some(&report),
-            ..Request::new(&self.line, limits(go, position.turn(), self.overhead))
-        };
-        let Choice { mut result, is_from_book, fault } = match go.infinite || go.mate.is_some() {
-            true => Choice { result: self.player.searcher.search(&request), ..Choice::default() },
-            false => self.player.choose(&request),
-        };
-        if let Some(fault) = fault {
-            uci::note(format_args!("{fault:#}; playing by search alone"));
+        let decision = self.player.decide(&self.game, &limits, &monitor);
+        if let Some(fault) = decision.fault {
+            uci::note(format_args!("{fault}; playing by search alone"));
         }
-        if is_from_book {
+        if decision.is_from_book {
             uci::note("book move");
         }
-        if result.variations.is_empty() {
-            let score = if position.is_check() { Score::MATED } else { Score(0) };
-            result.variations.push(Variation {
-                moves: vec![],
-                score,
-                bound: Bound::Exact,
-                depth: 0,
-            });
-        }
-        infos(&result, outlook.as_deref())
+        infos(&decision.analysis, shows_wdl)
     }
 }

@@ -3,19 +3,15 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Error, Result};
-use clap::ValueEnum;
+use anyhow::{Context, Result};
 
-use super::Session;
-use crate::book::{BookFile, Overlay, Policy};
-use crate::chess::RATINGS;
-use crate::player::{Chooser, LEVELS, Opening, Preferences, Style};
-use crate::sample::Temperatures;
-use crate::search::Tablebase;
+use super::{Session, open_model};
+use crate::player::{Opening, Preferences};
 use crate::search::eval::{Nnue, NnueWeights};
 use crate::search::ordering::Ordering;
 use crate::uci::OptionKind::{Button, Check, Combo, Spin, Text};
 use crate::uci::{self, OptionKind, OptionSpec, Value};
+use crate::{Player, Policy, Search, Style, Temperatures};
 
 pub const OVERHEAD_MILLISECONDS: u32 = 20;
 
@@ -30,7 +26,8 @@ const fn up_to(max: u32) -> OptionKind {
 /// `elo` is the command line's, which a GUI must see as the default or it would undo it.
 pub fn all(elo: Option<u16>) -> Vec<OptionSpec> {
     let [default, min, max] =
-        [elo.unwrap_or(Preferences::ELO), *LEVELS.start(), *LEVELS.end()].map(u32::from);
+        [elo.unwrap_or(Preferences::ELO), *Player::RATINGS.start(), *Player::RATINGS.end()]
+            .map(u32::from);
     let strength = [
         option("UCI_LimitStrength", Check(elo.is_some())),
         option("UCI_Elo", Spin { default, min, max }),
@@ -45,7 +42,7 @@ const OTHERS: &[OptionSpec] = &[
     option("HumanPace", Check(false)),
     option("ModelPath", Text),
     option("ModelTemperature", Text),
-    option("Hash", Spin { default: Chooser::TABLE_MEGABYTES, min: 1, max: 1 << 18 }),
+    option("Hash", Spin { default: Search::HASH_MEGABYTES, min: 1, max: 1 << 18 }),
     option("Clear Hash", Button),
     option("Threads", Spin { default: 1, min: 1, max: 1024 }),
     option("MultiPV", Spin { default: 1, min: 1, max: 256 }),
@@ -80,77 +77,86 @@ fn opponents_rating(text: &str) -> Result<Option<u16>> {
     let word = if text.is_empty() { Some("none") } else { text.split_whitespace().nth(1) };
     let word = word.context("UCI_Opponent is a title, a rating, human or computer, and a name")?;
     let rating = word.trim_end_matches('?').parse::<f64>().ok().filter(|&rating| rating >= 1.0);
-    Ok(rating.map(|rating| (rating as u16).min(*RATINGS.end())))
+    Ok(rating.map(|rating| rating as u16))
 }
 
 pub fn set(session: &mut Session, name: &str, value: Value) -> Result<()> {
-    let Chooser { searcher, opening, preferences, .. } = &mut session.player;
-    let methods = &mut preferences.methods;
+    let Session { player, book, .. } = session;
     match (name, value) {
-        ("UCI_LimitStrength", Value::Check(limits)) => preferences.limits_strength = limits,
-        ("UCI_Elo", Value::Spin(elo)) => preferences.elo = Some(elo as u16),
+        ("UCI_LimitStrength", Value::Check(limits)) => session.limits_strength = limits,
+        ("UCI_Elo", Value::Spin(elo)) => player.set_rating(elo as u16)?,
         ("UCI_Opponent", Value::Text(text)) => {
             // The last opponent is gone, whatever is said of this one.
-            preferences.opponent = None;
-            preferences.opponent = opponents_rating(text)?;
+            player.set_opponent(None);
+            player.set_opponent(opponents_rating(text)?);
         }
-        ("MatchOpponent", Value::Check(matches)) => preferences.matches_opponent = matches,
-        ("Style", Value::Text(name)) => {
-            preferences.style = Style::from_str(name, true).map_err(Error::msg)?
-        }
-        ("HumanPace", Value::Check(keeps)) => preferences.keeps_pace = keeps,
+        ("MatchOpponent", Value::Check(matches)) => player.set_matches_opponent(matches),
+        ("Style", Value::Text(name)) => player.set_style(match &*name.to_lowercase() {
+            "model" => Style::Model,
+            "classic" => Style::Classic,
+            _ => Style::Human,
+        }),
+        ("HumanPace", Value::Check(waits)) => player.set_human_pace(waits),
         ("ModelPath", Value::Text(folder)) => {
-            session.player.set_model(path(folder).or(session.flags.model.as_deref()))?
+            player.set_model(&open_model(path(folder).or(session.flags.model.as_deref()))?)?
         }
-        ("ModelTemperature", Value::Text("")) => preferences.temperatures = Temperatures::default(),
+        ("ModelTemperature", Value::Text("")) => player.set_temperatures(Temperatures::default()),
         ("ModelTemperature", Value::Text(text)) => {
-            preferences.temperatures =
-                text.parse().map_err(Error::msg).context("ModelTemperature")?
+            player.set_temperatures(text.parse().context("ModelTemperature")?)
         }
-        ("RandomBonus", Value::Spin(most)) => methods.bonus = most,
-        ("EvalNoise", Value::Spin(most)) => methods.noise = most,
-        ("NodesPerSecond", Value::Spin(speed)) => methods.nodes_per_second = speed,
-        ("Plodding", Value::Spin(percent)) => methods.plodding = percent,
-        ("Oversight", Value::Spin(percent)) => methods.oversight = percent,
-        ("Hash", Value::Spin(megabytes)) => searcher.set_table_size(megabytes as usize)?,
-        ("Clear Hash", _) => searcher.forget(),
+        ("Hash", Value::Spin(megabytes)) => player.search().set_hash(megabytes as usize)?,
+        ("Clear Hash", _) => player.search().clear(),
         ("Threads", Value::Spin(threads)) => {
-            // More would only take turns, and be late for the clock.
-            let cores = std::thread::available_parallelism().map_or(usize::MAX, usize::from);
-            if threads as usize > cores {
-                uci::note(format_args!("Threads: using {cores}, the cores of this machine"));
+            let used = player.search().set_threads(threads as usize);
+            if used < threads as usize {
+                uci::note(format_args!("Threads: using {used}, the cores of this machine"));
             }
-            searcher.set_threads(cores.min(threads as usize));
         }
         ("MultiPV", Value::Spin(count)) => session.variations = count as usize,
         ("Move Overhead", Value::Spin(time)) => {
             session.overhead = Duration::from_millis(time.into())
         }
-        ("UCI_ShowWDL", Value::Check(shows)) => session.shows_outlook = shows,
+        ("UCI_ShowWDL", Value::Check(shows)) => session.shows_wdl = shows,
         ("SyzygyPath", Value::Text(folders)) => {
-            let (tablebase, notes) = Tablebase::open(folders.as_ref());
-            notes.into_iter().for_each(uci::note);
-            searcher.tablebase = tablebase;
+            player.search().set_tablebases(folders).into_iter().for_each(uci::note)
         }
+        ("OwnBook", Value::Check(uses)) => session.uses_book = uses,
+        ("BookFile", Value::Text(file)) => book.set_file(path(file))?,
+        ("BookOverlay", Value::Text(file)) => book.set_overlay(path(file))?,
+        ("BookPolicy", Value::Text(name)) => book.set_policy(match &*name.to_lowercase() {
+            "score" => Policy::Score,
+            "win" => Policy::Win,
+            "draw" => Policy::Draw,
+            "uniform" => Policy::Uniform,
+            _ => Policy::Frequency,
+        }),
+        ("BookDepth", Value::Spin(plies)) => book.set_depth(plies as usize),
+        ("BookVerify", Value::Check(verifies)) => book.set_transpositions(verifies),
+        ("Seed", Value::Spin(0)) => player.clear_seed(),
+        ("Seed", Value::Spin(seed)) => player.set_seed(seed.into()),
+        (name, value) => tune(player, name, value)?,
+    }
+    // UCI keeps apart a setting and its switch.
+    player.set_limited(session.limits_strength);
+    player.set_book(session.uses_book.then_some(book));
+    Ok(())
+}
+
+/// The options for those who work on the search, which the public library does not have.
+fn tune(player: &mut Player, name: &str, value: Value) -> Result<()> {
+    let methods = &mut player.chooser.preferences.methods;
+    match (name, value) {
+        ("RandomBonus", Value::Spin(most)) => methods.bonus = most,
+        ("EvalNoise", Value::Spin(most)) => methods.noise = most,
+        ("NodesPerSecond", Value::Spin(speed)) => methods.nodes_per_second = speed,
+        ("Plodding", Value::Spin(percent)) => methods.plodding = percent,
+        ("Oversight", Value::Spin(percent)) => methods.oversight = percent,
         ("EvalFile", Value::Text(file)) => {
-            searcher.set_evaluation(Nnue::new(&NnueWeights::open(path(file))?));
+            player.search().searcher.set_evaluation(Nnue::new(&NnueWeights::open(path(file))?));
         }
-        ("OrderingFile", Value::Text(file)) => searcher.ordering = Ordering::open(path(file))?,
-        ("OwnBook", Value::Check(uses)) => preferences.uses_book = uses,
-        ("BookFile", Value::Text(file)) => {
-            (opening.repertoire.book, opening.is_built_in) =
-                (BookFile::open(path(file))?, file.is_empty())
+        ("OrderingFile", Value::Text(file)) => {
+            player.search().searcher.ordering = Ordering::open(path(file))?
         }
-        ("BookOverlay", Value::Text(file)) => {
-            opening.repertoire.overlay =
-                path(file).map(Overlay::open).transpose()?.unwrap_or_default();
-        }
-        ("BookPolicy", Value::Text(name)) => {
-            opening.policy = Policy::from_str(name, true).map_err(Error::msg)?
-        }
-        ("BookDepth", Value::Spin(plies)) => opening.plies = plies as usize,
-        ("BookVerify", Value::Check(verifies)) => opening.verifies = verifies,
-        ("Seed", Value::Spin(seed)) => session.player.set_seed((seed > 0).then_some(seed.into())),
         _ => {}
     }
     Ok(())

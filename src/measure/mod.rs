@@ -2,9 +2,11 @@
 
 mod faults;
 mod interval;
+mod plies;
 mod report;
 mod score;
 
 pub use faults::Faults;
-pub use report::{Comparison, Figures, Report, Totals};
+pub use plies::{ScoredPly, scored_plies};
+pub use report::{Comparison, Figures, Report, Slice, Totals, Unmasked};
 pub use score::{GameScore, PlyScore, Scorer};

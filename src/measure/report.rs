@@ -48,48 +48,74 @@ impl Sums {
     }
 }
 
-#[derive(Serialize)]
+/// How well some moves were predicted.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Figures {
+    /// Those that were scored.
     pub plies: u64,
+    /// The mean of −log₂ of the probability of the move played.
     pub bits_per_ply: f64,
+    /// Two to that power.
     pub perplexity: f64,
+    /// How often the likeliest move was played, from 0 to 1.
     pub top1: f64,
+    /// How often one of the five likeliest was.
     pub top5: f64,
     /// What guessing evenly among the legal moves costs.
     pub uniform_bits_per_ply: f64,
 }
 
-#[derive(Serialize)]
+/// A part of the plies.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Slice {
+    /// Such as `A` or `1400-1599`.
     pub name: String,
+    /// Of its plies.
     #[serde(flatten)]
     pub figures: Figures,
 }
 
-#[derive(Serialize)]
+/// A moves-only model without the mask of legal moves.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Unmasked {
+    /// Among all move tokens, legal or not.
     pub unmasked_bits_per_ply: f64,
+    /// The mean share on illegal moves.
     pub illegal_probability: f64,
 }
 
-#[derive(Serialize)]
+/// A model's figures on some games.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Report {
+    /// Those with a ply that was scored.
     pub games: usize,
+    /// Of those games.
     pub games_with_clocks: usize,
+    /// Of all the plies.
     #[serde(flatten)]
     pub overall: Figures,
-    /// 95%, for `bits_per_ply`.
+    /// 95%, for the bits per ply, by resampling games. `None` for one game.
     pub interval: Option<[f64; 2]>,
+    /// If it was asked for.
     #[serde(flatten)]
     pub unmasked: Option<Unmasked>,
+    /// By the game's tier.
     pub by_tier: Vec<Slice>,
+    /// By the mover's rating, in bands of 200.
     pub by_rating: Vec<Slice>,
+    /// For plies 1-20, 21-60 and later.
     pub by_phase: Vec<Slice>,
 }
 
 /// What a model saves against another on the same games.
-#[derive(Serialize)]
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Comparison {
+    /// The other model's.
     pub bits_per_ply: f64,
     /// The other model's bits per ply less this one's.
     pub gain: f64,

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use shakmaty::Move;
 
 use super::Totals;
+use crate::base::Monitor;
 use crate::chess::{GameRecord, Line, Tier, ply_number};
 use crate::model::{Conditioning, Distribution, LoadedModel, Predictor};
 
@@ -56,17 +57,21 @@ impl<'a> Scorer<'a> {
     }
 
     /// On all cores.
-    pub fn score_all(&self, games: &[GameRecord]) -> Result<Vec<GameScore>> {
-        games.par_iter().map(|game| self.score(game)).collect()
+    pub fn score_all(&self, games: &[GameRecord], monitor: &Monitor) -> Result<Vec<GameScore>> {
+        let score = |game| {
+            monitor.check()?;
+            self.score(game)
+        };
+        games.par_iter().map(score).collect()
     }
 
     pub fn bits_per_ply(&self, games: &[GameRecord]) -> Result<f64> {
         let mut totals = Totals::default();
-        totals.add(&self.score_all(games)?);
+        totals.add(&self.score_all(games, &Monitor::new())?);
         Ok(totals.figures().bits_per_ply)
     }
 
-    fn score(&self, game: &GameRecord) -> Result<GameScore> {
+    pub fn score(&self, game: &GameRecord) -> Result<GameScore> {
         let tiers = &self.model.config.tiers;
         let line = Line::new(game.start(), &game.moves);
         let mut predictor =

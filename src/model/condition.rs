@@ -2,54 +2,146 @@
 
 use shakmaty::ByColor;
 
-use crate::chess::{GameInfo, Tier, Tiers, TimeControl};
+use super::ModelConfig;
+use crate::base::{Error, require};
+use crate::chess::{GameInfo, RATINGS, Tier, Tiers, TimeControl};
 
-/// The default is to know nothing.
+/// What a model is told: each side's rating, the time control and the tier.
+///
+/// What is left out is a fitted model's own. Failing that, a game with a rating is taken for 600+0,
+/// and the rest is unknown. The tier follows from the ratings and the time.
+///
+/// ```
+/// use plywood::{Condition, Game, Model};
+///
+/// let condition = Condition::new().white_rating(1500).black_rating(1700).time_control("180+2".parse::<plywood::TimeControl>()?);
+/// let prediction = Model::built_in()?.predict_with(&Game::default(), condition)?;
+/// assert_eq!(prediction.moves[0].san, "e4");
+/// # Ok::<(), plywood::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Condition {
-    pub tier: Option<Tier>,
-    pub ratings: ByColor<Option<u16>>,
-    pub time_control: Option<TimeControl>,
+    pub(crate) tier: Option<Tier>,
+    pub(crate) ratings: ByColor<Option<u16>>,
+    pub(crate) time_control: Option<TimeControl>,
     /// See `Date::is_early`.
-    pub early: bool,
+    pub(crate) early: bool,
+    /// What is left out is unknown, and no default stands in for it.
+    is_literal: bool,
 }
 
 impl Condition {
-    pub fn of_tier(tier: Option<Tier>) -> Self {
-        Self { tier, ..Self::default() }
+    /// Nothing is said, so every default holds.
+    pub fn new() -> Self {
+        Self::default()
     }
 
-    pub fn of_game(info: &GameInfo, tiers: &Tiers) -> Self {
-        Self {
-            tier: tiers.of(info),
-            ratings: info.ratings(),
-            time_control: info.time_control,
-            early: info.date.is_early(),
+    /// Nothing is known, and no default stands in, not even for a fitted model.
+    pub const fn unknown() -> Self {
+        Self::literal(ByColor { white: None, black: None }, None, false)
+    }
+
+    /// Both players' rating, on Lichess's scale, from 1 to 4000.
+    #[must_use]
+    pub fn rating(self, rating: impl Into<Option<u16>>) -> Self {
+        let rating = rating.into();
+        self.white_rating(rating).black_rating(rating)
+    }
+
+    /// White's rating. `None` leaves it as it is.
+    #[must_use]
+    pub fn white_rating(mut self, rating: impl Into<Option<u16>>) -> Self {
+        self.ratings.white = rating.into().or(self.ratings.white);
+        self
+    }
+
+    /// Black's rating. `None` leaves it as it is.
+    #[must_use]
+    pub fn black_rating(mut self, rating: impl Into<Option<u16>>) -> Self {
+        self.ratings.black = rating.into().or(self.ratings.black);
+        self
+    }
+
+    /// `None` leaves it as it is.
+    #[must_use]
+    pub fn time_control(self, time_control: impl Into<Option<TimeControl>>) -> Self {
+        Self { time_control: time_control.into().or(self.time_control), ..self }
+    }
+
+    /// The tier itself. No default then stands in for the ratings or the time.
+    #[must_use]
+    pub const fn tier(self, tier: Tier) -> Self {
+        Self { tier: Some(tier), is_literal: true, ..self }
+    }
+
+    pub(crate) const fn literal(
+        ratings: ByColor<Option<u16>>,
+        time_control: Option<TimeControl>,
+        early: bool,
+    ) -> Self {
+        Self { tier: None, ratings, time_control, early, is_literal: true }
+    }
+
+    pub(crate) fn of_game(info: &GameInfo) -> Self {
+        Self::literal(info.ratings(), info.time_control, info.date.is_early())
+    }
+
+    pub(crate) fn checked(self) -> Result<Self, Error> {
+        for rating in self.ratings.into_iter().flatten() {
+            let (low, high) = (RATINGS.start(), RATINGS.end());
+            require!(
+                RATINGS.contains(&rating),
+                InvalidInput,
+                "the rating {rating} is not from {low} to {high}"
+            );
         }
+        Ok(self)
+    }
+
+    pub(crate) fn classified(self, tiers: &Tiers) -> Self {
+        Self { tier: self.tier.or_else(|| tiers.classify(self.ratings, self.time_control)), ..self }
+    }
+
+    /// With the defaults and the tier filled in, as the network reads it.
+    pub(crate) fn completed(mut self, config: &ModelConfig) -> Self {
+        if !std::mem::replace(&mut self.is_literal, true) {
+            let fitted = config.player.as_ref();
+            self.ratings = self.ratings.map(|rating| rating.or(fitted.and_then(|it| it.rating)));
+            let is_rated = self.ratings.iter().any(Option::is_some);
+            self.time_control = (self.time_control.or(fitted.and_then(|it| it.time_control)))
+                .or(is_rated.then_some(TimeControl::RAPID));
+        }
+        self.classified(&config.tiers)
+    }
+
+    /// Keeps the era, which says how to read a game and not who played it.
+    pub(crate) fn reduced_to(self, tier: Option<Tier>) -> Self {
+        Self { tier, early: self.early, ..Self::unknown() }
     }
 }
 
 /// How much of what a game's tags say is passed on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Conditioning {
-    /// All that is known: ratings, time control and tier
+    /// All that is known: ratings, time control and tier.
     Ratings,
-    /// Only the tier
+    /// Only the tier.
     Tier,
-    /// Nothing
+    /// Nothing.
     None,
-    /// Nothing; tiers A and B are mixed, by how well each explains the game so far
+    /// Nothing; tiers A and B are mixed, by how well each explains the game so far.
     Mixture,
 }
 
 impl Conditioning {
     /// `None` for the mixture, which is not one condition.
-    pub fn condition(self, info: &GameInfo, tiers: &Tiers) -> Option<Condition> {
+    pub(crate) fn condition(self, info: &GameInfo, tiers: &Tiers) -> Option<Condition> {
         match self {
-            Self::Ratings => Some(Condition::of_game(info, tiers)),
-            Self::Tier => Some(Condition::of_tier(tiers.of(info))),
-            Self::None => Some(Condition::default()),
+            Self::Ratings => Some(Condition::of_game(info)),
+            Self::Tier => Some(Condition::unknown().reduced_to(tiers.of(info))),
+            Self::None => Some(Condition::unknown()),
             Self::Mixture => None,
         }
     }

@@ -117,10 +117,15 @@ pub struct ModelConfig {
     pub player: Option<FittedPlayer>,
 }
 
+/// The person to whom a model was fitted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct FittedPlayer {
+    /// As their games have it.
     pub name: String,
+    /// The median of their latest games.
     pub rating: Option<u16>,
+    /// Likewise.
     pub time_control: Option<TimeControl>,
 }
 

@@ -198,12 +198,23 @@ impl<M: Deref<Target = LoadedModel>> Predictor<M> {
     /// Without a condition, the mixture of the two tiers.
     pub fn new(model: M, condition: Option<Condition>) -> Self {
         let conditions = match condition {
-            Some(condition) => vec![condition],
-            None => [Tier::A, Tier::B].map(|tier| Condition::of_tier(Some(tier))).to_vec(),
+            Some(condition) => vec![condition.completed(&model.config)],
+            None => [Tier::A, Tier::B].map(|tier| Condition::unknown().tier(tier)).to_vec(),
         };
         let track = |condition| Track { condition, cache: KvCache::default(), predictions: vec![] };
         let tracks = conditions.into_iter().map(track).collect();
         Self { model, tracks, mixed: vec![], start: Chess::default(), moves: vec![] }
+    }
+
+    /// What it has computed is kept only if the model is told the same as before.
+    pub fn set_condition(&mut self, condition: Condition)
+    where
+        M: Clone,
+    {
+        let condition = condition.completed(&self.model.config);
+        if !matches!(&self.tracks[..], [only] if only.condition == condition) {
+            *self = Self::new(self.model.clone(), Some(condition));
+        }
     }
 
     /// What comes after the line.

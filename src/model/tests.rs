@@ -257,7 +257,7 @@ fn the_mixture_gives_a_game_the_weighted_sum_of_the_tiers() {
             .map(|(prediction, &played)| f64::from(prediction.probability_of(played)))
             .product::<f64>()
     };
-    let [a, b] = [Tier::A, Tier::B].map(|tier| probability(Some(Condition::of_tier(Some(tier)))));
+    let [a, b] = [Tier::A, Tier::B].map(|tier| probability(Some(Condition::unknown().tier(tier))));
     assert!((a / b - 1.0).abs() > 0.1);
     assert!((probability(None) / (0.25 * a + 0.75 * b) - 1.0).abs() < 1e-4);
 }

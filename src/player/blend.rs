@@ -86,6 +86,11 @@ impl Blend {
         move |it| it.prior * libm::exp((it.score.unwrap_or(worst) - best) / lambda)
     }
 
+    /// The winning chances of those that were searched, in the order of the prediction.
+    pub fn scores(&self) -> Vec<Option<f64>> {
+        self.candidates.iter().map(|it| it.score).collect()
+    }
+
     /// In the order of the prediction. Theory needs no search, so a book move keeps its prior, and
     /// the other moves share what is left.
     pub fn chances(&self, lambda: f64) -> Vec<f64> {

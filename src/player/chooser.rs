@@ -1,6 +1,6 @@
 //! Which of the book, the blend, the model and the search gives the move.
 
-use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result};
@@ -13,10 +13,8 @@ use super::{
 use crate::base::random::{index_at, stream};
 use crate::book::Offer;
 use crate::chess::ply_number;
-use crate::model::LoadedModel;
-use crate::sample::draw_move;
-use crate::search::eval::{Nnue, NnueWeights};
-use crate::search::ordering::Ordering;
+use crate::model::{Distribution, LoadedModel};
+use crate::sample::{draw_move, move_chances};
 use crate::search::{Request, SearchResult, Searcher};
 
 /// Whose taste decides among near-equal moves at full strength.
@@ -25,8 +23,6 @@ const STRONG: u16 = 2400;
 const TIME_FOR_TASTE: Duration = Duration::from_millis(10);
 
 pub struct Chooser {
-    /// For full strength.
-    pub searcher: Searcher,
     pub opening: Opening,
     pub preferences: Preferences,
     prior: Prior,
@@ -37,41 +33,46 @@ pub struct Chooser {
     game_seed: u64,
 }
 
+pub struct Weighed {
+    pub played: Move,
+    pub probability: f32,
+    /// If it was searched.
+    pub winning_chances: Option<f64>,
+    /// Of being played.
+    pub chance: f64,
+}
+
 #[derive(Default)]
 pub struct Choice {
     /// The move to play begins the first variation.
     pub result: SearchResult,
     pub is_from_book: bool,
+    /// Every allowed move, if the model was asked.
+    pub weighed: Vec<Weighed>,
     /// Why the search had to stand in for the model.
     pub fault: Option<Error>,
 }
 
 impl Chooser {
-    pub const TABLE_MEGABYTES: u32 = 16;
-
-    /// With the model in a folder, or the built-in one.
-    pub fn new(model: Option<&Path>) -> Result<Self> {
-        let evaluation = Nnue::new(&NnueWeights::open(None)?).into();
+    pub fn new(model: Arc<LoadedModel>, calibration: Calibration) -> Result<Self> {
         Ok(Self {
-            searcher: Searcher::new(
-                evaluation,
-                Ordering::open(None)?,
-                Self::TABLE_MEGABYTES as usize,
-            )?,
             opening: Opening::built_in()?,
             preferences: Preferences::default(),
-            prior: Prior::new(LoadedModel::open(model)?.into()),
-            calibration: Calibration::of_model(model)?,
+            prior: Prior::new(model),
+            calibration,
             analyst: Analyst::new()?,
             seed: None,
             game_seed: rand::random(),
         })
     }
 
-    pub fn set_model(&mut self, folder: Option<&Path>) -> Result<()> {
-        (self.prior, self.calibration) =
-            (Prior::new(LoadedModel::open(folder)?.into()), Calibration::of_model(folder)?);
-        Ok(())
+    pub fn set_model(&mut self, model: Arc<LoadedModel>, calibration: Calibration) {
+        (self.prior, self.calibration) = (Prior::new(model), calibration);
+    }
+
+    /// `None` for full strength.
+    pub fn rating(&self) -> Option<u16> {
+        self.preferences.rating(self.prior.fitted())
     }
 
     /// With a seed, chance depends on it and the line alone. Without, it differs every time.
@@ -80,20 +81,20 @@ impl Chooser {
     }
 
     pub fn new_game(&mut self) {
-        self.searcher.forget();
         self.set_seed(self.seed);
     }
 
-    pub fn choose(&mut self, request: &Request) -> Choice {
+    /// `searcher` is for full strength.
+    pub fn choose(&mut self, searcher: &mut Searcher, request: &Request) -> Choice {
         let began = Instant::now();
         if request.moves().is_empty() {
             return Choice::default();
         }
         let mut random = stream(self.seed.unwrap_or_else(rand::random), request.line.fingerprint());
-        let rating = self.preferences.rating(self.prior.fitted());
+        let rating = self.rating();
         let is_searched = rating.is_none() && self.preferences.style != Style::Model;
         if is_searched && request.variations > 1 {
-            return Choice { result: self.searcher.search(request), ..Choice::default() };
+            return Choice { result: searcher.search(request), ..Choice::default() };
         }
         let (allowed, offers) = match self.preferences.uses_book {
             true => self.opening.consult(request),
@@ -108,18 +109,18 @@ impl Chooser {
                 return Choice {
                     result: analysis.conclude(played),
                     is_from_book: true,
-                    fault: None,
+                    ..Choice::default()
                 };
             }
         }
         let choice = match is_searched {
-            true => self.at_full_strength(&later(), &mut random),
+            true => self.at_full_strength(searcher, &later(), &mut random),
             false => self.as_a_person(&later(), rating, &theory, &mut random),
         };
         choice.unwrap_or_else(|fault| Choice {
-            result: self.searcher.search(&later()),
-            is_from_book: false,
+            result: searcher.search(&later()),
             fault: Some(fault),
+            ..Choice::default()
         })
     }
 
@@ -144,15 +145,19 @@ impl Chooser {
         }
     }
 
-    fn at_full_strength(&mut self, request: &Request, random: &mut impl Rng) -> Result<Choice> {
+    fn at_full_strength(
+        &mut self,
+        searcher: &mut Searcher,
+        request: &Request,
+        random: &mut impl Rng,
+    ) -> Result<Choice> {
         let began = Instant::now();
         let Preferences { style, methods, elo, .. } = self.preferences;
         let result = if style == Style::Classic && methods != Methods::default() {
             let handicap = methods.handicap(elo.unwrap_or(Preferences::ELO), self.game_seed);
             let bonuses = &methods.bonuses(&request.moves(), random);
             // Its scores are not real, so none is reported.
-            let weak =
-                self.searcher.search(&Request { handicap, bonuses, report: None, ..*request });
+            let weak = searcher.search(&Request { handicap, bonuses, report: None, ..*request });
             let limits = request.limits.after(began.elapsed());
             let real = self
                 .analyst
@@ -166,7 +171,7 @@ impl Chooser {
                 false => vec![],
             };
             let limits = request.limits.after(began.elapsed());
-            self.searcher.search(&Request { bonuses, limits, ..*request })
+            searcher.search(&Request { bonuses, limits, ..*request })
         };
         Ok(Choice { result, ..Choice::default() })
     }
@@ -184,6 +189,15 @@ impl Chooser {
         let mut analysis = self.analyst.begin(*request);
         let mut predict =
             || anyhow::Ok(self.prior.predict(request, rating, opponent)?.among(&moves));
+        let mut weighed = vec![];
+        let mut note = |prediction: &Distribution, scores: Vec<Option<f64>>, chances: &[f64]| {
+            weighed.extend(prediction.moves.iter().enumerate().map(|(index, &played)| Weighed {
+                played,
+                probability: prediction.probabilities[index],
+                winning_chances: scores.get(index).copied().flatten(),
+                chance: chances[index],
+            }));
+        };
         let (played, bits) = match (style, rating) {
             _ if moves.len() == 1 => (moves[0], 0.0),
             (Style::Classic, Some(rating)) => {
@@ -192,11 +206,14 @@ impl Chooser {
             (Style::Human, Some(rating)) => {
                 let (prediction, level) = (predict()?, self.calibration.level(rating));
                 let blend = Blend::new(&mut analysis, &prediction, theory, rating, level.nodes);
-                let index = index_at(blend.chances(level.lambda), random.random());
+                let chances = blend.chances(level.lambda);
+                note(&prediction, blend.scores(), &chances);
+                let index = index_at(chances, random.random());
                 (prediction.moves[index.unwrap_or(0)], prediction.entropy())
             }
             _ => {
                 let prediction = predict()?;
+                note(&prediction, vec![], &move_chances(temperatures, &prediction, line));
                 (draw_move(temperatures, &prediction, line, random), prediction.entropy())
             }
         };
@@ -204,8 +221,8 @@ impl Chooser {
         if keeps_pace {
             let time =
                 pace::thinking_time(&request.limits, ply_number(line.position()), bits, random);
-            request.signals.wait_until(began + time);
+            request.monitor.wait_until(began + time);
         }
-        Ok(Choice { result, is_from_book: theory.contains(&played), fault: None })
+        Ok(Choice { result, is_from_book: theory.contains(&played), weighed, fault: None })
     }
 }

@@ -16,7 +16,7 @@ mod tests;
 pub use analysis::{Analysis, Analyst};
 pub use blend::Blend;
 pub use calibration::{Calibration, LEVEL_NODES, LEVELS, Level, interpolated};
-pub use chooser::{Choice, Chooser};
+pub use chooser::{Choice, Chooser, Weighed};
 pub use classic::Methods;
 pub use opening::Opening;
 pub use preferences::{Preferences, Style};

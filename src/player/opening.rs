@@ -13,6 +13,7 @@ use crate::search::Request;
 const VERIFYING_NODES: u64 = 25_000;
 const MOST_TRIES: usize = 3;
 
+#[derive(Clone)]
 pub struct Opening {
     pub repertoire: Repertoire,
     /// A user's book is obeyed at any rating; the built-in one is made to suit it.
@@ -40,7 +41,7 @@ impl Opening {
     }
 
     pub fn built_in() -> Result<Self> {
-        Ok(Self::new(Repertoire { book: BookFile::open(None)?, overlay: Overlay::default() }))
+        Ok(Self::new(Repertoire::new(BookFile::open(None)?, Overlay::default())))
     }
 
     /// The moves that are not forbidden, and the book's offers among them.
@@ -93,7 +94,7 @@ impl Opening {
 mod tests {
     use super::*;
     use crate::chess::notation::uci;
-    use crate::player::Chooser;
+    use crate::player::tests::Seated;
     use crate::search::Limits;
     use crate::testing::{book_of, line_of};
 
@@ -103,13 +104,13 @@ mod tests {
     /// What is offered, what is played, and whether that is from the book.
     fn outcome(moves: &str, verifies: bool, bonus: i32) -> (String, String, bool) {
         let line = line_of(moves);
-        let repertoire = Repertoire { book: book_of(BOOK, None), overlay: Overlay::default() };
+        let repertoire = Repertoire::new(book_of(BOOK, None), Overlay::default());
         let offers = repertoire.offers(line.position(), verifies);
         assert!(offers.iter().all(|offer| offer.is_transposition == verifies));
-        let mut player = Chooser::new(None).unwrap();
-        player.opening = Opening { verifies, bonus, ..Opening::new(repertoire) };
-        player.preferences.uses_book = true;
-        player.set_seed(Some(1));
+        let mut player = Seated::new();
+        player.chooser.opening = Opening { verifies, bonus, ..Opening::new(repertoire) };
+        player.chooser.preferences.uses_book = true;
+        player.chooser.set_seed(Some(1));
         let choice =
             player.choose(&Request::new(&line, Limits { depth: Some(12), ..Limits::default() }));
         let offered = offers.iter().map(|offer| uci(offer.played)).collect();
@@ -137,10 +138,10 @@ mod tests {
         let line = line_of("e4 e5 Nf3 a6 Bb5");
         let games =
             "1. e4 e5 2. Nf3 a6 3. Bb5 Nc6 *\n".repeat(99) + "1. e4 e5 2. Nf3 a6 3. Bb5 axb5 *";
-        let repertoire = Repertoire { book: book_of(&games, None), overlay: Overlay::default() };
-        let mut player = Chooser::new(None).unwrap();
-        player.opening = Opening { verifies: true, ..Opening::new(repertoire) };
-        player.preferences.uses_book = true;
+        let repertoire = Repertoire::new(book_of(&games, None), Overlay::default());
+        let mut player = Seated::new();
+        player.chooser.opening = Opening { verifies: true, ..Opening::new(repertoire) };
+        player.chooser.preferences.uses_book = true;
         let choice = player.choose(&Request::new(&line, Limits::default()));
         assert_eq!(uci(choice.result.variations[0].moves[0]), "a6b5");
     }

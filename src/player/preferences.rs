@@ -4,14 +4,16 @@ use super::{LEVELS, Methods};
 use crate::model::FittedPlayer;
 use crate::sample::Temperatures;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+/// How a [`Player`](crate::Player) finds its moves.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Style {
-    /// The model and the search together
+    /// The model and the search together.
     #[default]
     Human,
-    /// The model alone
+    /// The model alone.
     Model,
-    /// The search alone
+    /// The search alone.
     Classic,
 }
 

@@ -4,9 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use shakmaty::{ByColor, Position};
+use shakmaty::Position;
 
-use crate::chess::TimeControl;
 use crate::model::{Condition, Distribution, FittedPlayer, LoadedModel, Predictor};
 use crate::search::Request;
 
@@ -18,14 +17,12 @@ const PLIES_IN_A_HURRY: usize = 2;
 
 pub struct Prior {
     model: Arc<LoadedModel>,
-    condition: Condition,
     predictor: Predictor<Arc<LoadedModel>>,
 }
 
 impl Prior {
     pub fn new(model: Arc<LoadedModel>) -> Self {
-        let condition = Condition::default();
-        Self { predictor: Predictor::new(model.clone(), Some(condition)), model, condition }
+        Self { predictor: Predictor::new(model.clone(), Some(Condition::new())), model }
     }
 
     pub fn fitted(&self) -> Option<&FittedPlayer> {
@@ -46,15 +43,8 @@ impl Prior {
                 .unwrap_or(own)
                 .clamp(own.saturating_sub(WIDEST_GAP), own.saturating_add(WIDEST_GAP))
         });
-        let ratings = ByColor::new_with(|side| if side == mover { rating } else { other });
-        let time_control = (self.fitted().and_then(|player| player.time_control))
-            .or(rating.and(Some(TimeControl::RAPID)));
-        let tier = self.model.config.tiers.classify(ratings, time_control);
-        let condition = Condition { tier, ratings, time_control, early: false };
-        if condition != self.condition {
-            (self.condition, self.predictor) =
-                (condition, Predictor::new(self.model.clone(), Some(condition)));
-        }
+        let (white, black) = mover.fold_wb((rating, other), (other, rating));
+        self.predictor.set_condition(Condition::new().white_rating(white).black_rating(black));
         let unread = (line.moves().len() + 1 - self.predictor.rows_known(line)) as u32;
         match request.limits.deadline().is_some_and(|time| time < TIME_FOR_A_PLY * unread) {
             true => self.predictor.predict(&line.tail(PLIES_IN_A_HURRY)),

@@ -10,27 +10,48 @@ use crate::chess::notation::{parse_fen, uci};
 use crate::data::pgn::parse_moves;
 use crate::model::LoadedModel;
 use crate::model::inputs::v1::net_gain;
-use crate::search::{Limits, Request};
+use crate::search::{Limits, Request, Searcher};
 use crate::testing::{book_of, line_of, random_line};
 
 const LIMITED: [Style; 2] = [Style::Human, Style::Classic];
 
-fn player(style: Style, elo: u16) -> Chooser {
-    let mut player = Chooser::new(None).unwrap();
-    player.preferences =
+/// A chooser with its search.
+pub struct Seated {
+    pub chooser: Chooser,
+    searcher: Searcher,
+}
+
+impl Seated {
+    pub fn new() -> Self {
+        let (model, levels) =
+            (LoadedModel::open(None).unwrap(), Calibration::of_model(None).unwrap());
+        Self {
+            chooser: Chooser::new(model.into(), levels).unwrap(),
+            searcher: Searcher::built_in(16).unwrap(),
+        }
+    }
+
+    pub fn choose(&mut self, request: &Request) -> Choice {
+        self.chooser.choose(&mut self.searcher, request)
+    }
+}
+
+fn player(style: Style, elo: u16) -> Seated {
+    let mut player = Seated::new();
+    player.chooser.preferences =
         Preferences { style, elo: Some(elo), limits_strength: true, ..Preferences::default() };
     player
 }
 
-fn choice(player: &mut Chooser, seed: u64, line: &Line) -> Choice {
-    player.set_seed(Some(seed));
+fn choice(player: &mut Seated, seed: u64, line: &Line) -> Choice {
+    player.chooser.set_seed(Some(seed));
     let choice =
         player.choose(&Request::new(line, Limits { nodes: Some(5000), ..Limits::default() }));
     assert!(choice.fault.is_none());
     choice
 }
 
-fn reply(player: &mut Chooser, seed: u64, line: &Line) -> Move {
+fn reply(player: &mut Seated, seed: u64, line: &Line) -> Move {
     choice(player, seed, line).result.variations[0].moves[0]
 }
 
@@ -43,7 +64,7 @@ fn set_up(fen: &str, moves: &str) -> Line {
     Line::new(start.clone(), &parse_moves(&start, moves).unwrap())
 }
 
-fn self_play(player: &mut Chooser, seed: u64, mut line: Line, plies: usize) -> Line {
+fn self_play(player: &mut Seated, seed: u64, mut line: Line, plies: usize) -> Line {
     while line.moves().len() < plies && line.claimed_ending().is_none() {
         line.play(reply(player, seed, &line));
     }
@@ -52,7 +73,7 @@ fn self_play(player: &mut Chooser, seed: u64, mut line: Line, plies: usize) -> L
 
 #[test]
 fn a_level_of_1200_mates_with_a_queen_or_a_rook_against_the_search() {
-    let mut defender = Chooser::new(None).unwrap();
+    let mut defender = Seated::new();
     for style in LIMITED {
         let mut winner = player(style, 1200);
         for (seed, fen) in (0..6).zip(
@@ -198,16 +219,16 @@ fn the_blend_favours_what_the_search_likes_and_leaves_the_book_as_the_prior_does
 fn a_users_book_is_obeyed_at_any_level_and_the_built_in_one_is_not() {
     for style in [Style::Human, Style::Model, Style::Classic] {
         let mut player = player(style, 800);
-        player.preferences.uses_book = true;
+        player.chooser.preferences.uses_book = true;
         let line = line_of("e4 c5 Nf3 d6 d4 cxd4");
         assert!(
             (0..20).any(|seed| !choice(&mut player, seed, &line_of("e4 c5 Nf3 d6")).is_from_book)
         );
-        let repertoire = Repertoire {
-            book: book_of("1. e4 c5 2. Nf3 d6 3. d4 cxd4 4. h4 *", None),
-            overlay: Overlay::default(),
-        };
-        player.opening = Opening { is_built_in: false, ..Opening::new(repertoire) };
+        let repertoire = Repertoire::new(
+            book_of("1. e4 c5 2. Nf3 d6 3. d4 cxd4 4. h4 *", None),
+            Overlay::default(),
+        );
+        player.chooser.opening = Opening { is_built_in: false, ..Opening::new(repertoire) };
         assert!((0..10).all(|seed| uci(reply(&mut player, seed, &line)) == "h2h4"));
     }
 }
@@ -217,8 +238,9 @@ fn each_classic_method_changes_the_search_and_none_the_reported_score() {
     let line = line_of("e4 e5 Nf3 Nc6 Bc4 Nf6 Ng5 Qe7 Bxf7+ Qxf7");
     let outcome = |methods| {
         let mut player = player(Style::Classic, 800);
-        (player.preferences.limits_strength, player.preferences.methods) = (false, methods);
-        player.set_seed(Some(1));
+        (player.chooser.preferences.limits_strength, player.chooser.preferences.methods) =
+            (false, methods);
+        player.chooser.set_seed(Some(1));
         let result = player
             .choose(&Request::new(&line, Limits { depth: Some(7), ..Limits::default() }))
             .result;
@@ -243,7 +265,7 @@ fn each_classic_method_changes_the_search_and_none_the_reported_score() {
 
 #[test]
 fn a_bonus_decides_between_moves_and_is_in_no_score() {
-    let (line, mut player) = (line_of("e4 e5"), Chooser::new(None).unwrap());
+    let (line, mut player) = (line_of("e4 e5"), Seated::new());
     let poor = parse_moves(line.position(), "Ke2").unwrap()[0];
     let mut best = |bonus| {
         let request = Request::new(&line, Limits { depth: Some(6), ..Limits::default() });

@@ -9,4 +9,4 @@ mod ply_table;
 
 pub use curves::curves_page;
 pub use entropy::EntropyPage;
-pub use ply_table::write_rows;
+pub use ply_table::PlyTable;

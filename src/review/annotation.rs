@@ -5,6 +5,7 @@ use serde::Serialize;
 use shakmaty::{ByColor, Move, Position};
 
 use super::rating::{Estimate, Evidence};
+use crate::base::Monitor;
 use crate::chess::notation::{san, uci};
 use crate::chess::{GameRecord, Line};
 use crate::data::pgn::{Amendments, amended};
@@ -17,37 +18,58 @@ const MOST_LIKELIER: usize = 3;
 const VERDICTS: [(f64, &str); 2] = [(20.0, "Blunder"), (10.0, "Mistake")];
 const RATING_TAGS: ByColor<&str> = ByColor { white: "WhiteEloEstimate", black: "BlackEloEstimate" };
 
-#[derive(Serialize)]
-struct Likelier {
-    san: String,
-    probability: f32,
+/// A move that the model found likelier than the one played.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Likelier {
+    /// The move.
+    pub san: String,
+    /// From 0 to 1.
+    pub probability: f32,
 }
 
-#[derive(Serialize)]
-struct Verdict {
-    name: &'static str,
-    /// Points of winning chances.
-    loss: f64,
-    better: String,
+/// Why the search objects to a move.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// `Mistake` or `Blunder`.
+    pub name: &'static str,
+    /// Points of winning chances, of 100.
+    pub loss: f64,
+    /// The search's move, in SAN.
+    pub better: String,
     /// For White, in pawns or as `#N`: after the move, and after the better one.
-    scores: [String; 2],
+    pub scores: [String; 2],
 }
 
-#[derive(Serialize)]
-struct Note {
-    san: String,
-    uci: String,
-    probability: f32,
-    bits: f32,
-    likelier: Vec<Likelier>,
-    verdict: Option<Verdict>,
+/// What the model and the search make of one move.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct MoveNote {
+    /// The move played.
+    pub san: String,
+    /// The same in long algebraic.
+    pub uci: String,
+    /// For players of the game's own ratings.
+    pub probability: f32,
+    /// −log₂ of that.
+    pub bits: f32,
+    /// Up to three, likeliest first.
+    pub likelier: Vec<Likelier>,
+    /// If the move lost much.
+    pub verdict: Option<Verdict>,
 }
 
-#[derive(Serialize)]
+/// What the model and the search make of a game.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Annotation {
-    white: Option<Estimate>,
-    black: Option<Estimate>,
-    moves: Vec<Note>,
+    /// White's rating, by the moves alone. `None` without a move.
+    pub white: Option<Estimate>,
+    /// Black's.
+    pub black: Option<Estimate>,
+    /// One for each move of the main line.
+    pub moves: Vec<MoveNote>,
 }
 
 fn verdict(analyst: &mut Analyst, line: &Line, played: Move, nodes: u64) -> Option<Verdict> {
@@ -75,7 +97,7 @@ fn percent(probability: f32) -> String {
     format!("{:.digits$}%", 100.0 * probability)
 }
 
-impl Note {
+impl MoveNote {
     fn comment(&self) -> String {
         let mut text = format!("p={}, {:.1} bits", percent(self.probability), self.bits);
         for (likelier, lead) in self.likelier.iter().zip(["; likelier:", ",", ","]) {
@@ -120,13 +142,18 @@ fn after_note(comment: &str) -> Option<&str> {
 
 impl Annotation {
     /// With no `nodes`, there are no verdicts.
-    pub fn new(model: &LoadedModel, game: &GameRecord, nodes: u64) -> Result<Self> {
+    pub(crate) fn new(
+        model: &LoadedModel,
+        game: &GameRecord,
+        nodes: u64,
+        monitor: &Monitor,
+    ) -> Result<Self> {
         let whole = Line::new(game.start(), &game.moves);
-        let mut predictor =
-            Predictor::new(model, Some(Condition::of_game(&game.info, &model.config.tiers)));
+        let mut predictor = Predictor::new(model, Some(Condition::of_game(&game.info)));
         let (mut line, mut analyst, mut moves) =
             (Line::new(game.start(), &[]), Analyst::new()?, vec![]);
         for (prediction, &played) in predictor.predict_all(&whole)?.iter().zip(&game.moves) {
+            monitor.check()?;
             let (position, probability) = (line.position(), prediction.probability_of(played));
             let mut ahead: Vec<_> = prediction
                 .moves
@@ -139,7 +166,7 @@ impl Annotation {
                 .into_iter()
                 .take(MOST_LIKELIER)
                 .map(|(&other, &probability)| Likelier { san: san(position, other), probability });
-            moves.push(Note {
+            moves.push(MoveNote {
                 san: san(position, played),
                 uci: uci(played),
                 probability,
@@ -156,7 +183,7 @@ impl Annotation {
     }
 
     /// The game's own text with the notes added, in place of any from an earlier run.
-    pub fn pgn(&self, text: &str) -> String {
+    pub(crate) fn pgn(&self, text: &str) -> String {
         let estimates = [(RATING_TAGS.white, self.white), (RATING_TAGS.black, self.black)];
         let tags = estimates.into_iter().filter_map(|(name, estimate)| {
             estimate.map(|Estimate { rating, interval: [low, high] }| {
@@ -167,7 +194,7 @@ impl Annotation {
             text,
             &Amendments {
                 tags: tags.collect(),
-                comments: self.moves.iter().map(Note::comment).collect(),
+                comments: self.moves.iter().map(MoveNote::comment).collect(),
                 after_stale: after_note,
             },
         )

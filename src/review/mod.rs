@@ -2,6 +2,8 @@
 
 mod annotation;
 mod rating;
+mod roster;
 
-pub use annotation::Annotation;
+pub use annotation::{Annotation, Likelier, MoveNote, Verdict};
 pub use rating::{Accuracy, Estimate, Evidence};
+pub use roster::{RatedPlayer, Roster};

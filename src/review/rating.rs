@@ -19,15 +19,18 @@ const WEIGHT: f64 = 0.8;
 /// A player's habits mislead the model in every game alike, so more games count for ever less.
 const LIKENESS: f64 = 0.17;
 
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Copy, Default)]
 pub struct Evidence {
     /// In nats, for each rating tried.
-    log_likelihoods: [f64; TRIED.len()],
+    pub log_likelihoods: [f64; TRIED.len()],
     pub games: u32,
 }
 
+/// The rating that best explains some moves.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Estimate {
+    /// On Lichess's scale.
     pub rating: u16,
     /// 95%.
     pub interval: [u16; 2],
@@ -36,13 +39,10 @@ pub struct Estimate {
 impl Evidence {
     /// Each rating is tried for both players at once. Their tags, and the game's tier, are unseen.
     pub fn of_game(model: &LoadedModel, game: &GameRecord) -> Result<ByColor<Self>> {
-        let (line, time_control) = (Line::new(game.start(), &game.moves), game.info.time_control);
+        let line = Line::new(game.start(), &game.moves);
         let mut sides = ByColor::<Self>::default();
         for (index, rating) in TRIED.into_iter().enumerate() {
-            let ratings = ByColor::new_with(|_| Some(rating));
-            let tier = model.config.tiers.classify(ratings, time_control);
-            let condition =
-                Condition { tier, ratings, time_control, early: game.info.date.is_early() };
+            let condition = Condition::of_game(&game.info).rating(rating);
             let mut predictor = Predictor::new(model, Some(condition));
             for (ply, (prediction, &played)) in
                 predictor.predict_all(&line)?.iter().zip(&game.moves).enumerate()
@@ -87,9 +87,12 @@ impl Evidence {
 }
 
 /// How near estimates come to the rating tags.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Accuracy {
+    /// Those with a tag to compare.
     pub estimates: usize,
+    /// In rating points.
     pub mean_error: f64,
     /// Of always guessing the mean of these same tags.
     pub baseline_error: f64,
@@ -98,7 +101,7 @@ pub struct Accuracy {
 }
 
 impl Accuracy {
-    pub fn of(cases: &[(Estimate, f64)]) -> Option<Self> {
+    pub(crate) fn of(cases: &[(Estimate, f64)]) -> Option<Self> {
         let mean = |of: &dyn Fn(&Estimate, f64) -> f64| {
             cases.iter().map(|(estimate, truth)| of(estimate, *truth)).sum::<f64>()
                 / cases.len() as f64

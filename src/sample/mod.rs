@@ -3,5 +3,5 @@
 mod sampler;
 mod temperature;
 
-pub use sampler::{Sampled, Sampler, draw_move};
+pub use sampler::{Sampled, Sampler, draw_move, move_chances};
 pub use temperature::Temperatures;

@@ -70,13 +70,12 @@ impl Sampler {
     }
 }
 
-/// The position must have a legal move.
-pub fn draw_move(
+/// The moves that may be drawn with their weights, and the likeliest of them.
+fn weighed(
     temperatures: &Temperatures,
     prediction: &Distribution,
     line: &Line,
-    random: &mut impl Rng,
-) -> Move {
+) -> (Vec<(Move, f64)>, Move) {
     let all = || {
         prediction.moves.iter().copied().zip(prediction.probabilities.iter().map(|&p| f64::from(p)))
     };
@@ -93,10 +92,34 @@ pub fn draw_move(
     let temperature = temperatures.at(ply_number(line.position()), occurrences);
     // libm's own `pow` is the same on every machine; the system's is not.
     let weigh =
-        |&(_, probability): &(Move, f64)| libm::pow(probability / likeliest.1, 1.0 / temperature);
-    let weights: Vec<f64> = allowed.iter().map(weigh).collect();
-    let target = random.random::<f64>() * weights.iter().sum::<f64>();
-    index_at(weights, target).map_or(likeliest.0, |index| allowed[index].0)
+        |(legal, probability)| (legal, libm::pow(probability / likeliest.1, 1.0 / temperature));
+    (allowed.into_iter().map(weigh).collect(), likeliest.0)
+}
+
+/// The position must have a legal move.
+pub fn draw_move(
+    temperatures: &Temperatures,
+    prediction: &Distribution,
+    line: &Line,
+    random: &mut impl Rng,
+) -> Move {
+    let (moves, likeliest) = weighed(temperatures, prediction, line);
+    let weights = || moves.iter().map(|it| it.1);
+    let target = random.random::<f64>() * weights().sum::<f64>();
+    index_at(weights(), target).map_or(likeliest, |index| moves[index].0)
+}
+
+/// Of [`draw_move`] giving each move of the prediction.
+pub fn move_chances(
+    temperatures: &Temperatures,
+    prediction: &Distribution,
+    line: &Line,
+) -> Vec<f64> {
+    let (moves, _) = weighed(temperatures, prediction, line);
+    let total: f64 = moves.iter().map(|it| it.1).sum();
+    let chance =
+        |legal: &Move| moves.iter().find(|it| it.0 == *legal).map_or(0.0, |it| it.1 / total);
+    prediction.moves.iter().map(chance).collect()
 }
 
 #[cfg(test)]

@@ -2,7 +2,12 @@
 
 use std::str::FromStr;
 
-/// Written `T:LAST_PLY,...,T`: each temperature holds up to its ply, and the last to the end.
+use crate::base::{Error, ErrorKind};
+
+/// Temperature by ply: 1 draws moves as people would, and 0 always takes the likeliest.
+///
+/// Parsed from one number, or from `T:LAST_PLY,...,T`, where each temperature holds up to its ply
+/// and the last to the end. The default is `1:10,0.25:20,0.1:40,0.025`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Temperatures {
     stages: Vec<(f64, usize)>,
@@ -10,10 +15,10 @@ pub struct Temperatures {
 }
 
 impl Temperatures {
-    pub const REFERENCE: &str = "1:10,0.25:20,0.1:40,0.025";
+    pub(crate) const REFERENCE: &str = "1:10,0.25:20,0.1:40,0.025";
 
     /// For the move made after `plies_played` plies, in a position seen `occurrences` times.
-    pub fn at(&self, plies_played: usize, occurrences: usize) -> f64 {
+    pub(crate) fn at(&self, plies_played: usize, occurrences: usize) -> f64 {
         let stage = self.stages.iter().find(|&&(_, last_ply)| plies_played < last_ply);
         let floor = match occurrences {
             ..=1 => 0.0,
@@ -25,16 +30,15 @@ impl Temperatures {
 }
 
 impl Default for Temperatures {
-    /// [`Self::REFERENCE`].
     fn default() -> Self {
         Self { stages: vec![(1.0, 10), (0.25, 20), (0.1, 40)], last: 0.025 }
     }
 }
 
 impl FromStr for Temperatures {
-    type Err = String;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Error> {
         let parse = || {
             let temperature =
                 |text: &str| text.trim().parse().ok().filter(|t| (0.0..=1e6).contains(t));
@@ -48,7 +52,7 @@ impl FromStr for Temperatures {
             stages.is_sorted_by(|a, b| a.1 < b.1).then_some(Self { stages, last })
         };
         parse().ok_or_else(|| {
-            format!("write one temperature, or TEMPERATURE:LAST_PLY stages and a last temperature, as in {}", Self::REFERENCE)
+            ErrorKind::InvalidInput.because(format_args!("write one temperature, or TEMPERATURE:LAST_PLY stages and a last temperature, as in {}", Self::REFERENCE))
         })
     }
 }

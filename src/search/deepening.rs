@@ -198,7 +198,7 @@ impl Worker<'_> {
             return true;
         }
         let Some(clock) = request.limits.clock else { return false };
-        if request.signals.pondering.load(Relaxed) {
+        if request.monitor.is_pondering() {
             return false;
         }
         let depth = best.variation.depth;

@@ -1,8 +1,6 @@
 //! When a search ends, and how much of a clock it may spend.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The search ends at the first limit that it meets.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,25 +24,6 @@ pub struct Clock {
     pub overhead: Duration,
 }
 
-/// Set by another thread while a search runs.
-#[derive(Debug, Default)]
-pub struct Signals {
-    pub stop: AtomicBool,
-    /// While this holds, time is not a limit.
-    pub pondering: AtomicBool,
-}
-
-impl Signals {
-    /// Sleeps until `time`, or until told to stop.
-    pub fn wait_until(&self, time: Instant) {
-        while !self.stop.load(Relaxed) && Instant::now() < time {
-            std::thread::sleep(time.saturating_duration_since(Instant::now()).min(NAP));
-        }
-    }
-}
-
-/// How long a wait may go without hearing a signal.
-pub(super) const NAP: Duration = Duration::from_millis(4);
 /// The moves over which a clock without `moves_to_go` is spread.
 const HORIZON: u32 = 24;
 

@@ -24,7 +24,7 @@ mod worker;
 
 pub use deepening::Variation;
 pub use handicap::{Handicap, Oversight};
-pub use limits::{Clock, Limits, Signals};
+pub use limits::{Clock, Limits};
 pub use score::{Bound, Score};
 pub use searcher::{Request, SearchResult, Searcher};
 pub use settings::{Settings, Technique};

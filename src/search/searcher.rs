@@ -1,8 +1,8 @@
 //! What lasts from search to search, and the threads of one search.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -13,7 +13,8 @@ use super::ordering::{CutoffSampler, Ordering};
 use super::score::INFINITE;
 use super::table::TranspositionTable;
 use super::worker::{Memory, Shared, Worker};
-use super::{Handicap, Limits, Score, Settings, Signals, Tablebase, Variation};
+use super::{Handicap, Limits, Score, Settings, Tablebase, Variation};
+use crate::base::Monitor;
 use crate::chess::Line;
 
 #[derive(Clone, Copy)]
@@ -28,15 +29,14 @@ pub struct Request<'a> {
     pub among: &'a [Move],
     /// How many of the best moves get an exact score.
     pub variations: usize,
-    pub signals: &'a Signals,
+    pub monitor: &'a Monitor,
     /// Hears of each iteration but the last.
     pub report: Option<&'a (dyn Fn(&SearchResult) + Sync)>,
 }
 
 impl<'a> Request<'a> {
     pub fn new(line: &'a Line, limits: Limits) -> Self {
-        static SILENCE: Signals =
-            Signals { stop: AtomicBool::new(false), pondering: AtomicBool::new(false) };
+        static SILENCE: LazyLock<Monitor> = LazyLock::new(Monitor::new);
         Self {
             line,
             limits,
@@ -45,7 +45,7 @@ impl<'a> Request<'a> {
             bonuses: &[],
             among: &[],
             variations: 1,
-            signals: &SILENCE,
+            monitor: &SILENCE,
             report: None,
         }
     }

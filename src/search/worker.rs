@@ -9,13 +9,13 @@ use shakmaty::{Chess, Move, Position};
 
 use super::eval::{Accumulator, Nnue};
 use super::history::{History, NO_LANDING, landing};
-use super::limits::NAP;
 use super::moves::Packed;
 use super::node::{Change, Node};
 use super::ordering::{CutoffSampler, Hints, Ordering, Picker, ScoredMove};
 use super::score::{INFINITE, MAX_PLY, PROVEN};
 use super::table::TranspositionTable;
 use super::{Handicap, Request, Settings, Tablebase};
+use crate::base::NAP;
 
 /// In place of the evaluation of a position in check.
 pub const UNEVALUATED: i32 = -INFINITE;
@@ -258,7 +258,7 @@ impl<'a> Worker<'a> {
 
     #[cold]
     fn check_limits(&mut self) {
-        let Shared { request: Request { limits, signals, .. }, began, .. } = self.shared;
+        let Shared { request: Request { limits, monitor, .. }, began, .. } = self.shared;
         self.next_check = self.nodes + NODES_BETWEEN_CHECKS;
         if !self.is_main {
             self.shared.helper_nodes.fetch_add(self.nodes.min(NODES_BETWEEN_CHECKS), Relaxed);
@@ -270,9 +270,9 @@ impl<'a> Worker<'a> {
         self.next_check = self.next_check.min(self.nodes.saturating_add(nodes_left));
         let is_late = || {
             limits.deadline().is_some_and(|deadline| began.elapsed() >= deadline)
-                && !signals.pondering.load(Relaxed)
+                && !monitor.is_pondering()
         };
-        let must_stop = || nodes_left == 0 || is_late() || signals.stop.load(Relaxed);
+        let must_stop = || nodes_left == 0 || is_late() || monitor.is_cancelled();
         if let speed @ 1.. = u64::from(self.handicap.nodes_per_second) {
             self.next_check = self.next_check.min(self.nodes + speed.div_ceil(100));
             let due = Duration::from_secs_f64(self.nodes as f64 / speed as f64);

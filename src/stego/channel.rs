@@ -12,11 +12,10 @@ use crate::model::{Condition, Distribution};
 /// In pawns.
 pub const MARGINS: RangeInclusive<u8> = 0..=9;
 
-pub const CONDITION: Condition = Condition {
-    tier: Some(Tier::B),
-    ratings: ByColor { white: Some(1800), black: Some(1800) },
-    time_control: Some(TimeControl::RAPID),
-    early: false,
+pub const CONDITION: Condition = {
+    let ratings = ByColor { white: Some(1800), black: Some(1800) };
+    Condition::literal(ratings, Some(TimeControl { base: 600.0, increment: 0.0 }), false)
+        .tier(Tier::B)
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

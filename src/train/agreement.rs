@@ -8,7 +8,7 @@ use super::collator::Collator;
 use super::stream::example;
 use super::trainer::Trainer;
 use super::{OptimizerKind, ProcessGroup, Recipe};
-use crate::chess::GameRecord;
+use crate::chess::{GameRecord, Tiers};
 use crate::data::{GameReader, ShardRecord};
 use crate::model::ops::{Backend, Precision, sum_of_squares};
 use crate::model::{Compute, Condition, Parameters};
@@ -43,7 +43,7 @@ pub fn agreement(
     let games = GameReader::example().collect()?.0;
     let examples = |game: &GameRecord| {
         let record = ShardRecord { scored: vec![true; game.moves.len()], game: game.clone() };
-        Ok(vec![example(record, Condition::of_game(&game.info, &crate::chess::Tiers::REFERENCE))])
+        Ok(vec![example(record, Condition::of_game(&game.info).classified(&Tiers::REFERENCE))])
     };
     let global = |number: u64, compute: &Compute| {
         let games = &games[number as usize * GAMES_PER_STEP..][..GAMES_PER_STEP];

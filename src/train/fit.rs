@@ -1,6 +1,6 @@
 //! Adapting a model to one player.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use candle_core::Tensor;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -11,6 +11,7 @@ use super::recipe::{OptimizerSettings, Recipe};
 use super::stream::example;
 use super::trainer::Trainer;
 use super::{PlayerGames, ProcessGroup};
+use crate::base::{Monitor, Progress, require};
 use crate::chess::GameRecord;
 use crate::data::ShardRecord;
 use crate::measure::Scorer;
@@ -22,17 +23,24 @@ const GAMES_PER_STEP: usize = 8;
 const MOST_PASSES: usize = 12;
 const WARM_UP_STEPS: f64 = 4.0;
 
-#[derive(Serialize)]
+/// What fitting did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct FitReport {
+    /// Whom the model now stands for.
     #[serde(flatten)]
     pub player: FittedPlayer,
+    /// Theirs, each once.
     pub games: usize,
+    /// Copies that were dropped.
     pub duplicates: usize,
+    /// The latest, which were not learned from.
     pub held_out_games: usize,
     /// Behind the weights that were kept. Zero when fitting did not help.
     pub passes: usize,
     /// On the player's own moves in the held-out games.
     pub bits_before: f64,
+    /// The same, after fitting.
     pub bits_after: f64,
 }
 
@@ -54,16 +62,17 @@ fn recipe(model: &LoadedModel) -> Recipe {
 }
 
 /// Tunes all weights gently on the player's own moves, and keeps their running mean, which starts
-/// at the base model. `progress` is told each pass and its held-out bits.
+/// at the base model.
 pub fn fit(
     base: &LoadedModel,
     player: &PlayerGames,
     seed: u64,
-    progress: impl Fn(usize, f64),
+    monitor: &Monitor,
 ) -> Result<(LoadedModel, FitReport)> {
     let PlayerGames { name, games, duplicates, .. } = player;
-    ensure!(
+    require!(
         games.len() >= FEWEST_GAMES,
+        NoGames,
         "{name} has {} games; fitting needs at least {FEWEST_GAMES}",
         games.len()
     );
@@ -75,7 +84,7 @@ pub fn fit(
         let scored = (0..game.moves.len())
             .map(|ply| game.info.side_of(name) == Some(game.mover(ply)))
             .collect();
-        let condition = Condition::of_game(&game.info, &base.config.tiers);
+        let condition = Condition::of_game(&game.info).classified(&base.config.tiers);
         let whole = example(ShardRecord { game: (*game).clone(), scored }, condition);
         // So few results would only be learned by heart.
         Ok(vec![Example { outcome: None, ..whole }])
@@ -95,6 +104,7 @@ pub fn fit(
     let (mut random, mut step) = (ChaCha8Rng::seed_from_u64(seed), 0);
     for pass in 1..=MOST_PASSES {
         for games in roughly_by_date(earlier, &mut random).chunks(GAMES_PER_STEP) {
+            monitor.check()?;
             step += 1;
             let global = collator.collate(games, |game| game.moves.len(), examples)?;
             trainer.step(
@@ -112,7 +122,7 @@ pub fn fit(
         }
         let candidate = LoadedModel::new(config.clone(), &mean)?;
         let candidate_bits = bits(&candidate)?;
-        progress(pass, candidate_bits);
+        monitor.report(Progress::Pass { number: pass, bits_per_ply: candidate_bits });
         if candidate_bits >= bits_after {
             break;
         }

@@ -25,6 +25,6 @@ pub use group::ProcessGroup;
 pub use metrics::Metrics;
 pub use player_games::PlayerGames;
 pub use recipe::{OptimizerKind, Recipe};
-pub use run::{Event, Outcome, Run, Throughput, holds_run};
+pub use run::{Run, Trained, holds_run};
 pub use schedule::Budget;
 pub use start::Start;

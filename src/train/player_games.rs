@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 
+use crate::base::ErrorKind;
 use crate::chess::GameRecord;
 use crate::data::{GameReader, Tally};
 use crate::model::FittedPlayer;
@@ -42,9 +43,13 @@ impl PlayerGames {
             let commonest: Vec<_> =
                 others.iter().take(5).map(|(name, count)| format!("{name:?} ({count})")).collect();
             if commonest.is_empty() {
-                return Err(tally.nothing_left("; no game names its players"));
+                return Err(tally.nothing_left("; no game names its players").into());
             }
-            bail!("no game of {name:?}; the commonest names are {}", commonest.join(", "));
+            let names = commonest.join(", ");
+            bail!(
+                ErrorKind::NoGames
+                    .because(format_args!("no game of {name:?}; the commonest names are {names}"))
+            );
         }
         games.retain(|game| game.moves.len() > 1 || game.info.side_of(name) == Some(game.mover(0)));
         // Not every file has times of day, so an export that is newest first is turned round.

@@ -1,10 +1,9 @@
 //! A training run from start to end: the folder, the loop, and what it saves.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::checkpoint::{Checkpoint, Checkpoints, State};
@@ -15,7 +14,7 @@ use super::shuffle::permute;
 use super::stream::GameStream;
 use super::trainer::{StepStats, Trainer};
 use super::{Budget, ProcessGroup, Recipe, Start};
-use crate::base::files;
+use crate::base::{ErrorKind, Monitor, OrKind, Progress, Step, files, require};
 use crate::chess::GameRecord;
 use crate::data::{Dataset, Split};
 use crate::measure::Scorer;
@@ -38,47 +37,34 @@ pub struct Run {
     pub compute: Compute,
 }
 
-pub enum Event<'a> {
-    Note(String),
-    /// On a GPU, `loss` is as old as the last line of the log.
-    Step {
-        progress: f64,
-        seconds_left: f64,
-        pace: Throughput,
-        loss: Option<f64>,
-    },
-    Logged(&'a Metrics),
-}
-
-/// Since this process began to train.
-#[derive(Clone, Copy, Default, Serialize)]
-pub struct Throughput {
-    pub plies_per_second: f64,
-    /// The share of the time spent waiting for batches.
-    pub data_wait: f64,
-}
-
-#[derive(Serialize)]
-pub struct Outcome {
+/// How a training run ended.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Trained {
     /// False when the run stopped early and can be resumed.
     pub finished: bool,
+    /// Of the model.
     pub parameters: usize,
+    /// Of the whole run, across resumes.
     pub steps: u64,
+    /// Likewise.
     pub plies: u64,
+    /// Likewise.
     pub seconds: f64,
+    /// Bits per ply on the held-out games, when they were last scored.
     pub validation_bits: Option<f64>,
-    #[serde(flatten)]
-    pub pace: Throughput,
+    /// Since this process began to train.
+    pub plies_per_second: f64,
+    /// The share of that time spent waiting for batches.
+    pub data_wait: f64,
+    /// False on the ranks of an MPI job that neither validate nor write.
+    #[serde(skip)]
+    pub is_leader: bool,
 }
 
 impl Run {
     /// Of a group, only the leader writes and validates.
-    pub fn train(
-        &self,
-        group: &ProcessGroup,
-        stop: &AtomicBool,
-        report: &mut dyn FnMut(Event),
-    ) -> Result<Outcome> {
+    pub fn train(&self, group: &ProcessGroup, monitor: &Monitor) -> Result<Trained> {
         let Recipe { schedule, output, .. } = &self.recipe;
         let dataset = Dataset::open(&self.data, Split::Train)?;
         let validation = Dataset::open(&self.data, Split::Validation)?;
@@ -87,13 +73,14 @@ impl Run {
         let stream = GameStream::new(&dataset, &self.recipe)?;
         let config =
             ModelConfig::new(self.recipe.model.clone(), dataset.tiers, stream.tier_a_share);
-        ensure!(
-            !stop.load(Ordering::Relaxed),
+        require!(
+            !monitor.is_cancelled(),
+            Cancelled,
             "interrupted before the first step; nothing changed"
         );
         let _lock = group.is_leader().then(|| files::lock(&self.folder)).transpose()?;
         let (mut trainer, mut state) =
-            self.trainer(self.first_checkpoint(group, fingerprint, report)?)?;
+            self.trainer(self.first_checkpoint(group, fingerprint, monitor)?)?;
         let checkpoints = Checkpoints::of_run(&self.folder);
         if state.step == 0 {
             // An earlier run in the folder is given up only for one that can start.
@@ -108,12 +95,12 @@ impl Run {
         let parameters = trainer.parameters.count();
         let ranks =
             if group.size > 1 { format!(" on {} ranks", group.size) } else { String::new() };
-        report(Event::Note(format!(
+        monitor.note(format_args!(
             "{parameters} parameters; {} training games, {} for validation; {}{ranks}",
             dataset.len(),
             validation.len(),
             state.budget
-        )));
+        ));
 
         let snapshot =
             |trainer: &Trainer| LoadedModel::new(config.clone(), &trainer.parameters.to_tensors()?);
@@ -121,7 +108,8 @@ impl Run {
         let (began, first) = (Instant::now(), state.clone());
         let progress_of = |state: &State| state.budget.progress(state.step as f64, state.seconds);
         let (mut unlogged, mut loss) = (Vec::<StepStats>::new(), None);
-        let (mut pace, mut validation_bits, mut stopped) = (Throughput::default(), None, false);
+        let (mut validation_bits, mut stopped) = (None, false);
+        let (mut plies_per_second, mut data_wait) = (0.0, 0.0);
         while progress_of(&state) < 1.0 && !stopped {
             // The middle of the step, so that neither the first nor the last has a rate of zero.
             let [progress, next] = [0.5, 1.5]
@@ -133,7 +121,7 @@ impl Run {
             let learn = |global: &_| trainer.step(group, global, state.step, rate);
             state.plies +=
                 loader.next_batch(group, &mut state.data_position, (progress, next), learn)? as u64;
-            let (elapsed, is_told_to_stop) = agree(group, began.elapsed().as_secs_f64(), stop);
+            let (elapsed, is_told_to_stop) = agree(group, began.elapsed().as_secs_f64(), monitor);
             state.seconds = first.seconds + elapsed;
             stopped = is_told_to_stop || self.stop_at.is_some_and(|last| state.step >= last);
 
@@ -143,19 +131,18 @@ impl Run {
             let (logs, saves) =
                 (validates || is_due(output.log_steps), stopped || is_due(output.checkpoint_steps));
             if logs || saves || self.compute.device.is_cpu() {
-                unlogged.extend(trainer.take_stats().context(DIVERGED)?);
+                unlogged.extend(trainer.take_stats().context(DIVERGED).or_kind(ErrorKind::Other)?);
                 loss = Some(unlogged.iter().map(|it| it.loss).sum::<f64>() / unlogged.len() as f64);
             }
-            pace = Throughput {
-                plies_per_second: (state.plies - first.plies) as f64 / elapsed,
-                data_wait: loader.waited.as_secs_f64() / elapsed,
-            };
-            let seconds_left = elapsed * (1.0 - progress) / (progress - progress_of(&first));
-            report(Event::Step { progress, seconds_left, pace, loss });
+            plies_per_second = (state.plies - first.plies) as f64 / elapsed;
+            data_wait = loader.waited.as_secs_f64() / elapsed;
             let last = unlogged.drain(..if logs { unlogged.len() } else { 0 }).next_back();
             let Some(log) = &mut log else { continue };
             if validates {
-                let model = snapshot(&trainer).context(DIVERGED)?.moved_to(&self.compute)?;
+                let model = snapshot(&trainer)
+                    .context(DIVERGED)
+                    .or_kind(ErrorKind::Other)?
+                    .moved_to(&self.compute)?;
                 validation_bits = Some(Scorer::of_every_move(&model).bits_per_ply(&validation)?);
             }
             if let Some((StepStats { gradient_norm, .. }, loss)) = last.zip(loss) {
@@ -166,15 +153,29 @@ impl Run {
                     loss,
                     gradient_norm,
                     rate,
-                    plies_per_second: pace.plies_per_second,
-                    data_wait: pace.data_wait,
+                    plies_per_second,
+                    data_wait,
                     validation_bits: validation_bits.filter(|_| validates),
                 };
                 log.append(&metrics)?;
-                report(Event::Logged(&metrics));
             }
+            monitor.report(Progress::Step(Step {
+                number: state.step,
+                share_done: progress,
+                seconds: state.seconds,
+                seconds_left: elapsed * (1.0 - progress) / (progress - progress_of(&first)),
+                plies_per_second,
+                data_wait,
+                loss,
+                validation_bits: validation_bits.filter(|_| validates),
+                is_logged: logs,
+            }));
             if saves {
-                let mut tensors = snapshot(&trainer).context(DIVERGED)?.parameters.to_tensors()?;
+                let mut tensors = snapshot(&trainer)
+                    .context(DIVERGED)
+                    .or_kind(ErrorKind::Other)?
+                    .parameters
+                    .to_tensors()?;
                 tensors.extend(trainer.optimizer.state(&trainer.parameters)?);
                 checkpoints.save(&Checkpoint { state: state.clone(), tensors })?;
                 checkpoints.prune(output.checkpoints_kept)?;
@@ -185,7 +186,17 @@ impl Run {
             save_model(&snapshot(&trainer)?, output.storage, &self.folder)?;
         }
         let State { step: steps, plies, seconds, .. } = state;
-        Ok(Outcome { finished, parameters, steps, plies, seconds, validation_bits, pace })
+        Ok(Trained {
+            finished,
+            parameters,
+            steps,
+            plies,
+            seconds,
+            validation_bits,
+            plies_per_second,
+            data_wait,
+            is_leader: group.is_leader(),
+        })
     }
 
     fn trainer(&self, Checkpoint { state, tensors }: Checkpoint) -> Result<(Trainer, State)> {
@@ -199,9 +210,8 @@ impl Run {
 }
 
 /// The leader's clock, and whether any member was told to stop.
-fn agree(group: &ProcessGroup, seconds: f64, stop: &AtomicBool) -> (f64, bool) {
-    let own =
-        [if group.is_leader() { seconds as f32 } else { 0.0 }, stop.load(Ordering::Relaxed).into()];
+fn agree(group: &ProcessGroup, seconds: f64, monitor: &Monitor) -> (f64, bool) {
+    let own = [if group.is_leader() { seconds as f32 } else { 0.0 }, monitor.is_cancelled().into()];
     let all = group.sum(own.into());
     (all[0].into(), all[1] > 0.0)
 }

@@ -3,12 +3,12 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::checkpoint::{Checkpoint, Checkpoints, FORMAT_VERSION, State};
-use super::{Event, ProcessGroup, Run};
-use crate::base::files;
+use super::{ProcessGroup, Run};
+use crate::base::{ErrorKind, Monitor, OrKind, files};
 use crate::model::{LoadedModel, Parameters, holds_model};
 
 /// What to do about an earlier run in the folder.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Start {
     Fresh,
     Resume,
@@ -21,10 +21,10 @@ impl Run {
         &self,
         group: &ProcessGroup,
         data_fingerprint: u64,
-        report: &mut dyn FnMut(Event),
+        monitor: &Monitor,
     ) -> Result<Checkpoint> {
         if group.is_leader() {
-            let checkpoint = self.begin(data_fingerprint, report)?;
+            let checkpoint = self.begin(data_fingerprint, monitor)?;
             if group.size > 1 {
                 group.broadcast(checkpoint.to_bytes()?);
             }
@@ -37,29 +37,31 @@ impl Run {
         Ok(checkpoint)
     }
 
-    fn begin(&self, data_fingerprint: u64, report: &mut dyn FnMut(Event)) -> Result<Checkpoint> {
+    fn begin(&self, data_fingerprint: u64, monitor: &Monitor) -> Result<Checkpoint> {
         let folder = self.folder.display();
+        let taken =
+            |by: &str| ErrorKind::AlreadyExists.because(format_args!("{folder} holds {by}"));
         match (self.start, Checkpoints::of_run(&self.folder).list()?.last()) {
             (Start::Resume, Some(path)) => {
-                return self.resume(Checkpoint::read(path)?, data_fingerprint, report);
+                return self.resume(
+                    Checkpoint::read(path).or_kind(ErrorKind::InvalidData)?,
+                    data_fingerprint,
+                    monitor,
+                );
             }
             (Start::Fresh, Some(_)) => {
-                bail!(
-                    "{folder} holds a run already; --resume continues it, --overwrite replaces it"
-                )
+                bail!(taken("a run already; --resume continues it, --overwrite replaces it"))
             }
             (Start::Fresh | Start::Resume, None) if holds_model(&self.folder) => {
-                bail!("{folder} holds a finished model and no checkpoint; --overwrite replaces it")
+                bail!(taken("a finished model and no checkpoint; --overwrite replaces it"))
             }
-            (Start::Resume, None) => {
-                report(Event::Note("no checkpoint yet: starting from step 0".into()))
-            }
+            (Start::Resume, None) => monitor.note("no checkpoint yet: starting from step 0"),
             _ => {}
         }
         let parameters = match &self.from {
             None => Parameters::random(&self.recipe.model, self.recipe.data.seed)?,
             Some(path) => {
-                let model = LoadedModel::open(Some(path))?;
+                let model = LoadedModel::open(Some(path)).or_kind(ErrorKind::InvalidData)?;
                 let (name, found) = (path.display(), &model.config.model);
                 ensure!(
                     !files::is_same(path, &self.folder),
@@ -91,7 +93,7 @@ impl Run {
         &self,
         checkpoint: Checkpoint,
         data_fingerprint: u64,
-        report: &mut dyn FnMut(Event),
+        monitor: &Monitor,
     ) -> Result<Checkpoint> {
         let Checkpoint { mut state, tensors } = checkpoint;
         let refusal = format!("{}: cannot resume", self.folder.display());
@@ -107,14 +109,12 @@ impl Run {
         );
         let edited = self.recipe.budget().filter(|_| self.recipe.budget() != state.recipe.budget());
         if let Some(budget) = self.budget.or(edited).filter(|&budget| budget != state.budget) {
-            report(Event::Note(format!(
-                "the schedule now spans {budget} instead of {}",
-                state.budget
-            )));
+            monitor
+                .note(format_args!("the schedule now spans {budget} instead of {}", state.budget));
             state.budget = budget;
         }
         state.recipe = self.recipe.clone();
-        report(Event::Note(format!("resuming after step {}", state.step)));
+        monitor.note(format_args!("resuming after step {}", state.step));
         Ok(Checkpoint { state, tensors })
     }
 }

@@ -187,14 +187,14 @@ impl<'a> GameStream<'a> {
     pub fn examples(&self, draw: &Draw) -> Result<Vec<Example>> {
         let (index, _, mut random) = self.turn(draw.position);
         let record = self.dataset.record(index)?;
-        let known = Condition::of_game(&record.game.info, &self.dataset.tiers);
+        let known = Condition::of_game(&record.game.info).classified(&self.dataset.tiers);
         let told = match random.random::<f64>() - self.settings.unconditioned {
-            ..0.0 => Condition::default(),
-            roll if roll < self.settings.tier_only => Condition::of_tier(known.tier),
+            ..0.0 => known.reduced_to(None),
+            roll if roll < self.settings.tier_only => known.reduced_to(known.tier),
             _ => known,
         };
         // The era is never dropped, so that a model told nothing plays as people do today.
-        let whole = example(record, Condition { early: known.early, ..told });
+        let whole = example(record, told);
         let is_cut = random.random::<f64>() < self.settings.without_history;
         Ok(if is_cut { pieces(&whole, &mut random) } else { vec![whole] })
     }

@@ -3,13 +3,12 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak, mpsc};
 
 use anyhow::{Context, Result, anyhow};
 
 use super::{Command, Go, Info, OptionSpec, Value, read_line};
-use crate::search::{Searcher, Signals};
+use crate::base::Monitor;
 
 const MAX_NOTE_CHARS: usize = 500;
 
@@ -21,7 +20,7 @@ pub trait Engine: Send {
     fn new_game(&mut self);
     fn set_position(&mut self, fen: Option<&str>, moves: &[String]) -> Result<()>;
     /// The last word on each variation. The first begins with the move to play, if there is one.
-    fn go(&mut self, go: &Go, signals: &Signals) -> Vec<Info>;
+    fn go(&mut self, go: &Go, monitor: &Monitor) -> Vec<Info>;
 }
 
 pub fn say(line: impl Display) {
@@ -35,18 +34,17 @@ pub fn note(text: impl Display) {
     say(format_args!("info string {text:.MAX_NOTE_CHARS$}"));
 }
 
-fn search(engine: &mut impl Engine, go: &Go, signals: &Signals) {
-    let variations = engine.go(go, signals);
+fn search(engine: &mut impl Engine, go: &Go, monitor: &Monitor) {
+    let variations = engine.go(go, monitor);
     // The protocol forbids an answer before the GUI ends such a search.
-    let must_wait =
-        || (go.infinite || signals.pondering.load(Relaxed)) && !signals.stop.load(Relaxed);
+    let must_wait = || (go.infinite || monitor.is_pondering()) && !monitor.is_cancelled();
     if must_wait() {
         variations.iter().for_each(say);
     }
     while must_wait() {
         std::thread::park();
     }
-    signals.stop.store(true, Relaxed);
+    monitor.cancel();
     variations.iter().for_each(say);
     match variations.first().map_or(&[][..], |best| &best.moves) {
         [] => say("bestmove 0000"),
@@ -55,7 +53,7 @@ fn search(engine: &mut impl Engine, go: &Go, signals: &Signals) {
     }
 }
 
-fn obey(engine: &mut impl Engine, command: Command, signals: &Signals) -> Result<()> {
+fn obey(engine: &mut impl Engine, command: Command, monitor: &Monitor) -> Result<()> {
     match command {
         Command::Uci => {
             say(concat!("id name plywood ", env!("CARGO_PKG_VERSION")));
@@ -71,25 +69,24 @@ fn obey(engine: &mut impl Engine, command: Command, signals: &Signals) -> Result
         }
         Command::NewGame => engine.new_game(),
         Command::Position { fen, moves } => engine.set_position(fen.as_deref(), &moves)?,
-        Command::Go(go) => search(engine, &go, signals),
+        Command::Go(go) => search(engine, &go, monitor),
         Command::Stop | Command::PonderHit | Command::Quit => {}
     }
     Ok(())
 }
 
 /// Talks on standard input and output until `quit` or the end of the input.
-pub fn serve(mut engine: impl Engine + 'static) -> Result<()> {
-    let (jobs, queue) = mpsc::channel::<(Command, Arc<Signals>)>();
-    let worker =
-        std::thread::Builder::new().stack_size(Searcher::STACK_BYTES).spawn(move || {
-            for (command, signals) in queue {
-                if let Err(error) = obey(&mut engine, command, &signals) {
-                    note(format_args!("{error:#}"));
-                }
+pub fn serve(mut engine: impl Engine + 'static, stack_bytes: usize) -> Result<()> {
+    let (jobs, queue) = mpsc::channel::<(Command, Arc<Monitor>)>();
+    let worker = std::thread::Builder::new().stack_size(stack_bytes).spawn(move || {
+        for (command, monitor) in queue {
+            if let Err(error) = obey(&mut engine, command, &monitor) {
+                note(format_args!("{error:#}"));
             }
-        })?;
-    // Only the worker keeps a search's signals alive, so these are the unfinished searches.
-    let mut searches: Vec<Weak<Signals>> = vec![];
+        }
+    })?;
+    // Only the worker keeps a search's monitor alive, so these are the unfinished searches.
+    let mut searches: Vec<Weak<Monitor>> = vec![];
     let mut input = io::stdin().lock();
     loop {
         let line = read_line(&mut input);
@@ -101,20 +98,20 @@ pub fn serve(mut engine: impl Engine + 'static) -> Result<()> {
                 continue;
             }
         };
-        searches.retain(|signals| signals.strong_count() > 0);
+        searches.retain(|monitor| monitor.strong_count() > 0);
         let mut unfinished = searches.iter().filter_map(Weak::upgrade);
         match command {
-            Command::Stop | Command::Quit => unfinished.for_each(|it| it.stop.store(true, Relaxed)),
-            Command::PonderHit => unfinished.for_each(|it| it.pondering.store(false, Relaxed)),
+            Command::Stop | Command::Quit => unfinished.for_each(|it| it.cancel()),
+            Command::PonderHit => unfinished.for_each(|it| it.set_pondering(false)),
             // After a search that is ending anyway, it waits for the work that is queued.
-            Command::IsReady if unfinished.any(|it| !it.stop.load(Relaxed)) => say("readyok"),
+            Command::IsReady if unfinished.any(|it| !it.is_cancelled()) => say("readyok"),
             _ => {
-                let signals = Arc::new(Signals::default());
+                let monitor = Arc::new(Monitor::default());
                 if let Command::Go(go) = &command {
-                    signals.pondering.store(go.ponder, Relaxed);
-                    searches.push(Arc::downgrade(&signals));
+                    monitor.set_pondering(go.ponder);
+                    searches.push(Arc::downgrade(&monitor));
                 }
-                jobs.send((command, signals)).context("the engine's thread has failed")?;
+                jobs.send((command, monitor)).context("the engine's thread has failed")?;
                 continue;
             }
         }

@@ -42,6 +42,16 @@ fn fitting_learns_a_habit_and_writes_a_model_that_commands_take() {
     folder.refuses("fit mine.pgn --player odd_opener --out me", "--overwrite");
     folder
         .refuses("fit mine.pgn --player odd_opener --out me --model me --overwrite", "must differ");
+    let own = plywood::Model::open(folder.path("me")).unwrap().predict(&Default::default(), None);
+    let told = folder.json("predict --model me --elo 1408 --time-control 60+1");
+    assert_eq!(
+        serde_json::from_str::<serde_json::Value>(&serde_json::to_string(&own.unwrap()).unwrap())
+            .unwrap(),
+        told["moves"]
+    );
+    folder.write("me/calibration.json", include_bytes!("../../models/default/calibration.json"));
+    folder.text("fit mine.pgn --player odd_opener --out me --overwrite --seed 1 --model built-in");
+    assert_eq!(folder.list("me"), ["config.json", "model.safetensors", "tokenizer.json"]);
     folder.refuses("fit mine.pgn --player nobody --out other", "\"Odd Opener\" (16)");
 }
 

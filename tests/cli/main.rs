@@ -7,13 +7,14 @@ mod engine;
 mod fit;
 mod gpu;
 mod inference;
+mod layers;
 mod levels;
 mod library;
 mod matches;
 mod portability;
 mod prepare;
 mod ranks;
-mod studies;
+mod review;
 mod train;
 
 use std::fs;
@@ -123,5 +124,7 @@ fn benchmarks_report_their_figures() {
     let folder = Folder::new();
     assert!(number(&folder.json("bench train tiny --steps 1")["plies_per_second"]) > 0.0);
     assert!(number(&folder.json("bench batches tiny")["plies_per_second"]) > 0.0);
-    assert!(number(&folder.json("bench predict")["milliseconds_per_ply"]) > 0.0);
+    for bench in ["bench predict", "bench predict --library"] {
+        assert!(number(&folder.json(bench)["milliseconds_per_ply"]) > 0.0);
+    }
 }

@@ -185,3 +185,27 @@ fn an_interrupted_run_looks_unfinished_and_a_rerun_keeps_its_shards() {
     folder.refuses(&format!("{prepare} --out changed"), "not those that the interrupted run read");
     assert_eq!(folder.json(&format!("{prepare} --out changed"))["resumed_games"], 0);
 }
+
+#[test]
+fn a_threshold_that_is_given_holds_whatever_is_kept() {
+    let folder = Folder::new();
+    let game = |(rating, time, moves)| {
+        format!("[WhiteElo \"{rating}\"][BlackElo \"2500\"][TimeControl \"{time}\"] {moves} *\n")
+    };
+    let games = [(1200, 600, "e4"), (1900, 60, "e4"), (2100, 600, "e4 e5"), (2300, 600, "e4")];
+    folder.write("four.pgn", games.map(game).concat());
+    for (flags, skipped) in [
+        ("--keep all --min-rating 1800", json!({ "low_rating": 1 })),
+        ("--keep all --min-time 180", json!({ "too_fast": 1 })),
+        ("--keep all --max-plies 1", json!({ "too_long": 1 })),
+        ("--min-rating 1100", json!({ "below_tiers": 1 })),
+        ("--min-rating 2200", json!({ "low_rating": 3 })),
+    ] {
+        assert_eq!(
+            folder.json(&format!("prepare four.pgn --out data {flags}"))["skipped"],
+            skipped,
+            "{flags}"
+        );
+    }
+    assert_eq!(folder.json("book build four.pgn --out book --min-rating 2000")["kept"], 2);
+}

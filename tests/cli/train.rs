@@ -172,3 +172,20 @@ fn sources_and_rating_bands_are_weighted() {
     folder.refuses("train tiny --data short long --out other --weights 1", "2, and not 1");
     folder.refuses("train --weights 0,0 tiny --data short long --out other", "every weight is 0");
 }
+
+#[test]
+fn the_built_in_model_has_a_name_wherever_a_model_is_taken() {
+    let folder = Folder::new();
+    folder.text("prepare games.pgn --out data --validation 0.05");
+    let tuned = folder.json("train sighted --data data --out run --steps 1 --from built-in");
+    assert!(super::number(&tuned["validation_bits"]) < 3.0, "{tuned}");
+    assert_eq!(folder.text("predict --model built-in"), folder.text("predict"));
+    folder.write("few.pgn", "1. e4 e5 *");
+    folder.text("compress few.pgn packed --model built-in");
+    assert_eq!(folder.text("decompress packed -"), "1. e4 e5 *");
+    let mut engine = super::engine::Engine::with(&folder, &["--model", "built-in", "--elo", "900"]);
+    assert_eq!(
+        engine.ask("setoption name ModelPath value built-in\nisready", "readyok"),
+        "readyok\n"
+    );
+}

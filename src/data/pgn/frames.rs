@@ -5,6 +5,7 @@
 
 use anyhow::{Result, ensure};
 
+use super::Lines;
 use super::lexer::{self, Lexer, Token};
 use crate::chess::notation::WrittenMove;
 
@@ -65,6 +66,16 @@ fn opens_with_whites_first_move(text: &str) -> bool {
 }
 
 impl Framer {
+    /// Of a whole text.
+    pub fn of(bytes: &[u8]) -> Result<Self> {
+        let (mut lines, mut framer) = (Lines::new(bytes)?, Self::default());
+        while let Some(line) = lines.next_line()? {
+            framer.push_line(line.trim_end_matches('\x1A'))?;
+        }
+        framer.finish();
+        Ok(framer)
+    }
+
     pub fn push_line(&mut self, line: &str) -> Result<()> {
         self.lines_read += 1;
         let trimmed = line.trim_ascii();

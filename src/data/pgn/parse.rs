@@ -6,7 +6,7 @@ use shakmaty::{Chess, Move, Position};
 use super::lexer::{self, Lexer, Token};
 use super::movetext::Movetext;
 use super::tags::Tags;
-use super::{Frame, well_formed};
+use super::{Frame, Framer, well_formed};
 use crate::chess::notation::{self, MoveError, WrittenMove};
 use crate::chess::{GameRecord, MAX_PLIES};
 use crate::data::skip::{Reason, Skip};
@@ -19,6 +19,15 @@ pub fn parse_game(frame: &Frame) -> Result<GameRecord, Skip> {
         let lines_before = frame.text[..offset].matches('\n').count() as u64;
         Skip { reason, line: frame.first_line + lines_before, detail }
     })
+}
+
+/// Text that holds exactly one game, with or without moves.
+pub fn parse_only_game(text: &str) -> Result<(GameRecord, Frame)> {
+    let mut frames = Framer::of(text.as_bytes())?.frames;
+    ensure!(frames.len() == 1, "the text holds {} games, and not one", frames.len());
+    let game =
+        parse_game(&frames[0]).map_err(|skip| anyhow!("line {}: {}", skip.line, skip.detail))?;
+    Ok((game, frames.remove(0)))
 }
 
 /// Moves as a user types them: SAN or long algebraic, with or without numbers.

@@ -2,7 +2,7 @@
 
 use shakmaty::Color;
 
-use super::lexer;
+use super::lexer::{self, Lexer, Token};
 use crate::chess::{Date, GameInfo, RATINGS, Termination};
 
 #[derive(Default)]
@@ -52,6 +52,16 @@ impl<'a> Tags<'a> {
             self.variant = (!is_standard).then_some(value);
         }
     }
+}
+
+/// The tags before a game's moves, by name.
+pub fn all_tags(text: &str) -> Vec<(String, String)> {
+    let tokens = Lexer::new(text, 0).map(|it| it.1).filter(|it| !matches!(it, Token::Comment(_)));
+    let tag = |token| match token {
+        Token::Tag { name, value } => Some((name.to_owned(), unescape(value))),
+        _ => None,
+    };
+    tokens.map_while(tag).collect()
 }
 
 fn unescape(value: &str) -> String {

@@ -8,12 +8,8 @@ use crate::data::Reason;
 use crate::testing::{any_game, seeded};
 
 fn read(bytes: &[u8]) -> Vec<Result<GameRecord, (Reason, u64)>> {
-    let (mut lines, mut framer) = (Lines::new(bytes).unwrap(), Framer::default());
-    while let Some(line) = lines.next_line().unwrap() {
-        framer.push_line(line).unwrap();
-    }
-    framer.finish();
-    framer
+    Framer::of(bytes)
+        .unwrap()
         .frames
         .iter()
         .map(|frame| parse_game(frame).map_err(|skip| (skip.reason, skip.line)))

@@ -8,7 +8,7 @@ use shakmaty::{Chess, Move, Position};
 
 use super::lexer::{Lexer, Token};
 use super::parse::{read_tags, read_word};
-use super::{Frame, Framer, Lines};
+use super::{Frame, Framer};
 use crate::base::files;
 
 const DEEPEST_VARIATION: usize = 1000;
@@ -94,11 +94,7 @@ fn read_frame(frame: &Frame, moves: &mut Vec<NotedMove>, line: &mut u64) -> Resu
 
 pub fn read_tree(path: &Path) -> Result<Vec<NotedMove>> {
     let (name, bytes) = (path.display(), files::read_small(path)?);
-    let (mut lines, mut framer) = (Lines::new(&bytes[..])?, Framer::default());
-    while let Some(line) = lines.next_line().with_context(|| name.to_string())? {
-        framer.push_line(line.trim_end_matches('\x1A')).with_context(|| name.to_string())?;
-    }
-    framer.finish();
+    let framer = Framer::of(&bytes).with_context(|| name.to_string())?;
     if let Some((_, line)) = framer.stray_lines {
         bail!("{name}:{line}: this is neither a tag, a move nor a comment");
     }

@@ -7,7 +7,8 @@ use crate::chess::{Date, GameRecord, GameResult, notation};
 
 const LINE_WIDTH: usize = 79;
 
-/// The seven required tags, what else the game knows, then `extra_tags`, and the moves.
+/// The seven required tags, what else the game knows, then `extra_tags`, and the moves. An extra
+/// tag takes the place of a known one of its name.
 /// `comments` follow the plies in turn; one more may stand before the result.
 pub fn write_game(
     game: &GameRecord,
@@ -33,9 +34,12 @@ pub fn write_game(
         ("SetUp", game.setup.as_ref().map(|_| "1".into())),
         ("FEN", game.setup.as_deref().map(notation::fen)),
     ];
-    let known = known.into_iter().filter_map(|(name, value)| Some((name, value?)));
+    let extra = |name| extra_tags.iter().find(|tag| tag.0 == name).map(|tag| tag.1.clone());
+    let others = extra_tags.iter().filter(|tag| known.iter().all(|it| it.0 != tag.0)).cloned();
+    let tags =
+        known.iter().filter_map(|(name, value)| Some((*name, extra(*name).or(value.clone())?)));
     let mut text = String::new();
-    for (name, value) in known.chain(extra_tags.iter().cloned()) {
+    for (name, value) in tags.chain(others) {
         let value = value.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " ");
         text += &format!("[{name} \"{value}\"]\n");
     }
@@ -73,6 +77,14 @@ pub fn write_game(
         text += &word;
     }
     text + "\n\n"
+}
+
+/// Such as `[%clk 1:02:03.5]`.
+pub fn clock_comment(seconds: f32) -> String {
+    let tenths = (f64::from(seconds) * 10.0).round() as u64;
+    let (whole, fraction) = (tenths / 10, Some(tenths % 10).filter(|&tenth| tenth > 0));
+    let fraction = fraction.map_or(String::new(), |tenth| format!(".{tenth}"));
+    format!("[%clk {}:{:02}:{:02}{fraction}]", whole / 3600, whole / 60 % 60, whole % 60)
 }
 
 fn date(Date { year, month, day }: Date) -> String {

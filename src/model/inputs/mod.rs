@@ -34,7 +34,7 @@ const VERSIONS: &[(u32, Describe)] = &[
 /// One of [`VERSIONS`]. The default is the first, since files that name none were made with it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "u32", into = "u32")]
-pub struct InputsVersion(usize);
+pub(crate) struct InputsVersion(usize);
 
 impl TryFrom<u32> for InputsVersion {
     type Error = Error;

@@ -10,10 +10,13 @@ use serde::Serialize;
 use crate::kernels::math::NORM_EPSILON;
 
 /// The type in which matrices are multiplied. Weights and the loss are always f32.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Precision {
+    /// Single precision.
     F32,
+    /// Brain floats, of 16 bits.
     Bf16,
 }
 

@@ -39,15 +39,13 @@ fn the_inputs_of_version_1_are_pinned() {
         for seed in 0..24u16 {
             let index = usize::from(seed);
             let line = hashed_line(starts[index % 3], seed.into(), seed % 2 == 1);
-            let condition = Condition {
-                tier: [None, Some(Tier::A), Some(Tier::B)][index / 3 % 3],
-                ratings: shakmaty::ByColor {
-                    white: (seed % 5 > 0).then_some(500 + 110 * seed),
-                    black: (seed % 4 > 0).then_some(2700 - 70 * seed),
-                },
-                time_control: times[index % 7].parse().ok(),
-                early: seed % 6 == 1,
+            let ratings = shakmaty::ByColor {
+                white: (seed % 5 > 0).then_some(500 + 110 * seed),
+                black: (seed % 4 > 0).then_some(2700 - 70 * seed),
             };
+            let mut condition =
+                Condition::literal(ratings, times[index % 7].parse().ok(), seed % 6 == 1);
+            condition.tier = [None, Some(Tier::A), Some(Tier::B)][index / 3 % 3];
             inputs.push(&line, 0..line.moves().len() + 1, &condition);
         }
         let mut tensors = vec![inputs.ids(&Device::Cpu)];

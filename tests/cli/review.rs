@@ -5,13 +5,19 @@ use super::{EXAMPLE, Folder, number};
 #[test]
 fn the_rows_add_up_to_the_figures() {
     let folder = Folder::new();
-    let figures = folder.json("entropy games.pgn --games 5 --csv plies.csv --against built-in");
+    folder.write("small/config.json", include_bytes!("../../models/codec/config.json"));
+    folder.write("small/model.safetensors", include_bytes!("../../models/codec/model.safetensors"));
+    let bits = |flags: &str| {
+        number(&folder.json(&format!("entropy games.pgn --games 5 {flags}"))["bits_per_ply"])
+    };
+    let [own, other] = ["--csv plies.csv --against small", "--model small"].map(bits);
+    assert!((own - other).abs() > 0.01 && bits("--model built-in") == own);
     let table = String::from_utf8(folder.read("plies.csv")).unwrap();
     let rows: Vec<Vec<_>> = table.lines().map(|row| row.split(',').collect()).collect();
-    for name in ["bits", "against_bits"] {
+    for (name, expected) in [("bits", own), ("against_bits", other)] {
         let column = rows[0].iter().position(|&head| head == name).unwrap();
         let bits: f64 = rows[1..].iter().map(|row| row[column].parse::<f64>().unwrap()).sum();
-        assert!((bits / number(&figures["plies"]) - number(&figures["bits_per_ply"])).abs() < 1e-5);
+        assert!((bits / (rows.len() - 1) as f64 - expected).abs() < 1e-5, "{name}");
     }
     folder.refuses("entropy games.pgn --csv new --html ./new", "the same file");
     folder.refuses("entropy games.pgn --csv plies.csv", "--overwrite");

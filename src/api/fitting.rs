@@ -1,0 +1,99 @@
+//! Adapting a model to one player.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Error, ErrorKind, FitReport, Games, Model, Monitor, Tally};
+use crate::base::{OrKind, files, require};
+use crate::model::{Storage, holds_model, save_model};
+use crate::train::{PlayerGames, fit, holds_run};
+
+/// What [`Fitting`] has made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fitted {
+    /// Unless told otherwise, it predicts and plays at the player's own rating and time control.
+    pub model: Model,
+    /// How much it gained.
+    pub report: FitReport,
+    /// What became of the games that were read.
+    pub tally: Tally,
+}
+
+/// Adapts a model to one player's own moves, on all cores. It needs five of their games.
+///
+/// ```
+/// use plywood::{Fitting, Games, Model, Monitor};
+///
+/// let pgn: String = (1..=5).map(|day| format!("[White \"Ann\"][Date \"2024.01.0{day}\"] 1. a4 *\n")).collect();
+/// let fitted = Fitting::new(&Model::built_in()?, "Ann").run(&Games::from_pgn(pgn), &Monitor::new())?;
+/// assert!(fitted.report.bits_after < fitted.report.bits_before);
+/// # Ok::<(), plywood::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Fitting {
+    base: Model,
+    player: String,
+    seed: u64,
+    out: Option<PathBuf>,
+    overwrite: bool,
+}
+
+impl Fitting {
+    /// The player's name is matched in any case.
+    pub fn new(base: &Model, player: impl Into<String>) -> Self {
+        Self { base: base.clone(), player: player.into(), seed: 0, out: None, overwrite: false }
+    }
+
+    /// Seeds the order of the games.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Also save the model in this folder.
+    #[must_use]
+    pub fn out(self, folder: impl Into<PathBuf>) -> Self {
+        Self { out: Some(folder.into()), ..self }
+    }
+
+    /// Replace a model in that folder, and its calibration with it.
+    #[must_use]
+    pub fn overwrite(self, overwrite: bool) -> Self {
+        Self { overwrite, ..self }
+    }
+
+    /// The monitor hears of each pass.
+    pub fn run(&self, games: &Games, monitor: &Monitor) -> Result<Fitted, Error> {
+        self.fit(games, monitor).or_kind(ErrorKind::Other)
+    }
+
+    fn check_out(&self, out: &Path) -> Result<()> {
+        let is_base = self.base.folder.as_ref().is_some_and(|base| files::is_same(base, out));
+        let folder = out.display();
+        require!(!is_base, InvalidInput, "{folder}: --model and --out must differ");
+        require!(
+            self.overwrite || !holds_model(out),
+            AlreadyExists,
+            "{folder} holds a model; --overwrite replaces it"
+        );
+        require!(
+            !holds_run(out)?,
+            AlreadyExists,
+            "{folder} holds a training run; choose another --out"
+        );
+        Ok(())
+    }
+
+    fn fit(&self, games: &Games, monitor: &Monitor) -> Result<Fitted> {
+        let out = self.out.as_deref();
+        out.map(|out| self.check_out(out)).transpose()?;
+        let player = PlayerGames::read(&games.reader(monitor), &self.player)?;
+        let _lock = out.map(files::lock).transpose()?;
+        let (model, report) = fit(&self.base.loaded, &player, self.seed, monitor)?;
+        out.map(|out| save_model(&model, Storage::F32, out)).transpose()?;
+        let model = Model { loaded: model.into(), folder: out.map(Into::into) };
+        Ok(Fitted { model, report, tally: player.tally })
+    }
+}

@@ -1,0 +1,113 @@
+//! What a model expects in a position.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use shakmaty::{Color, Position};
+
+use super::{Condition, Error, ErrorKind, Game, Model, Move};
+use crate::base::OrKind;
+use crate::chess::{Ending, GameResult, Line};
+use crate::model::{Distribution, LoadedModel, Predictor};
+
+/// A legal move, and how likely a person is to play it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// As in `g1f3`.
+    pub uci: String,
+    /// As in `Nf3`.
+    pub san: String,
+    /// From 0 to 1.
+    pub probability: f32,
+}
+
+/// The chances of each result, from 0 to 1, for the side to move.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Wdl {
+    /// It wins.
+    pub win: f32,
+    /// The game is drawn.
+    pub draw: f32,
+    /// It loses.
+    pub loss: f32,
+}
+
+impl Wdl {
+    /// From the order of `GameResult::ALL`.
+    fn for_side([white, draw, black]: [f32; 3], side: Color) -> Self {
+        Self { win: side.fold_wb(white, black), draw, loss: side.fold_wb(black, white) }
+    }
+}
+
+/// What a model expects in one position.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// Every legal move, likeliest first, given that the game goes on.
+    pub moves: Vec<Candidate>,
+    /// How the game will end. `None` from a moves-only model, unless it has ended.
+    pub outcome: Option<Wdl>,
+    /// That it ends right here, as by a resignation. What is short of 1 is that it goes on.
+    pub ends_now: Wdl,
+    /// The rule that has ended the game without a claim, such as `checkmate`.
+    pub game_over: Option<&'static str>,
+}
+
+impl Prediction {
+    fn new(line: &Line, distribution: &Distribution) -> Self {
+        let (position, ending) = (line.position(), line.ending());
+        let candidate = |(&legal, &probability)| {
+            let Move { uci, san } = Move::new(position, legal);
+            Candidate { uci, san, probability }
+        };
+        let mut moves: Vec<_> =
+            distribution.moves.iter().zip(&distribution.probabilities).map(candidate).collect();
+        moves.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+        let settled =
+            ending.map(|it| GameResult::ALL.map(|result| f32::from(result == it.result())));
+        let for_mover = |chances| Wdl::for_side(chances, position.turn());
+        Self {
+            moves,
+            outcome: settled.or(distribution.outcome).map(for_mover),
+            ends_now: for_mover(settled.unwrap_or(distribution.results)),
+            game_over: ending.map(Ending::as_str),
+        }
+    }
+}
+
+/// Predicts along a game, and keeps its KV cache as the game grows or is taken back. Each call
+/// computes only the plies that the game does not share with the one before.
+///
+/// ```
+/// use plywood::{Condition, Game, Model};
+///
+/// let mut cursor = Model::built_in()?.cursor(Condition::new().rating(1500))?;
+/// let mut game = Game::default();
+/// for _ in 0..4 {
+///     let likeliest = cursor.predict(&game)?.moves.remove(0);
+///     game.play(&likeliest.san)?;
+/// }
+/// game.undo();
+/// assert_eq!(cursor.predict(&game)?.moves[0].san, "Nc6");
+/// # Ok::<(), plywood::Error>(())
+/// ```
+pub struct Cursor(Predictor<Arc<LoadedModel>>);
+
+impl Cursor {
+    pub(super) fn new(model: &Model) -> Self {
+        Self(Predictor::new(model.loaded.clone(), Some(Condition::new())))
+    }
+
+    /// Another condition empties the cache.
+    pub fn set_condition(&mut self, condition: Condition) -> Result<(), Error> {
+        condition.checked().map(|condition| self.0.set_condition(condition))
+    }
+
+    /// The same, bit for bit, as [`Model::predict_with`].
+    pub fn predict(&mut self, game: &Game) -> Result<Prediction, Error> {
+        let distribution = self.0.predict(&game.line).or_kind(ErrorKind::Other)?;
+        Ok(Prediction::new(&game.line, distribution))
+    }
+}

@@ -1,0 +1,89 @@
+//! The layout that docs/architecture.md describes.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+/// Commands that are no part of the public library, and so may reach below it.
+const BELOW_THE_LIBRARY: [&str; 10] = [
+    "bench",
+    "bench_training",
+    "book",
+    "compress",
+    "faults",
+    "hide",
+    "levels",
+    "solve",
+    "tune",
+    "versus",
+];
+
+/// Each file under `src`, with the paths after `crate::` in its code. Tests may use anything.
+fn uses() -> Vec<(String, BTreeSet<String>)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let files = walkdir::WalkDir::new(&root).into_iter().map(|entry| entry.unwrap().into_path());
+    let files = files.filter(|path| {
+        path.is_file() && !path.ends_with("tests.rs") && !path.ends_with("testing.rs")
+    });
+    let of_file = |path: std::path::PathBuf| {
+        let text = fs::read_to_string(&path).unwrap();
+        let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        let code: String =
+            code.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+        let paths = code
+            .split("crate::")
+            .skip(1)
+            .map(|rest| rest.split([';', '(', ')']).next().unwrap().to_owned());
+        (path.strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/"), paths.collect())
+    };
+    files.map(of_file).collect()
+}
+
+fn first_part(path: &str) -> &str {
+    path.split([':', '/', '.']).next().unwrap()
+}
+
+#[test]
+fn each_folder_uses_only_those_above_it() {
+    let order: Vec<_> = (include_str!("../../src/lib.rs").lines())
+        .filter_map(|line| line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';'))
+        .collect();
+    // Any other name is of the public library.
+    let rank = |name| order.iter().position(|&it| it == name);
+    let (api, apart) = (rank("api").unwrap(), ["model", "search", "book"]);
+    let uses = uses();
+    assert!(uses.iter().filter(|it| !it.1.is_empty()).count() > 100);
+    for (file, paths) in &uses {
+        let Some(own) = rank(first_part(file)) else { continue };
+        for path in paths {
+            let used = rank(first_part(path)).unwrap_or(api);
+            let are_apart = [own, used].iter().all(|&it| apart.contains(&order[it]));
+            assert!(used == own || (used < own && !are_apart), "{file} uses {path}");
+            let command = file.strip_prefix("cli/").map(first_part).filter(|&it| it != "searcher");
+            if command.is_some_and(|command| !BELOW_THE_LIBRARY.contains(&command)) {
+                assert!(used >= api, "{file} goes around the library to {path}");
+            }
+        }
+    }
+}
+
+#[test]
+fn version_1_of_the_inputs_reads_no_logic_that_may_change() {
+    let allowed =
+        ["chess::Line", "kernels::vectorised", "model::Condition", "model::inputs::", "vocab"];
+    let frozen: Vec<_> =
+        uses().into_iter().filter(|it| it.0.starts_with("model/inputs/v1/")).collect();
+    assert!(frozen.len() > 10);
+    for (file, paths) in frozen {
+        for path in paths {
+            assert!(allowed.iter().any(|it| path.starts_with(it)), "{file} uses {path}");
+        }
+        let text =
+            fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(&file))
+                .unwrap();
+        for call in text.split("line.").skip(1) {
+            let is_plain = ["position_at(", "moves()", "\n"].iter().any(|it| call.starts_with(it));
+            assert!(is_plain, "{file} asks a line for {call:.20}");
+        }
+    }
+}
