@@ -91,6 +91,8 @@ impl Fitting {
         out.map(|out| self.check_out(out)).transpose()?;
         let player = PlayerGames::read(&games.reader(monitor), &self.player)?;
         let _lock = out.map(files::lock).transpose()?;
+        // Another run may have filled the folder while the games were read.
+        out.map(|out| self.check_out(out)).transpose()?;
         let (model, report) = fit(&self.base.loaded, &player, self.seed, monitor)?;
         out.map(|out| save_model(&model, Storage::F32, out)).transpose()?;
         let model = Model { loaded: model.into(), folder: out.map(Into::into) };

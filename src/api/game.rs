@@ -7,7 +7,9 @@ use shakmaty::{Chess, Color, Position};
 
 use super::{Condition, Error, ErrorKind};
 use crate::base::OrKind;
-use crate::chess::{Ending, GameInfo, GameRecord, GameResult, Line, Termination, notation};
+use crate::chess::{
+    Ending, GameInfo, GameRecord, GameResult, Line, Termination, notation, read_fen,
+};
 use crate::data::pgn::{all_tags, clock_comment, parse_moves, parse_only_game, write_game};
 use crate::vocab;
 
@@ -60,6 +62,7 @@ pub struct Game {
     /// The mover's seconds after each move. Empty, or one for each.
     clocks: Vec<Option<f32>>,
     tags: Vec<(String, String)>,
+    warnings: Vec<String>,
 }
 
 impl Default for Game {
@@ -72,7 +75,7 @@ impl Game {
     pub(super) fn of(record: GameRecord, mut tags: Vec<(String, String)>) -> Self {
         tags.retain(|tag| !DERIVED_TAGS.iter().any(|name| name.eq_ignore_ascii_case(&tag.0)));
         let line = Line::new(record.start(), &record.moves);
-        Self { line, info: record.info, clocks: record.clocks, tags }
+        Self { line, info: record.info, clocks: record.clocks, tags, warnings: vec![] }
     }
 
     pub(super) fn record(&self) -> GameRecord {
@@ -86,10 +89,13 @@ impl Game {
         }
     }
 
-    /// A game that starts from a set-up position.
+    /// A game that starts from a set-up position. Rights that the board does not allow are dropped,
+    /// and a missing move number is estimated, each with a [warning](Self::warnings).
     pub fn from_fen(fen: &str) -> Result<Self, Error> {
-        let setup = notation::parse_fen(fen).or_kind(ErrorKind::InvalidInput)?;
-        Ok(Self::of(GameRecord { setup: Some(setup.into()), ..GameRecord::default() }, vec![]))
+        let setup = read_fen(fen).or_kind(ErrorKind::InvalidInput)?;
+        let warnings = setup.warnings();
+        let record = GameRecord { setup: Some(setup.position.into()), ..GameRecord::default() };
+        Ok(Self { warnings, ..Self::of(record, vec![]) })
     }
 
     /// From the usual start, with moves as [`play`](Self::play) takes them.
@@ -100,8 +106,19 @@ impl Game {
 
     /// The tags, the main line and the clocks of one game. [`Games`](crate::Games) reads several.
     pub fn from_pgn(pgn: &str) -> Result<Self, Error> {
-        let (record, frame) = parse_only_game(pgn).or_kind(ErrorKind::InvalidInput)?;
-        Ok(Self::of(record, all_tags(&frame.text)))
+        let (parsed, frame) = parse_only_game(pgn).or_kind(ErrorKind::InvalidInput)?;
+        let warnings = parsed
+            .remarks
+            .iter()
+            .map(|it| format!("{:?}: {}", it.example, it.kind.describe()))
+            .collect();
+        Ok(Self { warnings, ..Self::of(parsed.game, all_tags(&frame.text)) })
+    }
+
+    /// What was repaired, dropped or estimated in the text that [`from_fen`](Self::from_fen) or
+    /// [`from_pgn`](Self::from_pgn) read.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// Plays moves in SAN or long algebraic, with or without numbers. After an error, none is played.
@@ -200,7 +217,7 @@ impl Game {
 
     /// What the game's tags tell a model. What they leave out is unknown.
     pub fn condition(&self) -> Condition {
-        Condition::of_game(&self.info)
+        Condition::of_game(&self.record())
     }
 
     /// With its tags and clocks, and a blank line after it.

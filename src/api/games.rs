@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Error, ErrorKind, Game, Keep, Monitor, Tally, Tiers};
+use super::{Date, Error, ErrorKind, Game, Keep, Monitor, Tally, Tiers};
 use crate::base::OrKind;
 use crate::data::pgn::all_tags;
 use crate::data::{Batches, Bookmark, Filter, GameReader, Source, Written};
@@ -37,7 +37,7 @@ impl Games {
         Self { paths, reader, keep: None, tiers: None, humans_only: None }
     }
 
-    /// A PGN file (plain, zst, gz, bz2 or zip), a folder of them, a pattern, a URL, `lichess:YYYY-MM`,
+    /// A file of PGN, CSV, NDJSON or Parquet (plain, zst, gz, bz2 or zip), a folder of them, a pattern, a URL, `lichess:YYYY-MM`,
     /// `-` for standard input, or a prepared folder for its held-out games.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::open_all([path])
@@ -92,6 +92,39 @@ impl Games {
     pub fn min_rating(mut self, rating: impl Into<Option<u16>>) -> Self {
         self.reader.filter.min_rating = rating.into();
         self
+    }
+
+    /// Only games in which both players have at most this rating.
+    #[must_use]
+    pub fn max_rating(mut self, rating: impl Into<Option<u16>>) -> Self {
+        self.reader.filter.max_rating = rating.into();
+        self
+    }
+
+    /// Only games from the start of this year, month or day on.
+    #[must_use]
+    pub fn since(mut self, date: impl Into<Option<Date>>) -> Self {
+        self.reader.filter.dates[0] = date.into();
+        self
+    }
+
+    /// Only games up to the end of this year, month or day.
+    #[must_use]
+    pub fn until(mut self, date: impl Into<Option<Date>>) -> Self {
+        self.reader.filter.dates[1] = date.into();
+        self
+    }
+
+    /// Added to every rating before all else, to bring another site's to Lichess's scale.
+    #[must_use]
+    pub fn rating_offset(mut self, offset: impl Into<Option<i16>>) -> Self {
+        self.reader.rating_offset = offset.into();
+        self
+    }
+
+    /// Names the column of a table that holds a field: `moves`, or a tag such as `WhiteElo`.
+    pub fn column(mut self, field: &str, column: &str) -> Result<Self, Error> {
+        self.reader.columns.name(field, column).or_kind(ErrorKind::InvalidInput).map(|()| self)
     }
 
     /// Only games with at least this base time plus 40 increments.

@@ -35,7 +35,7 @@ pub use training::Training;
 // Plain values that the parts below define. Whatever is `pub` on them is promised too.
 pub use crate::base::{Error, ErrorKind, Monitor, Progress, Step};
 pub use crate::book::Policy;
-pub use crate::chess::{Tier, Tiers, TimeControl};
+pub use crate::chess::{Date, Tier, Tiers, TimeControl};
 pub use crate::data::{Keep, Prepared, ShardCounts, Tally};
 pub use crate::measure::{Comparison, Figures, Report, ScoredPly, Slice, Unmasked};
 pub use crate::model::ops::Precision;

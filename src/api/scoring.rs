@@ -144,15 +144,11 @@ impl Scoring {
 
     /// The monitor hears how many games are done.
     pub fn run(&self, games: &Games, monitor: &Monitor) -> Result<Scores, Error> {
-        self.check_outputs(games)
-            .and_then(|()| self.score(games, monitor))
-            .or_kind(ErrorKind::Other)
+        let _claims = self.claim_outputs(games).or_kind(ErrorKind::Other)?;
+        self.score(games, monitor).or_kind(ErrorKind::Other)
     }
 
-    fn check_outputs(&self, games: &Games) -> Result<()> {
-        for path in self.html.iter().chain(&self.csv) {
-            files::check_output(path, &games.paths, self.overwrite)?;
-        }
+    fn claim_outputs(&self, games: &Games) -> Result<Vec<files::Claim>> {
         if let Some((html, csv)) = self.html.as_ref().zip(self.csv.as_ref()) {
             require!(
                 !files::is_same(html, csv),
@@ -160,7 +156,8 @@ impl Scoring {
                 "--html and --csv name the same file"
             );
         }
-        Ok(())
+        let claim = |path: &PathBuf| files::claim_output(path, &games.paths, self.overwrite);
+        self.html.iter().chain(&self.csv).map(claim).collect()
     }
 
     fn score(&self, games: &Games, monitor: &Monitor) -> Result<Scores> {

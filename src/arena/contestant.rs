@@ -58,6 +58,19 @@ pub struct Entrant {
     pub options: Vec<(String, String)>,
 }
 
+/// As a shell would, except that the backslashes of a Windows path stay.
+fn split_command(command: &str) -> Option<Vec<String>> {
+    let escapes =
+        |rest: &str| cfg!(unix) && rest.starts_with(|next| " \t\"'`$&|;<>()*?#".contains(next));
+    // No argument can hold a NUL, so it stands in for them meanwhile.
+    let masked = command.char_indices().map(|(at, letter)| match letter {
+        '\\' if !escapes(&command[at + 1..]) => '\0',
+        _ => letter,
+    });
+    let words = shlex::split(&masked.collect::<String>())?;
+    Some(words.iter().map(|word| word.replace('\0', "\\")).collect())
+}
+
 pub struct Contestant {
     connection: Connection,
     pub name: String,
@@ -80,7 +93,7 @@ impl Entrant {
     fn try_start(&self, patience: Duration) -> Result<Contestant> {
         let words = match Path::new(&self.command).is_file() {
             true => vec![self.command.clone()],
-            false => shlex::split(&self.command).context("a quotation mark is not closed")?,
+            false => split_command(&self.command).context("a quotation mark is not closed")?,
         };
         let (program, arguments) = words.split_first().context("the command is empty")?;
         let connection = Connection::start(program, arguments).context("cannot start it")?;
@@ -162,5 +175,22 @@ impl Contestant {
                 _ => {}
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_keeps_the_backslashes_of_a_path() {
+        let split = |command| split_command(command).unwrap().join("|");
+        assert_eq!(
+            split(r"C:\chess\new.exe --model ..\runs\_a"),
+            r"C:\chess\new.exe|--model|..\runs\_a"
+        );
+        assert_eq!(split(r#""C:\My Games\a.exe" '\\host\b c'"#), r"C:\My Games\a.exe|\\host\b c");
+        #[cfg(unix)]
+        assert_eq!(split(r#"my\ engine "say \"a\"""#), r#"my engine|say "a""#);
     }
 }

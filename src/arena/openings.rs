@@ -10,7 +10,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::chess::notation::fen;
 use crate::chess::{GameRecord, Line};
-use crate::data::{Epd, GameReader, Source, Tally};
+use crate::data::{Epd, Filter, GameReader, Source, Tally};
 
 const EXAMPLE_PLIES: usize = 8;
 
@@ -30,9 +30,15 @@ pub fn openings(
         Some(path) if is_epd(path) => {
             let set_up =
                 |epd: Epd| GameRecord { setup: Some(epd.position.into()), ..GameRecord::default() };
-            (Epd::open(path)?.into_iter().map(set_up).collect(), Tally::default())
+            let (positions, mut tally) = (Epd::open(path)?, Tally::default());
+            tally.warnings =
+                positions.iter().flat_map(|epd| &epd.warnings).take(5).cloned().collect();
+            (positions.into_iter().map(set_up).collect(), tally)
         }
-        Some(path) => GameReader::new(Source::find(&[path.into()])?).collect()?,
+        Some(path) => {
+            let filter = Filter { takes_bare_setups: true, ..Filter::EVERY_GAME };
+            GameReader { filter, ..GameReader::new(Source::find(&[path.into()])?) }.collect()?
+        }
     };
     let plies = plies.unwrap_or(if path.is_some() { usize::MAX } else { EXAMPLE_PLIES });
     let mut seen = HashSet::new();

@@ -10,46 +10,30 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use super::{Error, require};
+pub use super::partial::{Claim, publish, publish_together, temporary_in};
+use super::{Error, partial, require};
 
-const PARTIAL_PREFIX: &str = ".plywood-partial-";
 const SMALL_BYTES: u64 = 16 << 20;
-
-/// A file in `folder` that disappears unless it is given to [`publish`].
-pub fn temporary_in(folder: &Path) -> Result<NamedTempFile> {
-    tempfile::Builder::new()
-        .prefix(PARTIAL_PREFIX)
-        // Opened by hand, since a temporary file is otherwise readable by its owner alone.
-        .make_in(folder, |path| fs::File::create_new(path))
-        .with_context(|| format!("{}: cannot create a file there", folder.display()))
-}
-
-pub fn publish(file: NamedTempFile, path: &Path) -> Result<()> {
-    let failure = || format!("{}: cannot write", path.display());
-    file.as_file().sync_all().with_context(failure)?;
-    file.persist(path).map_err(|error| error.error).with_context(failure)?;
-    Ok(())
-}
 
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+/// The bytes on disk beside `path`, ready for [`publish`].
+pub fn stage(path: &Path, bytes: &[u8]) -> Result<NamedTempFile> {
     let mut file = temporary_in(folder_of(path))?;
     file.write_all(bytes).with_context(|| format!("{}: cannot write", path.display()))?;
-    publish(file, path)
+    Ok(file)
 }
 
-/// Deletes what a killed process left half-written. The caller holds the folder's [`lock`].
-pub fn remove_partial_files(folder: &Path) -> Result<()> {
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        if entry.file_name().to_string_lossy().starts_with(PARTIAL_PREFIX) {
-            fs::remove_file(entry.path())?;
-        }
-    }
-    Ok(())
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    publish(stage(path, bytes)?, path)
+}
+
+/// Raises the limit on open files as far as the system lets it. Past that, opening one says so.
+pub fn allow_many_open() {
+    #[cfg(unix)]
+    let _ = rlimit::increase_nofile_limit(u64::MAX);
 }
 
 /// Creates `folder` and keeps other plywood processes out of it until the file is dropped.
@@ -57,15 +41,13 @@ pub fn lock(folder: &Path) -> Result<fs::File> {
     let failure = || format!("{}: cannot write to this folder", folder.display());
     fs::create_dir_all(folder).with_context(failure)?;
     let file = fs::File::create(folder.join(".lock")).with_context(failure)?;
-    // A file system without locks is no reason to refuse work.
-    let taken = matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock));
     require!(
-        !taken,
+        partial::try_lock(&file),
         AlreadyExists,
         "{}: another plywood run is using this folder",
         folder.display()
     );
-    remove_partial_files(folder).with_context(failure)?;
+    partial::sweep(folder);
     Ok(file)
 }
 
@@ -80,11 +62,11 @@ pub fn is_same(one: &Path, other: &Path) -> bool {
 }
 
 /// Refuses, before any work is done, a file that must not or cannot be written.
-pub fn check_output<'a>(
+pub fn claim_output<'a>(
     path: &Path,
     inputs: impl IntoIterator<Item = &'a PathBuf>,
     overwrite: bool,
-) -> Result<()> {
+) -> Result<Claim> {
     let inputs = expand(&inputs.into_iter().cloned().collect::<Vec<_>>());
     let is_input = inputs.iter().any(|input| is_same(input, path));
     require!(!is_input, InvalidInput, "{}: the output would replace an input", path.display());
@@ -96,13 +78,15 @@ pub fn check_output<'a>(
         "{} is not a plain file",
         path.display()
     );
+    let claim = Claim::new(folder_of(path), path)?;
     require!(
         overwrite || !path.exists(),
         AlreadyExists,
         "{} exists; --overwrite replaces it",
         path.display()
     );
-    temporary_in(folder_of(path)).map(drop)
+    partial::sweep(folder_of(path));
+    Ok(claim)
 }
 
 /// Expands `*` and `?` where the shell has not, as on Windows. Any other path stays as it is.
@@ -136,8 +120,12 @@ pub fn read_small(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+pub fn json(value: &impl Serialize) -> Result<Vec<u8>> {
+    Ok((serde_json::to_string_pretty(value)? + "\n").into())
+}
+
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    write_atomically(path, (serde_json::to_string_pretty(value)? + "\n").as_bytes())
+    write_atomically(path, &json(value)?)
 }
 
 pub fn without_bom(bytes: &[u8]) -> &[u8] {

@@ -2,7 +2,9 @@
 
 mod error;
 pub mod files;
+pub mod memory;
 mod monitor;
+pub mod partial;
 pub mod random;
 
 pub use error::{Error, ErrorKind};

@@ -14,7 +14,7 @@ use super::key::{child_hash, hash, key};
 use super::sorter::{Sighting, Sorter};
 use super::{BookFile, clustered, walk};
 use crate::base::Progress;
-use crate::chess::GameRecord;
+use crate::chess::{GameRecord, folded};
 use crate::data::{GameReader, Reason, Tally};
 
 #[derive(Clone, Copy, clap::Args)]
@@ -69,7 +69,7 @@ fn sightings(game: &GameRecord, side: Option<Color>, plies: usize) -> Vec<Sighti
 
 /// Counts the game against its players' shares, unless either has none left.
 fn takes_share(game: &GameRecord, shares: &mut HashMap<String, u32>, most: u32) -> bool {
-    let names = game.info.players.iter().map(|player| player.name.to_lowercase());
+    let names = game.info.players.iter().map(|player| folded(&player.name));
     let names: Vec<_> = names.filter(|name| !name.is_empty()).dedup().collect();
     let has_room = names.iter().all(|name| shares.get(name).is_none_or(|&count| count < most));
     if has_room {
@@ -105,7 +105,7 @@ pub fn build(games: &GameReader, options: BuildOptions, out: &Path) -> Result<Bu
         all.iter().try_for_each(|sightings| sorter.add(sightings))
     })?;
     tally.skipped.append(&mut left_out.skipped);
-    ensure!(kept > 0, "no game was kept, of {} read; skipped: {}", tally.read, tally.reasons());
+    ensure!(kept > 0, tally.nothing_left(""));
     Ok(Built { tally, kept, entries: sorter.write_book(options.min_count)? })
 }
 

@@ -27,6 +27,10 @@ impl BookFile {
 
     fn map(path: &Path) -> Result<Self> {
         ensure!(path.metadata().context("cannot read")?.is_file(), "a book must be a plain file");
+        // Windows cannot rename over a mapped file, so an engine would block the book's rebuilding.
+        if cfg!(windows) {
+            return Self::parse(Box::new(std::fs::read(path).context("cannot read")?));
+        }
         let file = File::open(path).context("cannot read")?;
         // SAFETY: plywood replaces a book by renaming, and never writes into one. Another program
         // must not either while the book is open, as the manual says.

@@ -3,7 +3,7 @@
 
 use anyhow::{Result, ensure};
 use shakmaty::zobrist::Zobrist64;
-use shakmaty::{Chess, EnPassantMode, Move, Position};
+use shakmaty::{CastlingSide, Chess, EnPassantMode, Move, Position};
 
 use super::entry::{BookMove, Bytes, Counts};
 
@@ -20,6 +20,12 @@ pub fn hash(position: &Chess) -> u64 {
 fn code(played: Move) -> u16 {
     let promotion = played.promotion().map_or(0, |role| role as u16 - 1);
     played.to() as u16 | played.from().map_or(0, |from| from as u16) << 6 | promotion << 12
+}
+
+/// Some programs write castling as the king's own move, `e1g1`.
+fn is_written_as(played: Move, stored: u16) -> bool {
+    let by_king = |side: CastlingSide| code(played) & !7 | side.king_to_file() as u16;
+    code(played) == stored || played.castling_side().map(by_king) == Some(stored)
 }
 
 pub fn record(hash: u64, played: Move, weight: u16) -> Record {
@@ -61,7 +67,7 @@ impl Polyglot {
         let own = records[first..].iter().map(fields).take_while(|fields| fields.0 == wanted);
         let (legal, mut moves) = (position.legal_moves(), Vec::<BookMove>::new());
         for (entry, (_, stored, weight)) in (first..).zip(own) {
-            let Some(&played) = legal.iter().find(|&&played| code(played) == stored) else {
+            let Some(&played) = legal.iter().find(|&&played| is_written_as(played, stored)) else {
                 continue;
             };
             match moves.iter_mut().find(|known| known.played == played) {

@@ -188,3 +188,17 @@ fn one_sides_book_offers_only_its_moves_and_can_still_be_walked() {
     let offered = ["", "e4", "e4 c5"].map(|moves| chances(&repertoire, moves, Policy::Frequency));
     assert_eq!(offered, ["", "c5 100", ""]);
 }
+
+#[test]
+fn polyglot_castling_may_be_the_kings_own_move() {
+    for (fen, from, to, written) in [
+        ("r3k2r/8/8/8/8/8/8/R3K2R w KQkq - 0 1", 4, 6, "O-O"),
+        ("r3k2r/8/8/8/8/8/8/R3K2R b KQkq - 0 1", 60, 58, "O-O-O"),
+        ("k7/8/8/8/8/8/7K/4R3 w - - 0 1", 4, 6, "Rg1"),
+    ] {
+        let at = crate::chess::notation::parse_fen(fen).unwrap();
+        let record = u128::from(polyglot::hash(&at)) << 64 | (from << 6 | to) << 48 | 1 << 32;
+        let moves = BookFile::parse(Box::new(record.to_be_bytes().to_vec())).unwrap().probe(&at);
+        assert_eq!(San::from_move(&at, moves[0].played).to_string(), written);
+    }
+}

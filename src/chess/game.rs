@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use shakmaty::{ByColor, Chess, Color, Move, Position};
 
-use super::TimeControl;
+use super::{Date, TimeControl, folded};
 
 /// Above the longest game that the 75-move rule allows.
 pub const MAX_PLIES: usize = 20_000;
@@ -51,21 +51,6 @@ impl Termination {
         [Self::Unknown, Self::Normal, Self::Time, Self::Abandoned, Self::Cheating];
 }
 
-/// Parts that are not known are zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Date {
-    pub year: u16,
-    pub month: u8,
-    pub day: u8,
-}
-
-impl Date {
-    /// From Lichess's first years, whose ratings and openings are not today's.
-    pub fn is_early(self) -> bool {
-        (1..2016).contains(&self.year)
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Participant {
     /// Empty when not known.
@@ -93,7 +78,6 @@ impl GameInfo {
 
     /// The side that `name` played, matched in any case.
     pub fn side_of(&self, name: &str) -> Option<Color> {
-        let folded = |text: &str| text.trim().to_lowercase();
         let wanted = folded(name);
         self.players.find(|player| folded(&player.name) == wanted)
     }
@@ -116,6 +100,15 @@ impl GameRecord {
 
     pub fn mover(&self, ply: usize) -> Color {
         self.setup.as_ref().map_or(Color::White, |setup| setup.turn()) ^ (ply % 2 == 1)
+    }
+
+    /// Whether each side began with half its time, as one does who goes berserk on Lichess.
+    pub fn berserk(&self) -> ByColor<bool> {
+        let half = self.info.time_control.map(|time| time.base / 2.0).filter(|&half| half >= 5.0);
+        ByColor::new_with(|side| {
+            let first = self.clocks.get(usize::from(self.mover(0) != side)).copied().flatten();
+            half.zip(first).is_some_and(|(half, first)| (first - half).abs() <= 0.5)
+        })
     }
 
     /// The seconds that the mover had when the move at `ply` was theirs to make.

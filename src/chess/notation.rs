@@ -1,13 +1,10 @@
 //! Moves and positions as people write them: SAN, long algebraic, FEN, and their loose forms.
 
-use anyhow::{Result, anyhow};
-use shakmaty::fen::Fen;
 use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
-use shakmaty::{
-    CastlingMode, CastlingSide, Chess, EnPassantMode, File, Move, Position, PositionError, Rank,
-    Role, Square,
-};
+use shakmaty::{CastlingMode, CastlingSide, Chess, File, Move, Position, Rank, Role, Square};
+
+pub use super::fen::{fen, parse_fen};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MoveError {
@@ -155,18 +152,6 @@ pub fn uci(played: Move) -> String {
 /// Strictly long algebraic, as engines and GUIs must write it. `None` unless the move is legal.
 pub fn parse_uci(position: &Chess, word: &str) -> Option<Move> {
     word.to_ascii_lowercase().parse::<UciMove>().ok()?.to_move(position).ok()
-}
-
-pub fn parse_fen(text: &str) -> Result<Chess> {
-    let spaced = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let fen: Fen = spaced.parse().map_err(|cause| anyhow!("{text:?} is not a FEN: {cause}"))?;
-    fen.into_position(CastlingMode::Standard)
-        .or_else(PositionError::ignore_invalid_ep_square)
-        .map_err(|cause| anyhow!("{text:?} is not a position of standard chess: {cause}"))
-}
-
-pub fn fen(position: &Chess) -> String {
-    Fen::from_position(position, EnPassantMode::Legal).to_string()
 }
 
 #[cfg(test)]

@@ -21,6 +21,11 @@ pub struct TimeControl {
 impl TimeControl {
     pub(crate) const RAPID: Self = Self { base: 600.0, increment: 0.0 };
 
+    /// For a player who has gone berserk on Lichess.
+    pub(crate) fn halved(self) -> Self {
+        Self { base: self.base / 2.0, increment: 0.0 }
+    }
+
     /// The time that a player has for a game of 40 moves.
     pub fn seconds(self) -> f32 {
         self.base + 40.0 * self.increment
@@ -37,16 +42,32 @@ impl FromStr for TimeControl {
         }
         let period = text.split(':').next().unwrap_or(text);
         let clock = period.rsplit('/').next().unwrap_or(period).trim_start_matches('*');
-        let (base, increment) = clock.split_once('+').unwrap_or((clock, "0"));
+        // A delay gives as much time as an increment, to a player who uses it.
+        let (base, increment) = clock.split_once(['+', 'd', 'D']).unwrap_or((clock, "0"));
         let seconds = |part: &str| {
-            let number = part.trim().parse::<f32>().ok();
+            let part = part
+                .trim()
+                .trim_end_matches([';', ','])
+                .trim_start_matches('d')
+                .trim_end_matches('d');
+            let units =
+                [("min", 60.0), ("m", 60.0), ("'", 60.0), ("sec", 1.0), ("s", 1.0), ("\"", 1.0)];
+            let in_unit = |(name, size)| Some((part.strip_suffix(name)?, size));
+            let (number, unit) = units.into_iter().find_map(in_unit).unwrap_or((part, 1.0));
+            let number = number.trim().parse::<f32>().ok().map(|number| number * unit);
             number.filter(|value| (0.0..1e9).contains(value)).ok_or_else(|| {
                 ErrorKind::InvalidInput.because(format_args!(
                     "{text:?} is not a time control; write seconds, as in 600 or 180+2"
                 ))
             })
         };
-        Ok(Self { base: seconds(base)?, increment: seconds(increment)? })
+        // The US federation's "game in 60" is in minutes.
+        let unit = if period.trim_start().starts_with(['G', 'g']) && !base.contains('m') {
+            60.0
+        } else {
+            1.0
+        };
+        Ok(Self { base: unit * seconds(base)?, increment: seconds(increment)? })
     }
 }
 
@@ -85,6 +106,9 @@ mod tests {
         assert_eq!(seconds("40/7200:3600"), Some(7200.0));
         assert_eq!(seconds("40/5400+30:1800+30"), Some(6600.0));
         assert_eq!(seconds("10.5+0.25"), Some(20.5));
+        for delayed in ["3600d5", "40/3600d5:1800d5", "3600+5d", "G/60;d5", "G/60 d5", "60min+5s"] {
+            assert_eq!(seconds(delayed), Some(3800.0), "{delayed}");
+        }
         assert_eq!(seconds("*180"), Some(180.0));
         assert_eq!(seconds("-"), Some(f32::INFINITY));
         for unknown in ["?", "", "blitz", "-5", "NaN", "inf"] {

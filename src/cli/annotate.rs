@@ -37,7 +37,9 @@ impl Args {
         }
         output::warn_of_skips(annotated.tally());
         if self.format.is_json() {
-            let figures = json!({ "games": kept, "skipped": annotated.tally().skipped() });
+            let tally = annotated.tally();
+            let figures =
+                json!({ "games": kept, "skipped": tally.skipped(), "repaired": tally.repaired });
             self.format.print(&figures, String::new)?;
         }
         Ok(())

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::filter::FilterFlags;
 use super::options::{GamesFlags, PositionFlags, one_of};
 use super::output::{self, Format};
-use crate::base::files::{self, check_output};
+use crate::base::files::{self, claim_output};
 use crate::book::{self, BookFile, BuildOptions};
 use crate::{Book, BookMove, Keep, Policy};
 
@@ -94,7 +94,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Build { games, out, options, filter } => {
-                check_output(&out.path, &games.paths, out.overwrite)?;
+                let _claim = claim_output(&out.path, &games.paths, out.overwrite)?;
                 let games = filter.apply(games.open()?, Keep::All);
                 let built = book::build(
                     &games.reader(&output::monitor("games kept")?),
@@ -113,7 +113,7 @@ impl Args {
                 })
             }
             Self::Merge { books, out, min_count } => {
-                check_output(&out.path, &books, out.overwrite)?;
+                let _claim = claim_output(&out.path, &books, out.overwrite)?;
                 let (entries, warnings) =
                     book::merge(&files::expand(&books), min_count, &out.path)?;
                 warnings
@@ -123,7 +123,7 @@ impl Args {
             }
             Self::Show(show) => show.run(),
             Self::Export { book, out } => {
-                check_output(&out.path, &book, out.overwrite)?;
+                let _claim = claim_output(&out.path, &book, out.overwrite)?;
                 let done = book::export(&BookFile::open(book.as_deref())?, &out.path)?;
                 out.format.print(&done, || {
                     format!(

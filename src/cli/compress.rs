@@ -66,7 +66,7 @@ impl Args {
                 work(&mut input, &mut io::stdout().lock(), &progress).with_context(name)?;
             return Ok(io::stdout().flush().map(|()| outcome)?);
         }
-        files::check_output(&self.out, [&self.input], self.overwrite)?;
+        let _claim = files::claim_output(&self.out, [&self.input], self.overwrite)?;
         let mut file = Named(&self.out, files::temporary_in(files::folder_of(&self.out))?);
         let outcome = work(&mut input, &mut file, &progress).with_context(name)?;
         files::publish(file.1, &self.out).map(|()| outcome)

@@ -82,6 +82,7 @@ struct Output<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     against: Option<Comparison>,
     skipped: BTreeMap<&'static str, u64>,
+    repaired: u64,
 }
 
 impl Args {
@@ -109,6 +110,7 @@ impl Args {
             report: &report,
             against,
             skipped: tally.skipped(),
+            repaired: tally.repaired,
         };
         self.format.print(&figures, || describe(&figures, &tally.reasons()))
     }

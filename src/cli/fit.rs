@@ -15,6 +15,12 @@ pub struct Args {
     /// The player's name in those games, in any case
     #[arg(long, value_name = "NAME")]
     player: String,
+    /// Keep games in which both players have this rating
+    #[arg(long, visible_alias = "min-rating", value_name = "N")]
+    rated_from: Option<u16>,
+    /// Keep games with this base time plus 40 increments
+    #[arg(long, value_name = "SECONDS")]
+    time_from: Option<u32>,
     /// The folder for the fitted model
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -34,8 +40,8 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let job = Fitting::new(&self.model.open()?, self.player).seed(self.seed);
         let job = job.out(&self.out).overwrite(self.overwrite);
-        let Fitted { report, tally, .. } =
-            job.run(&self.games.open()?, &output::monitor("games")?)?;
+        let games = self.games.open()?.min_rating(self.rated_from).min_seconds(self.time_from);
+        let Fitted { report, tally, .. } = job.run(&games, &output::monitor("games")?)?;
         output::warn_of_skips(&tally);
         let folder = self.out.display();
         self.format.print(&report, || format!("{}\nthe model is in {folder}", describe(&report)))

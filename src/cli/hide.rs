@@ -33,9 +33,11 @@ struct KeyFlag {
 }
 
 impl KeyFlag {
-    fn open(&self) -> Result<Key> {
-        Key::new(&files::read_small(&self.key_file)?)
-            .with_context(|| self.key_file.display().to_string())
+    /// With what to add to the message if it opens nothing.
+    fn open(&self, derive: fn(&[u8]) -> Result<Key>) -> Result<(Key, String)> {
+        let (file, name) = (files::read_small(&self.key_file)?, self.key_file.display());
+        let hint = Key::suspicion(&file).map(|cause| format!(". {name} {cause}"));
+        Ok((derive(&file).with_context(|| name.to_string())?, hint.unwrap_or_default()))
     }
 }
 
@@ -191,7 +193,7 @@ impl HideArgs {
         let chance = self.seed.map_or_else(rand::random, |seed| stream(seed, 0).random());
         let mode = if self.short { Mode::Short } else { Mode::Full(chance) };
         let margin = self.margin.map_or(self.side.and(Some(ONE_SIDED_MARGIN)), |it| it.0);
-        let key = self.key.open()?;
+        let (key, _) = self.key.open(Key::for_hiding)?;
         let mut hider =
             Hider::new(&self.message()?, &key, mode, Channel { side: self.side, margin })?;
         let (mut opponent, mut game) = (self.opponent()?, Hidden::default());
@@ -242,12 +244,12 @@ pub struct RevealArgs {
 
 impl RevealArgs {
     pub fn run(self) -> Result<()> {
-        let key = self.key.open()?;
+        let (key, hint) = self.key.open(Key::new)?;
         let (games, tally) = GameReader::new(Source::find(&self.paths)?).collect()?;
         output::warn_of_skips(&tally);
         let message = reveal(&games, &key)?;
-        output::print(message.context(
-            "no message: the key is wrong, a move that carried it has changed, or these are not its games in their order",
-        )?)
+        output::print(message.with_context(|| format!(
+            "no message: the key is wrong, a move that carried it has changed, or these are not its games in their order{hint}",
+        ))?)
     }
 }

@@ -40,10 +40,9 @@ struct Trial {
 }
 
 impl Trial {
-    fn begin(&self) -> Result<(Vec<Band>, Judge)> {
-        if let Some(path) = &self.verdicts {
-            files::check_output(path, &self.games.paths, true)?;
-        }
+    fn begin(&self) -> Result<(Vec<Band>, Judge, Option<files::Claim>)> {
+        let claim = |path| files::claim_output(path, &self.games.paths, true);
+        let claim = self.verdicts.as_deref().map(claim).transpose()?;
         let judge = Judge::start(self.judge.clone(), self.judge_nodes, self.verdicts.clone())?;
         let min_seconds = Some(self.time_from).filter(|&seconds| seconds > 0);
         let games = self
@@ -59,7 +58,7 @@ impl Trial {
             "no game from 2016 on, of {} s or more (--time-from), has a player rated 700 to 2499",
             self.time_from
         );
-        Ok((bands, judge))
+        Ok((bands, judge, claim))
     }
 }
 
@@ -91,13 +90,13 @@ pub struct CalibrateArgs {
 impl CalibrateArgs {
     pub fn run(self) -> Result<()> {
         let trial = &self.trial;
-        files::check_output(
+        let _claim = files::claim_output(
             &self.out,
             trial.games.paths.iter().chain(&trial.verdicts),
             self.overwrite,
         )?;
         let model = trial.model.open()?.loaded;
-        let (bands, judge) = trial.begin()?;
+        let (bands, judge, _verdicts) = trial.begin()?;
         let (calibration, trials) = fit(&bands, &model, &judge, self.nodes, note_done)?;
         files::write_json(&self.out, &calibration)?;
         trial.format.print(&json!({ "levels": calibration.levels, "trials": trials }), || {
@@ -153,7 +152,7 @@ impl LevelsArgs {
         let trial = &self.trial;
         let model = trial.model.open()?.loaded;
         let calibration = Calibration::of_model(trial.model.folder())?;
-        let (bands, judge) = trial.begin()?;
+        let (bands, judge, _verdicts) = trial.begin()?;
         let row = |band| {
             report(band, &model, &calibration, &judge, self.rivals).inspect(|_| note_done(band))
         };

@@ -104,6 +104,13 @@ impl Cli {
         if let Some(threads) = self.threads {
             rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
         }
+        // These stop in good order by themselves.
+        if !matches!(
+            self.command,
+            Command::Train(_) | Command::Match(_) | Command::Demo(_) | Command::Bench(_)
+        ) {
+            interrupt::leave_nothing_behind()?;
+        }
         match self.command {
             Command::Prepare(args) => args.run(),
             Command::Train(args) => args.run(),

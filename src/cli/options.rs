@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use crate::{Condition, Game, Games, Model, Tier, TimeControl};
+use crate::{Condition, Date, Game, Games, Model, Tier, TimeControl};
 
 /// A flag's values: each one's name, meaning and help.
 pub fn one_of<T: Copy + Send + Sync + 'static>(
@@ -19,9 +19,24 @@ pub fn one_of<T: Copy + Send + Sync + 'static>(
 
 #[derive(clap::Args)]
 pub struct GamesFlags {
-    /// PGN files (plain, .zst, .gz, .bz2, .zip), folders of them, URLs, lichess:YYYY-MM, or - for standard input
+    /// PGN, CSV, NDJSON or Parquet files (plain, .zst, .gz, .bz2, .zip), folders of them, URLs, lichess:YYYY-MM, or - for standard input
     #[arg(required = true, value_name = "GAMES")]
     pub paths: Vec<PathBuf>,
+    /// The column of a table that holds a field, as in moves=AN; may be repeated
+    #[arg(long, value_name = "FIELD=NAME", value_parser = column)]
+    column: Vec<(String, String)>,
+    /// Add this to every rating, to bring another site's to Lichess's scale
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::value_parser!(i16).range(-4000..=4000))]
+    rating_offset: Option<i16>,
+    /// Keep games in which neither player is rated higher
+    #[arg(long, value_name = "N")]
+    max_rating: Option<u16>,
+    /// Keep games from this year, month or day on, as in 2020 or 2020-06-15
+    #[arg(long, value_name = "DATE")]
+    since: Option<Date>,
+    /// Keep games up to the end of this year, month or day
+    #[arg(long, value_name = "DATE")]
+    until: Option<Date>,
     /// Use the games before the cut of a cut-off archive
     #[arg(long)]
     allow_truncated: bool,
@@ -30,10 +45,24 @@ pub struct GamesFlags {
     timeout: u32,
 }
 
+fn column(text: &str) -> Result<(String, String)> {
+    let (field, name) = text.split_once('=').context("write FIELD=NAME, as in moves=AN")?;
+    Ok((field.into(), name.into()))
+}
+
 impl GamesFlags {
     pub fn open(&self) -> Result<Games> {
-        let games = Games::open_all(&self.paths)?.allow_truncated(self.allow_truncated);
-        Ok(games.timeout(Duration::from_secs(self.timeout.into())))
+        let games = Games::open_all(&self.paths)?
+            .rating_offset(self.rating_offset)
+            .max_rating(self.max_rating)
+            .since(self.since)
+            .until(self.until)
+            .allow_truncated(self.allow_truncated)
+            .timeout(Duration::from_secs(self.timeout.into()));
+        self.column
+            .iter()
+            .try_fold(games, |games, (field, name)| games.column(field, name))
+            .context("--column")
     }
 }
 
@@ -68,6 +97,9 @@ impl PositionFlags {
     pub fn game(&self) -> Result<Game> {
         let start = self.fen.as_deref().map(Game::from_fen).transpose().context("--fen")?;
         let mut game = start.unwrap_or_default();
+        game.warnings()
+            .iter()
+            .for_each(|warning| super::output::note(format_args!("--fen: {warning}")));
         game.play(&self.moves).context("--moves")?;
         Ok(game)
     }

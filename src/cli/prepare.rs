@@ -61,6 +61,9 @@ fn describe(prepared: &Prepared) -> String {
     if *unscored_plies > 0 {
         text += &format!("\nhurried  {unscored_plies} plies, left out of the loss");
     }
+    if tally.repaired > 0 {
+        text += &format!("\nrepaired {}", tally.repaired);
+    }
     if !tally.skipped().is_empty() {
         text += &format!("\nskipped  {}", tally.reasons());
     }

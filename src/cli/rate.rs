@@ -32,8 +32,7 @@ impl Args {
         let games = self.inputs.open()?.player(self.player.as_deref()).limit(self.games);
         let Ratings { players, accuracy, tally } = job.run(&games, &output::monitor("games")?)?;
         output::warn_of_skips(&tally);
-        let figures =
-            json!({ "players": players, "accuracy": accuracy, "skipped": tally.skipped() });
+        let figures = json!({ "players": players, "accuracy": accuracy, "skipped": tally.skipped(), "repaired": tally.repaired });
         self.format.print(&figures, || describe(&players, accuracy.as_ref()))
     }
 }

@@ -33,8 +33,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let mut problems: Vec<_> =
-            Epd::open(&self.suite)?.iter().map(Problem::new).collect::<Result<_>>()?;
+        let suite = Epd::open(&self.suite)?;
+        suite.iter().flat_map(|epd| &epd.warnings).take(5).for_each(output::note);
+        let mut problems: Vec<_> = suite.iter().map(Problem::new).collect::<Result<_>>()?;
         if let Some(longest) = self.longest_mate {
             problems.retain(|problem| problem.mate.unwrap_or(0).unsigned_abs() <= longest);
         }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::options::GamesFlags;
 use super::output::{self, Format};
-use crate::base::files::check_output;
+use crate::base::files::{Claim, claim_output};
 use crate::chess::GameRecord;
 use crate::search::eval::{Nnue, NnueWeights};
 use crate::tune::{EvaluationPlan, OrderingPlan, Round, tune_evaluation, tune_ordering};
@@ -52,8 +52,11 @@ pub struct Job {
 }
 
 impl Job {
-    fn read_games(&self, other_input: Option<&PathBuf>) -> Result<Vec<GameRecord>> {
-        check_output(&self.out, self.games.paths.iter().chain(other_input), self.overwrite)?;
+    fn claim(&self, other_input: Option<&PathBuf>) -> Result<Claim> {
+        claim_output(&self.out, self.games.paths.iter().chain(other_input), self.overwrite)
+    }
+
+    fn read_games(&self) -> Result<Vec<GameRecord>> {
         let (games, tally) = self.games.open()?.reader(&output::monitor("games")?).collect()?;
         output::warn_of_skips(&tally);
         Ok(games)
@@ -66,8 +69,9 @@ impl Args {
             Self::Evaluation { job, from, plan } => {
                 let start =
                     from.as_deref().map(|path| NnueWeights::open(Some(path))).transpose()?;
+                let _claim = job.claim(from.as_ref())?;
                 let (began, mut rounds) = (Instant::now(), vec![]);
-                tune_evaluation(&job.read_games(from.as_ref())?, start, plan, |weights, round| {
+                tune_evaluation(&job.read_games()?, start, plan, |weights, round| {
                     let Round { self_play, positions, cross_entropy } = round;
                     let source = if self_play { "self-play" } else { "real games" };
                     rounds.push(round);
@@ -83,7 +87,8 @@ impl Args {
             }
             Self::Ordering { job, evaluation: path, plan } => {
                 let evaluation = Nnue::new(&NnueWeights::open(path.as_deref())?);
-                let games = job.read_games(path.as_ref())?;
+                let _claim = job.claim(path.as_ref())?;
+                let games = job.read_games()?;
                 let (ordering, report) = tune_ordering(&games, evaluation, plan)?;
                 ordering.save(&job.out)?;
                 job.format.print(&report, || {

@@ -79,7 +79,8 @@ pub struct Args {
 }
 
 fn clock(text: &str) -> Result<TimeControl> {
-    let control = text.parse::<TimeControl>().ok().filter(|_| !text.contains(['/', ':', '*']));
+    let control =
+        text.parse::<TimeControl>().ok().filter(|_| !text.contains(['/', ':', '*', 'd', 'D']));
     let control = control.filter(|it| it.base.is_finite() && it.base.max(it.increment) >= 0.001);
     control.context("write seconds for the game and for each move, as in 5+0.05")
 }
@@ -127,9 +128,8 @@ impl Args {
     }
 
     pub fn run(self) -> Result<()> {
-        if let Some(path) = &self.pgn {
-            files::check_output(path, &self.openings, self.overwrite)?;
-        }
+        let claim = |path| files::claim_output(path, &self.openings, self.overwrite);
+        let _claim = self.pgn.as_deref().map(claim).transpose()?;
         let contest = self.contest()?;
         let names = contest.names(output::note)?;
         let save = |games: &BTreeMap<usize, String>| {

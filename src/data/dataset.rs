@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::manifest::Manifest;
 use super::shard::{Shard, ShardRecord, Summary};
+use crate::base::files;
 use crate::chess::Tiers;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,9 +33,8 @@ pub struct Dataset {
 
 impl Dataset {
     pub fn open(folders: &[PathBuf], split: Split) -> Result<Self> {
-        // Every shard stays open. If the limit cannot be raised, opening one says so.
-        #[cfg(unix)]
-        let _ = rlimit::increase_nofile_limit(u64::MAX);
+        // Every shard stays open.
+        files::allow_many_open();
         let mut dataset =
             Self { tiers: Tiers::REFERENCE, sources: folders.len(), parts: vec![], games: 0 };
         for (index, folder) in folders.iter().enumerate() {

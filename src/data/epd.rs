@@ -8,7 +8,7 @@ use shakmaty::Chess;
 
 use super::Source;
 use super::pgn::Lines;
-use crate::chess::notation::parse_fen;
+use crate::chess::read_fen;
 
 const MOST_POSITIONS: usize = 5_000_000;
 
@@ -17,6 +17,7 @@ pub struct Epd {
     pub position: Chess,
     /// The file and the line.
     pub place: String,
+    pub warnings: Vec<String>,
     operations: String,
 }
 
@@ -27,8 +28,19 @@ impl Epd {
         ensure!(words.len() >= 4, "a position has four fields, and this line has {}", words.len());
         let counters = words[4..].iter().take(2).take_while(|word| word.parse::<u32>().is_ok());
         let (fen, operation) = words.split_at(4 + counters.count());
-        let position = parse_fen(&fen.join(" "))?;
-        Ok(Self { position, place, operations: operation.join(" ") + tail })
+        let mut epd = Self {
+            position: Chess::default(),
+            place,
+            warnings: vec![],
+            operations: operation.join(" ") + tail,
+        };
+        let counters =
+            ["hmvc", "fmvn"].map(|code| epd.operand(code).map(|count| format!("; {code} {count}")));
+        let setup =
+            read_fen(&(fen.join(" ") + &counters.into_iter().flatten().collect::<String>()))?;
+        epd.warnings =
+            setup.dropped.iter().map(|dropped| format!("{}: {dropped}", epd.place)).collect();
+        Ok(Self { position: setup.position, ..epd })
     }
 
     /// Without its quotes.
@@ -67,10 +79,14 @@ impl Epd {
     /// Plain or compressed.
     pub fn open(path: &Path) -> Result<Vec<Self>> {
         let mut positions = vec![];
-        Source::File(path.into()).for_each_stream(false, &mut |name, stream| {
-            positions.extend(Self::read(name, stream)?);
-            Ok(())
-        })?;
+        Source::File(path.into()).for_each_stream(
+            false,
+            &mut |name, stream| {
+                positions.extend(Self::read(name, stream)?);
+                Ok(())
+            },
+            &mut |_| Ok(()),
+        )?;
         Ok(positions)
     }
 }

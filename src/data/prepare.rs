@@ -121,11 +121,8 @@ pub fn prepare(games: &GameReader, options: &PrepareOptions, folder: &Path) -> R
     }
     let _lock = files::lock(folder)?;
     let cannot_write = || format!("{}: cannot write", folder.display());
-    let names: Vec<_> = games.sources.iter().map(Source::name).collect();
     let PrepareOptions { validation, min_clock, shard_bytes: _ } = options;
-    let settings = xxh3_64(
-        format!("{names:?} {} {validation} {min_clock}", games.filter.fingerprint()).as_bytes(),
-    );
+    let settings = xxh3_64(format!("{} {validation} {min_clock}", games.fingerprint()).as_bytes());
     let format_version = unfinished::FORMAT_VERSION;
     let done = Unfinished::find(folder, settings)
         .filter(|found| games.limit.is_none_or(|limit| found.bookmark.kept < limit))

@@ -1,26 +1,29 @@
 //! The thread that unpacks sources and cuts them into games, for the reader to parse.
 
-use std::io::{self, ErrorKind, Read};
+use std::fs::File;
+use std::io::{self, Cursor, ErrorKind, Read};
 use std::sync::mpsc::SyncSender;
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::pgn::{Frame, Framer, Lines};
-use super::unpack::{NoGames, SALVAGE};
-use super::{Dataset, Source, Split};
+use super::skip::{Reason, Skip};
+use super::table::{self, Format, PARQUET_MAGIC, RowVisitor};
+use super::unpack::{NoGames, SALVAGE, read_head};
+use super::{Columns, Dataset, Source, Split};
 use crate::chess::GameRecord;
 
 const BATCH_GAMES: usize = 1024;
 const BATCH_BYTES: usize = 4 << 20;
+/// Text in which no game has begun by then is not PGN.
+const LONGEST_PREFACE: usize = 1 << 20;
 
 pub enum Unparsed {
     Text(Frame),
     /// A game from shards, and its number there.
     Stored(GameRecord, u64),
-    CutOff {
-        line: u64,
-    },
+    Skipped(Skip),
 }
 
 impl Unparsed {
@@ -35,85 +38,169 @@ pub enum Message {
     Warning(String),
 }
 
-fn send(sender: &SyncSender<Message>, message: Message) -> Result<()> {
-    sender.send(message).map_err(|_| anyhow!("reading was stopped"))
+#[derive(Clone, Copy)]
+pub struct Producer<'a> {
+    pub allow_truncated: bool,
+    pub columns: &'a Columns,
+    pub sender: &'a SyncSender<Message>,
 }
 
-pub fn produce(source: &Source, allow_truncated: bool, sender: &SyncSender<Message>) -> Result<()> {
-    let Source::Shards(folder) = source else {
-        let outcome = source.for_each_stream(allow_truncated, &mut |name, stream| {
-            frame_stream(name, stream, allow_truncated, sender)
+/// Sends one file's games on, in batches.
+struct Outbox<'a> {
+    producer: Producer<'a>,
+    name: &'a str,
+    games: Vec<Unparsed>,
+    bytes: usize,
+    sent: u64,
+}
+
+impl Outbox<'_> {
+    fn push(&mut self, game: Unparsed) -> Result<()> {
+        self.bytes += if let Unparsed::Text(frame) = &game { frame.text.len() } else { 0 };
+        self.games.push(game);
+        self.sent += 1;
+        if self.games.len() >= BATCH_GAMES || self.bytes >= BATCH_BYTES {
+            self.flush()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.bytes = 0;
+        self.producer
+            .send(Message::Batch { file: self.name.into(), games: std::mem::take(&mut self.games) })
+    }
+
+    fn broken(&mut self, error: io::Error, line: u64) -> Result<()> {
+        let name = self.name;
+        match error.kind() {
+            ErrorKind::UnexpectedEof if self.producer.allow_truncated => {
+                self.push(Unparsed::Skipped(Skip {
+                    reason: Reason::Truncated,
+                    line,
+                    detail: String::new(),
+                }))
+            }
+            ErrorKind::UnexpectedEof => bail!("{name}:{line}: the archive is cut off; {SALVAGE}"),
+            _ => Err(Error::new(error).context(format!("{name}:{line}: cannot read"))),
+        }
+    }
+
+    fn rows(&mut self, read: impl FnOnce(&mut RowVisitor) -> Result<()>) -> Result<()> {
+        let mut last = 0;
+        let outcome = read(&mut |row| {
+            last = row.as_ref().map_or_else(|skip| skip.line, |frame| frame.first_line);
+            self.push(row.map_or_else(Unparsed::Skipped, Unparsed::Text))
         });
-        return match (outcome, source) {
+        match outcome.map_err(Error::downcast::<io::Error>) {
+            Ok(()) => Ok(()),
+            Err(Ok(error)) => self.broken(error, last + 1),
+            Err(Err(error)) => Err(error.context(self.name.to_owned())),
+        }
+    }
+
+    fn parquet(&mut self, file: File) -> Result<()> {
+        let columns = self.producer.columns;
+        self.rows(|visit| table::read_parquet(file, columns, visit))
+    }
+
+    fn stream(&mut self, stream: &mut dyn Read) -> Result<()> {
+        let head = match read_head(stream) {
+            Ok(head) => head,
+            Err(error) => return self.broken(error, 1),
+        };
+        let (is_parquet, mut whole) = (head == PARQUET_MAGIC, Cursor::new(head).chain(stream));
+        if is_parquet {
+            // It keeps its index at the end.
+            let mut copy = tempfile::tempfile()?;
+            io::copy(&mut whole, &mut copy)
+                .with_context(|| format!("{}: cannot read", self.name))?;
+            return self.parquet(copy);
+        }
+        let (name, columns, mut lines) = (self.name, self.producer.columns, Lines::new(whole)?);
+        match table::sniff(name, &mut lines, columns).context(name.to_owned())? {
+            Format::Pgn => self.pgn(lines),
+            Format::Ndjson => self.rows(|visit| table::read_ndjson(lines, columns, visit)),
+            Format::Csv(header) => {
+                self.rows(|visit| table::read_csv(lines, header, columns, visit))
+            }
+        }
+    }
+
+    fn pgn(&mut self, mut lines: Lines) -> Result<()> {
+        let (name, mut framer, mut preface) = (self.name, Framer::default(), 0);
+        loop {
+            match lines.next_line() {
+                Ok(Some(line)) => {
+                    framer
+                        .push_line(line)
+                        .with_context(|| format!("{name}:{}", framer.lines_read))?;
+                    preface += if self.sent == 0 && framer.is_between_games() {
+                        line.len() + 1
+                    } else {
+                        0
+                    };
+                }
+                Ok(None) => break framer.finish(),
+                Err(error) => break self.broken(error, framer.lines_read + 1)?,
+            }
+            if !framer.frames.is_empty() {
+                framer.frames.drain(..).try_for_each(|frame| self.push(Unparsed::Text(frame)))?;
+            } else if self.sent == 0 && preface > LONGEST_PREFACE {
+                break;
+            }
+        }
+        framer.frames.drain(..).try_for_each(|frame| self.push(Unparsed::Text(frame)))?;
+        if let Some((count, first)) = framer.stray_lines.filter(|_| self.sent > 0) {
+            self.flush()?;
+            let warning =
+                format!("{name}:{first}: passed over text outside any game ({count} lines)");
+            self.producer.send(Message::Warning(warning))?;
+        }
+        Ok(())
+    }
+}
+
+impl Producer<'_> {
+    fn send(self, message: Message) -> Result<()> {
+        self.sender.send(message).map_err(|_| anyhow!("reading was stopped"))
+    }
+
+    /// What comes before a fault is still sent, since a job with a limit may need no more.
+    fn deliver(self, name: &str, fill: impl FnOnce(&mut Outbox) -> Result<()>) -> Result<()> {
+        let mut outbox = Outbox { producer: self, name, games: vec![], bytes: 0, sent: 0 };
+        let outcome = fill(&mut outbox);
+        outbox.flush().and(outcome)?;
+        ensure!(outbox.sent > 0, NoGames(format!("{name}: no game found; {}", table::FORMATS)));
+        Ok(())
+    }
+
+    pub fn produce(self, source: &Source) -> Result<()> {
+        let name = source.name();
+        let outcome = match (source, source.parquet_file()) {
+            (Source::Shards(folder), _) => self.deliver(&name, |outbox| {
+                let dataset = Dataset::open(std::slice::from_ref(folder), Split::Validation)?;
+                ensure!(
+                    dataset.len() > 0,
+                    "{name}: no validation games; prepare with a larger --validation"
+                );
+                (0..dataset.len()).try_for_each(|index| {
+                    outbox.push(Unparsed::Stored(dataset.record(index)?.game, index + 1))
+                })
+            }),
+            (_, Some(file)) => self.deliver(&name, |outbox| outbox.parquet(file)),
+            _ => source.for_each_stream(
+                self.allow_truncated,
+                &mut |name, stream| self.deliver(name, |outbox| outbox.stream(stream)),
+                &mut |warning| self.send(Message::Warning(warning)),
+            ),
+        };
+        match (outcome, source) {
             (Err(error), Source::Guess(_)) if error.is::<NoGames>() => {
-                send(sender, Message::Warning(format!("passed over {error}")))
+                self.send(Message::Warning(format!("passed over {error:#}")))
             }
             (outcome, _) => outcome,
-        };
-    };
-    let file = source.name();
-    let dataset = Dataset::open(std::slice::from_ref(folder), Split::Validation)?;
-    ensure!(dataset.len() > 0, "{file}: no validation games; prepare with a larger --validation");
-    for first in (0..dataset.len()).step_by(BATCH_GAMES) {
-        let games = (first..dataset.len().min(first + BATCH_GAMES as u64))
-            .map(|index| Ok(Unparsed::Stored(dataset.record(index)?.game, index + 1)))
-            .collect::<Result<_>>()?;
-        send(sender, Message::Batch { file: file.clone(), games })?;
-    }
-    Ok(())
-}
-
-fn frame_stream(
-    name: &str,
-    stream: &mut dyn Read,
-    allow_truncated: bool,
-    sender: &SyncSender<Message>,
-) -> Result<()> {
-    let broken = |error: io::Error, line| match error.kind() {
-        ErrorKind::UnexpectedEof if allow_truncated => {
-            let games = vec![Unparsed::CutOff { line }];
-            send(sender, Message::Batch { file: name.into(), games })
         }
-        ErrorKind::UnexpectedEof => bail!("{name}:{line}: the archive is cut off; {SALVAGE}"),
-        _ => Err(Error::new(error).context(format!("{name}:{line}: cannot read"))),
-    };
-    let mut lines = match Lines::new(stream) {
-        Ok(lines) => lines,
-        Err(error) => return broken(error, 1),
-    };
-    let mut framer = Framer::default();
-    let mut found = 0;
-    let mut flush = |framer: &mut Framer| {
-        found += framer.frames.len();
-        let games = framer.frames.drain(..).map(Unparsed::Text).collect();
-        send(sender, Message::Batch { file: name.into(), games })
-    };
-    let mut bytes = 0;
-    let failure = loop {
-        match lines.next_line() {
-            Ok(Some(line)) => {
-                bytes += line.len();
-                framer.push_line(line).with_context(|| format!("{name}:{}", framer.lines_read))?;
-            }
-            Ok(None) => break None,
-            Err(error) => break Some(error),
-        }
-        if framer.frames.len() >= BATCH_GAMES || bytes >= BATCH_BYTES {
-            flush(&mut framer)?;
-            bytes = 0;
-        }
-    };
-    if failure.is_none() {
-        framer.finish();
     }
-    flush(&mut framer)?;
-    match failure {
-        Some(error) => broken(error, framer.lines_read + 1)?,
-        None => ensure!(found > 0, NoGames(format!("{name}: no game found; is this a PGN file?"))),
-    }
-    if let Some((count, first)) = framer.stray_lines {
-        let warning = format!("{name}:{first}: passed over text outside any game ({count} lines)");
-        send(sender, Message::Warning(warning))?;
-    }
-    Ok(())
 }

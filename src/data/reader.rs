@@ -9,13 +9,14 @@ use anyhow::{Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::pgn::{parse_game, write_game};
-use super::producer::{Message, Unparsed, produce};
+use super::pgn::{Parsed, parse_game, write_game};
+use super::producer::{Message, Producer, Unparsed};
+use super::remark::{Kind, Remark};
 use super::skip::{Reason, Skip};
 use super::unpack::NoGames;
-use super::{Filter, Source, Tally};
+use super::{Columns, Filter, Source, Tally};
 use crate::base::{ErrorKind, Monitor};
-use crate::chess::GameRecord;
+use crate::chess::{GameRecord, RATINGS};
 
 /// How long a silent source may keep a cancelled job waiting.
 const PATIENCE: Duration = Duration::from_millis(50);
@@ -27,15 +28,28 @@ pub struct GameReader {
     pub allow_truncated: bool,
     /// Stop after this many kept games.
     pub limit: Option<u64>,
+    pub columns: Columns,
+    /// Added to every rating, before the filter sees it.
+    pub rating_offset: Option<i16>,
     /// Cancels the reading, and hears of downloads.
     pub monitor: Monitor,
 }
 
-/// A game as its file has it.
+/// A game as its file has it, but for any repairs.
 pub struct Written {
     pub text: String,
     /// `None` if it was skipped.
     pub game: Option<GameRecord>,
+}
+
+/// What the reader makes of one game.
+struct Admission {
+    text: String,
+    line: u64,
+    game: Result<GameRecord, Skip>,
+    remarks: Vec<Remark>,
+    /// Who played, if it is another player's game.
+    names: Vec<String>,
 }
 
 /// How far reading has come.
@@ -65,6 +79,8 @@ impl GameReader {
             filter: Filter::EVERY_GAME,
             allow_truncated: false,
             limit: None,
+            columns: Columns::default(),
+            rating_offset: None,
             monitor: Monitor::new(),
         }
     }
@@ -93,16 +109,18 @@ impl GameReader {
     }
 
     /// The games before `start` are passed over without being parsed.
-    pub fn batches(&self, start: Bookmark, with_text: bool) -> Batches {
+    pub fn batches(&self, mut start: Bookmark, with_text: bool) -> Batches {
+        start.tally.other_names =
+            (self.filter.player.is_some() && start.kept == 0).then(Default::default);
         let (sender, receiver) = sync_channel(4);
-        let Self { sources, allow_truncated, monitor, .. } = self.clone();
+        let Self { sources, allow_truncated, columns, monitor, .. } = self.clone();
         // Not scoped: after an early stop it may still be waiting for standard input.
         let producer = std::thread::spawn(move || {
             sources.into_iter().try_for_each(|mut source| {
                 if let Source::Remote(remote) = &mut source {
                     remote.monitor = monitor.clone();
                 }
-                produce(&source, allow_truncated, &sender)
+                Producer { allow_truncated, columns: &columns, sender: &sender }.produce(&source)
             })
         });
         Batches {
@@ -116,15 +134,51 @@ impl GameReader {
         }
     }
 
-    fn admit(&self, unparsed: Unparsed) -> Result<GameRecord, Skip> {
-        let skip = |reason, line| Skip { reason, line, detail: String::new() };
-        let (game, line) = match unparsed {
-            Unparsed::Text(frame) => (parse_game(&frame)?, frame.first_line),
-            Unparsed::Stored(game, number) => (game, number),
-            Unparsed::CutOff { line } => return Err(skip(Reason::Truncated, line)),
+    /// What decides which games it gives, for an interrupted `prepare` to compare.
+    pub fn fingerprint(&self) -> String {
+        let names: Vec<_> = self.sources.iter().map(Source::name).collect();
+        let mut text = format!("{names:?} {}", self.filter.fingerprint());
+        text.extend(self.rating_offset.map(|offset| format!(" {offset:+}")));
+        text.extend((self.columns != Columns::default()).then(|| format!(" {:?}", self.columns)));
+        text
+    }
+
+    fn admit(&self, unparsed: Unparsed, with_text: bool) -> Admission {
+        let (parsed, text, line) = match unparsed {
+            Unparsed::Text(frame) => (parse_game(&frame), frame.text, frame.first_line),
+            Unparsed::Stored(game, number) => {
+                let text = if with_text {
+                    write_game(&game, "?", number as usize, &[], &[])
+                } else {
+                    String::new()
+                };
+                (Ok(Parsed { game, remarks: vec![], repaired: None }), text, number)
+            }
+            Unparsed::Skipped(skip) => (Err(skip), String::new(), 0),
         };
-        self.filter.check(&game).map_err(|reason| skip(reason, line))?;
-        Ok(game)
+        let Parsed { mut game, mut remarks, repaired } = match parsed {
+            Ok(parsed) => parsed,
+            Err(skip) => {
+                return Admission { text, line, game: Err(skip), remarks: vec![], names: vec![] };
+            }
+        };
+        if let Some(offset) = self.rating_offset {
+            remarks.retain(|remark| remark.kind != Kind::OtherScale);
+            for rating in game.info.players.iter_mut().filter_map(|player| player.rating.as_mut()) {
+                *rating =
+                    rating.saturating_add_signed(offset).clamp(*RATINGS.start(), *RATINGS.end());
+            }
+        }
+        let text = if with_text { repaired.unwrap_or(text) } else { String::new() };
+        let Err(reason) = self.filter.check(&game) else {
+            return Admission { text, line, game: Ok(game), remarks, names: vec![] };
+        };
+        // A doubt may be why the game is not kept.
+        remarks.retain(|remark| !remark.kind.is_repair() && reason != Reason::OtherPlayer);
+        let players = game.info.players.into_iter().filter(|_| reason == Reason::OtherPlayer);
+        let (skip, names) =
+            (Skip { reason, line, detail: String::new() }, players.map(|it| it.name).collect());
+        Admission { text, line, game: Err(skip), remarks, names }
     }
 }
 
@@ -154,9 +208,13 @@ impl Batches {
                 Ok(Message::Batch { file, games }) => return self.parse(&file, games).map(Some),
                 Ok(Message::Warning(warning)) => self.at.tally.warnings.push(warning),
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return self.finish().map(|()| None),
+                Err(RecvTimeoutError::Disconnected) => {
+                    self.finish()?;
+                    break;
+                }
             }
         }
+        self.at.tally.conclude();
         Ok(None)
     }
 
@@ -187,22 +245,25 @@ impl Batches {
                 *digest
             })
             .collect();
-        let text_of = |game: &Unparsed| match game {
-            Unparsed::Text(frame) if *with_text => frame.text.clone(),
-            Unparsed::Stored(game, number) if *with_text => {
-                write_game(game, "?", *number as usize, &[], &[])
-            }
-            _ => String::new(),
-        };
         let parsed: Vec<_> =
-            games.into_par_iter().map(|game| (text_of(&game), reader.admit(game))).collect();
+            games.into_par_iter().map(|game| reader.admit(game, *with_text)).collect();
         let mut batch = Vec::with_capacity(parsed.len());
-        for ((text, outcome), digest) in parsed.into_iter().zip(digests) {
+        for (Admission { text, line, game: outcome, remarks, names }, digest) in
+            parsed.into_iter().zip(digests)
+        {
             if Some(at.kept) == reader.limit {
                 break;
             }
             at.tally.read += 1;
             (at.kept, at.digest) = (at.kept + u64::from(outcome.is_ok()), digest);
+            at.tally.note(file, line, &remarks);
+            names.into_iter().for_each(|name| at.tally.note_name(name));
+            if !outcome
+                .as_ref()
+                .is_err_and(|skip| skip.reason == Reason::OtherPlayer || skip.reason.is_fault())
+            {
+                at.tally.other_names = None;
+            }
             let game = outcome.inspect_err(|skip| at.tally.skip(file, skip)).ok();
             batch.push(Written { text, game });
         }

@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
 
-use super::unpack::{Unpacker, Visitor, is_hidden, looks_like_games};
+use super::table::PARQUET_MAGIC;
+use super::unpack::{Unpacker, Visitor, is_hidden, looks_like_games, read_head};
 use super::{Remote, manifest};
 use crate::base::files;
 
@@ -17,7 +18,7 @@ use crate::base::files;
 pub enum Source {
     StandardInput,
     File(PathBuf),
-    /// An archive in a folder, whose name does not say that it holds PGN.
+    /// An archive or a table in a folder, whose name does not say that it holds PGN.
     Guess(PathBuf),
     /// A folder that `prepare` wrote.
     Shards(PathBuf),
@@ -70,9 +71,21 @@ impl Source {
         }
     }
 
-    pub fn for_each_stream(&self, allow_truncated: bool, visit: &mut Visitor) -> Result<()> {
+    /// A plain file that holds Parquet, which is read in place.
+    pub fn parquet_file(&self) -> Option<File> {
+        let (Self::File(path) | Self::Guess(path)) = self else { return None };
+        let mut file = path.is_file().then(|| File::open(path).ok())??;
+        (read_head(&mut file).ok()? == PARQUET_MAGIC).then_some(file)
+    }
+
+    pub fn for_each_stream(
+        &self,
+        allow_truncated: bool,
+        visit: &mut Visitor,
+        warn: &mut dyn FnMut(String) -> Result<()>,
+    ) -> Result<()> {
         let name = self.name();
-        let mut unpacker = Unpacker { allow_truncated, visit };
+        let mut unpacker = Unpacker { allow_truncated, visit, warn };
         match self {
             Self::StandardInput => unpacker.unpack(&name, &mut io::stdin().lock(), 0),
             Self::Memory { bytes, .. } => unpacker.unpack(&name, &mut &**bytes, 0),
@@ -108,6 +121,6 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
             files.push(entry.into_path());
         }
     }
-    ensure!(!files.is_empty(), "{}: no PGN file in this folder", folder.display());
+    ensure!(!files.is_empty(), "{}: no PGN file or table in this folder", folder.display());
     Ok(files)
 }

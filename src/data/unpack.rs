@@ -1,4 +1,4 @@
-//! From compressed bytes to streams of PGN.
+//! From compressed bytes to streams of games.
 
 use std::fmt;
 use std::fs::File;
@@ -7,7 +7,7 @@ use std::io::{self, BufReader, Cursor, ErrorKind, Read, Seek};
 use anyhow::{Context, Result, bail, ensure};
 use zip::result::ZipError;
 
-/// Called with the name and the bytes of each PGN stream.
+/// Called with the name and the bytes of each stream.
 pub type Visitor<'a> = dyn FnMut(&str, &mut dyn Read) -> Result<()> + 'a;
 
 /// The error for a file that is sound but holds no game.
@@ -28,14 +28,18 @@ pub fn is_hidden(name: &str) -> bool {
 pub fn looks_like_games(name: &str) -> bool {
     let name = name.to_lowercase();
     let packed = [".zst", ".gz", ".bz2"].iter().find_map(|suffix| name.strip_suffix(suffix));
-    let plain = |stem: &str| stem.ends_with(".pgn") || stem.ends_with(".zip");
+    let plain = |stem: &str| {
+        [".pgn", ".zip", ".csv", ".tsv", ".ndjson", ".jsonl", ".parquet"]
+            .iter()
+            .any(|it| stem.ends_with(it))
+    };
     plain(&name) || packed.is_some_and(|stem| plain(stem) || !stem.contains('.'))
 }
 
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const MAX_NESTING: usize = 4;
 
-fn read_head(stream: &mut dyn Read) -> io::Result<Vec<u8>> {
+pub fn read_head(stream: &mut dyn Read) -> io::Result<Vec<u8>> {
     let mut head = vec![];
     stream.take(4).read_to_end(&mut head)?;
     Ok(head)
@@ -65,6 +69,7 @@ impl<R: Read> Read for Salvaged<R> {
 pub struct Unpacker<'a, 'b> {
     pub allow_truncated: bool,
     pub visit: &'a mut Visitor<'b>,
+    pub warn: &'a mut dyn FnMut(String) -> Result<()>,
 }
 
 impl Unpacker<'_, '_> {
@@ -123,8 +128,15 @@ impl Unpacker<'_, '_> {
             if !wanted(&entry_name) {
                 return Ok(());
             }
-            found = true;
-            self.unpack(&format!("{name}/{entry_name}"), entry, depth + 1)
+            match self.unpack(&format!("{name}/{entry_name}"), entry, depth + 1) {
+                // A table beside the games may hold anything.
+                Err(error)
+                    if error.is::<NoGames>() && !entry_name.to_lowercase().contains(".pgn") =>
+                {
+                    (self.warn)(format!("passed over {error:#}"))
+                }
+                outcome => outcome.map(|()| found = true),
+            }
         };
         match zip::ZipArchive::new(&mut file) {
             Ok(mut archive) => {
@@ -149,7 +161,7 @@ impl Unpacker<'_, '_> {
             }
             Err(cause) => bail!("{name}: the archive is cut off or damaged ({cause}); {SALVAGE}"),
         }
-        ensure!(found, NoGames(format!("{name}: no PGN file in this archive")));
+        ensure!(found, NoGames(format!("{name}: no PGN file or table of games in this archive")));
         Ok(())
     }
 }

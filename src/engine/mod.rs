@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::search::Searcher;
 use crate::uci::{self, Engine, Go, Info, OptionSpec, Value};
@@ -131,14 +131,9 @@ impl Engine for Session {
     }
 
     fn set_position(&mut self, fen: Option<&str>, moves: &[String]) -> Result<()> {
-        let start = fen.map(Game::from_fen).transpose().context("the position is unchanged")?;
-        self.game = start.unwrap_or_default();
-        for (index, word) in moves.iter().enumerate() {
-            let stands =
-                |error| anyhow::anyhow!("{error}; the position is the one after {index} plies");
-            self.game.play_uci(word).map_err(stands)?;
-        }
-        Ok(())
+        self.game = fen.map(Game::from_fen).transpose()?.unwrap_or_default();
+        self.game.warnings().iter().for_each(uci::note);
+        Ok(moves.iter().try_for_each(|word| self.game.play_uci(word))?)
     }
 
     fn go(&mut self, go: &Go, monitor: &Monitor) -> Vec<Info> {

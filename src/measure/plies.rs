@@ -6,6 +6,7 @@ use shakmaty::Color;
 use super::{GameScore, PlyScore};
 use crate::chess::notation::{san, uci};
 use crate::chess::{GameRecord, GameResult, Line};
+use crate::model::Condition;
 
 /// One move of a game, and what a model made of it.
 #[derive(Clone, Debug, Serialize)]
@@ -23,7 +24,7 @@ pub struct ScoredPly {
     pub rating: Option<u16>,
     /// The other side's.
     pub opponent_rating: Option<u16>,
-    /// Of the time control.
+    /// Of the mover's time control.
     pub base_seconds: Option<f32>,
     /// Likewise.
     pub increment_seconds: Option<f32>,
@@ -59,10 +60,11 @@ pub fn scored_plies(
     against: Option<&GameScore>,
 ) -> Vec<ScoredPly> {
     let (line, info) = (Line::new(game.start(), &game.moves), &game.info);
-    let time = info.time_control.filter(|time| time.base.is_finite());
+    let condition = Condition::of_game(game);
     let row = |(row, ply): (usize, &PlyScore)| {
         let (position, played, mover): (_, _, Color) =
             (line.position_at(ply.index), game.moves[ply.index], game.mover(ply.index));
+        let time = condition.for_mover(mover).time_control.filter(|time| time.base.is_finite());
         ScoredPly {
             game: number,
             ply: ply.number + 1,

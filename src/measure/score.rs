@@ -74,8 +74,7 @@ impl<'a> Scorer<'a> {
     pub fn score(&self, game: &GameRecord) -> Result<GameScore> {
         let tiers = &self.model.config.tiers;
         let line = Line::new(game.start(), &game.moves);
-        let mut predictor =
-            Predictor::new(self.model, self.conditioning.condition(&game.info, tiers));
+        let mut predictor = Predictor::new(self.model, self.conditioning.condition(game, tiers));
         let bare: Vec<_>;
         let predictions = if self.history {
             predictor.predict_all(&line)?

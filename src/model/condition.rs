@@ -1,10 +1,12 @@
 //! What a model is told about the players.
 
-use shakmaty::ByColor;
+use shakmaty::{ByColor, Color};
 
 use super::ModelConfig;
 use crate::base::{Error, require};
-use crate::chess::{GameInfo, RATINGS, Tier, Tiers, TimeControl};
+use crate::chess::{GameRecord, RATINGS, Tier, Tiers, TimeControl};
+
+const NEITHER: ByColor<bool> = ByColor { white: false, black: false };
 
 /// What a model is told: each side's rating, the time control and the tier.
 ///
@@ -26,6 +28,8 @@ pub struct Condition {
     pub(crate) time_control: Option<TimeControl>,
     /// See `Date::is_early`.
     pub(crate) early: bool,
+    /// Who has only half the base time, and no increment.
+    berserk: ByColor<bool>,
     /// What is left out is unknown, and no default stands in for it.
     is_literal: bool,
 }
@@ -65,7 +69,8 @@ impl Condition {
     /// `None` leaves it as it is.
     #[must_use]
     pub fn time_control(self, time_control: impl Into<Option<TimeControl>>) -> Self {
-        Self { time_control: time_control.into().or(self.time_control), ..self }
+        let given = |time| Self { time_control: Some(time), berserk: NEITHER, ..self };
+        time_control.into().map_or(self, given)
     }
 
     /// The tier itself. No default then stands in for the ratings or the time.
@@ -79,11 +84,21 @@ impl Condition {
         time_control: Option<TimeControl>,
         early: bool,
     ) -> Self {
-        Self { tier: None, ratings, time_control, early, is_literal: true }
+        Self { tier: None, ratings, time_control, early, berserk: NEITHER, is_literal: true }
     }
 
-    pub(crate) fn of_game(info: &GameInfo) -> Self {
-        Self::literal(info.ratings(), info.time_control, info.date.is_early())
+    pub(crate) fn of_game(game: &GameRecord) -> Self {
+        let info = &game.info;
+        Self {
+            berserk: game.berserk(),
+            ..Self::literal(info.ratings(), info.time_control, info.date.is_early())
+        }
+    }
+
+    /// With the time control that this side really had.
+    pub(crate) fn for_mover(self, side: Color) -> Self {
+        let own = |time: TimeControl| if self.berserk[side] { time.halved() } else { time };
+        Self { time_control: self.time_control.map(own), berserk: NEITHER, ..self }
     }
 
     pub(crate) fn checked(self) -> Result<Self, Error> {
@@ -99,7 +114,8 @@ impl Condition {
     }
 
     pub(crate) fn classified(self, tiers: &Tiers) -> Self {
-        Self { tier: self.tier.or_else(|| tiers.classify(self.ratings, self.time_control)), ..self }
+        let faster = self.for_mover(Color::from_white(self.berserk.white)).time_control;
+        Self { tier: self.tier.or_else(|| tiers.classify(self.ratings, faster)), ..self }
     }
 
     /// With the defaults and the tier filled in, as the network reads it.
@@ -137,10 +153,12 @@ pub enum Conditioning {
 
 impl Conditioning {
     /// `None` for the mixture, which is not one condition.
-    pub(crate) fn condition(self, info: &GameInfo, tiers: &Tiers) -> Option<Condition> {
+    pub(crate) fn condition(self, game: &GameRecord, tiers: &Tiers) -> Option<Condition> {
         match self {
-            Self::Ratings => Some(Condition::of_game(info)),
-            Self::Tier => Some(Condition::unknown().reduced_to(tiers.of(info))),
+            Self::Ratings => Some(Condition::of_game(game)),
+            Self::Tier => Some(
+                Condition::unknown().reduced_to(Condition::of_game(game).classified(tiers).tier),
+            ),
             Self::None => Some(Condition::unknown()),
             Self::Mixture => None,
         }

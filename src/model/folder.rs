@@ -1,6 +1,6 @@
 //! Model folders, and the model that is built in.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -9,7 +9,7 @@ use candle_core::{DType, Device, Tensor};
 use serde::{Deserialize, Serialize};
 use tokenizers::Tokenizer;
 
-use super::{Compute, ModelConfig, Network, Parameters};
+use super::{Compute, ModelConfig, Network, Parameters, checksum};
 use crate::base::{files, require};
 use crate::vocab;
 
@@ -147,6 +147,7 @@ impl LoadedModel {
             "{}: {unused} tensors have no place in {CONFIG}'s model",
             place(WEIGHTS)
         );
+        checksum::verify(&model.config.model, weights).with_context(|| place(WEIGHTS))?;
         Ok(model)
     }
 }
@@ -160,33 +161,30 @@ pub fn holds_model(folder: &Path) -> bool {
     folder.join(WEIGHTS).exists()
 }
 
-pub fn remove_model(folder: &Path) -> Result<()> {
-    if holds_model(folder) {
-        for path in [CALIBRATION, CONFIG, TOKENIZER, WEIGHTS].map(|name| folder.join(name)) {
-            if path.exists() {
-                std::fs::remove_file(&path).with_context(|| path.display().to_string())?;
-            }
-        }
-    }
-    Ok(())
-}
-
+/// A model that is there already stays until all of the new one is on the disk.
 pub fn save_model(model: &LoadedModel, storage: Storage, folder: &Path) -> Result<()> {
     let dtype = if storage == Storage::F16 { DType::F16 } else { DType::F32 };
-    let mut stored = BTreeMap::new();
-    for parameter in &model.parameters.0 {
-        stored.insert(&parameter.name, parameter.value.to_dtype(dtype)?);
-    }
-    let (weights, calibration) = (safetensors::serialize(stored, None)?, folder.join(CALIBRATION));
+    let parameters = &model.parameters.0;
+    let stored =
+        parameters.iter().map(|it| it.value.to_dtype(dtype)).collect::<Result<Vec<_>, _>>()?;
+    let named = parameters.iter().map(|it| it.name.as_str()).zip(&stored);
+    let weights = checksum::serialize(&model.config.model, named.collect())?;
     let tokenizer = model.tokenizer()?.to_string(false).map_err(anyhow::Error::from_boxed)?;
+    let calibration = folder.join(CALIBRATION);
     // Levels are fitted to one model's mistakes.
     let is_stale = calibration.exists()
         && holds_model(folder)
         && files::read(&folder.join(WEIGHTS))? != weights;
-    files::write_atomically(&folder.join(WEIGHTS), &weights)?;
+    let mut staged = vec![];
+    for (name, bytes) in
+        [(TOKENIZER, tokenizer.into()), (WEIGHTS, weights), (CONFIG, files::json(&model.config)?)]
+    {
+        let path = folder.join(name);
+        staged.push((files::stage(&path, &bytes)?, path));
+    }
+    files::publish_together(staged)?;
     if is_stale {
         std::fs::remove_file(&calibration).with_context(|| calibration.display().to_string())?;
     }
-    files::write_atomically(&folder.join(TOKENIZER), tokenizer.as_bytes())?;
-    files::write_json(&folder.join(CONFIG), &model.config)
+    Ok(())
 }

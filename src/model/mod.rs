@@ -1,6 +1,7 @@
 //! The transformer: its inputs and layers, model folders, and exact cached inference.
 
 mod batch;
+mod checksum;
 mod compute;
 mod condition;
 mod config;
@@ -18,9 +19,9 @@ mod trunk;
 pub use batch::{Batch, Example};
 pub use compute::Compute;
 pub use condition::{Condition, Conditioning};
-pub use config::{Architecture, FittedPlayer, ModelConfig};
+pub use config::{Architecture, FittedPlayer, ModelConfig, Stack};
 pub use folder::{
-    CALIBRATION, Digest, LoadedModel, Storage, holds_model, model_folder, remove_model, save_model,
+    CALIBRATION, Digest, LoadedModel, Storage, holds_model, model_folder, save_model,
 };
 pub use network::Network;
 pub use parameters::{Parameter, ParameterKind, Parameters};

@@ -66,6 +66,16 @@ impl Parameters {
         Ok(Self(list))
     }
 
+    /// The kind and the number of values of each, without making them.
+    pub fn sizes(model: &Architecture) -> Result<Vec<(ParameterKind, usize)>> {
+        let mut sizes = vec![];
+        Self::collect(model, |request| {
+            sizes.push((request.kind, request.shape.iter().product()));
+            Ok(Tensor::new(0f32, &Device::Cpu)?)
+        })?;
+        Ok(sizes)
+    }
+
     pub fn random(model: &Architecture, seed: u64) -> Result<Self> {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         Self::collect(model, |request| {

@@ -149,7 +149,7 @@ impl Annotation {
         monitor: &Monitor,
     ) -> Result<Self> {
         let whole = Line::new(game.start(), &game.moves);
-        let mut predictor = Predictor::new(model, Some(Condition::of_game(&game.info)));
+        let mut predictor = Predictor::new(model, Some(Condition::of_game(game)));
         let (mut line, mut analyst, mut moves) =
             (Line::new(game.start(), &[]), Analyst::new()?, vec![]);
         for (prediction, &played) in predictor.predict_all(&whole)?.iter().zip(&game.moves) {

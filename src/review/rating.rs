@@ -42,7 +42,7 @@ impl Evidence {
         let line = Line::new(game.start(), &game.moves);
         let mut sides = ByColor::<Self>::default();
         for (index, rating) in TRIED.into_iter().enumerate() {
-            let condition = Condition::of_game(&game.info).rating(rating);
+            let condition = Condition::of_game(game).rating(rating);
             let mut predictor = Predictor::new(model, Some(condition));
             for (ply, (prediction, &played)) in
                 predictor.predict_all(&line)?.iter().zip(&game.moves).enumerate()

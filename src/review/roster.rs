@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::rating::{Accuracy, Estimate, Evidence};
-use crate::chess::Participant;
+use crate::chess::{Participant, folded};
 
 /// One player's estimated rating, from some of their games.
 #[derive(Clone, Debug, Serialize)]
@@ -45,7 +45,7 @@ impl Roster {
     }
 
     pub fn add(&mut self, player: &Participant, evidence: &Evidence) {
-        let name = player.name.to_lowercase();
+        let name = folded(&player.name);
         // Players without a name need not be the same person.
         let index = self.open.remove(&name).filter(|_| !name.is_empty()).unwrap_or_else(|| {
             self.groups.push(Group { name: player.name.clone(), ..Group::default() });

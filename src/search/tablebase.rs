@@ -6,6 +6,7 @@ use shakmaty::{Chess, Move, Position};
 use shakmaty_syzygy::{AmbiguousWdl, Wdl};
 
 use super::score::TABLEBASE_WIN;
+use crate::base::files;
 use crate::chess;
 
 #[derive(Default)]
@@ -16,6 +17,8 @@ pub struct Tablebase {
 impl Tablebase {
     /// Folders are separated as in `PATH`. Also returns a line about each.
     pub fn open(folders: &OsStr) -> (Self, Vec<String>) {
+        // Each table stays open once probed, and a set of six pieces has 1,020.
+        files::allow_many_open();
         let mut tables = shakmaty_syzygy::Tablebase::new();
         let notes = std::env::split_paths(folders)
             .filter(|folder| !folder.as_os_str().is_empty())

@@ -45,6 +45,22 @@ impl Key {
         Ok(Self(key))
     }
 
+    /// Also refuses an empty text in UTF-16, whose bytes anyone can guess. [`Self::new`]
+    /// takes it, since messages were once hidden with such keys.
+    pub fn for_hiding(file: &[u8]) -> Result<Self> {
+        let text = encoding_rs::UTF_8.decode(file).0;
+        let is_blank = text.chars().all(|it| it.is_whitespace() || matches!(it, '\0' | '\u{FEFF}'));
+        ensure!(!is_blank, "the key is empty");
+        Self::new(file)
+    }
+
+    /// A likely reason why the key in this file opens nothing.
+    pub fn suspicion(file: &[u8]) -> Option<&'static str> {
+        (str::from_utf8(file).is_err() || file.contains(&0)).then_some(
+            "is not UTF-8 text: a key is its bytes, so the same words in another encoding are another key",
+        )
+    }
+
     /// Endless bytes that only the key's holder can compute, different for each purpose.
     fn stream(&self, purpose: u8, input: &[&[u8]]) -> impl Iterator<Item = u8> + use<> {
         let mut hasher = blake3::Hasher::new_keyed(&self.0);

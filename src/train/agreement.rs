@@ -40,10 +40,11 @@ pub fn agreement(
 ) -> Result<Vec<Agreement>> {
     let mut recipe = recipe.clone();
     recipe.optimizer.kind = OptimizerKind::Adamw;
+    super::memory::check_training(&recipe, &Compute::CPU, 1)?;
     let games = GameReader::example().collect()?.0;
     let examples = |game: &GameRecord| {
         let record = ShardRecord { scored: vec![true; game.moves.len()], game: game.clone() };
-        Ok(vec![example(record, Condition::of_game(&game.info).classified(&Tiers::REFERENCE))])
+        Ok(vec![example(record, Condition::of_game(game).classified(&Tiers::REFERENCE))])
     };
     let global = |number: u64, compute: &Compute| {
         let games = &games[number as usize * GAMES_PER_STEP..][..GAMES_PER_STEP];

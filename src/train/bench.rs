@@ -11,7 +11,7 @@ use super::collator::Collator;
 use super::data_loader::DataLoader;
 use super::stream::GameStream;
 use super::trainer::Trainer;
-use super::{ProcessGroup, Recipe};
+use super::{ProcessGroup, Recipe, memory};
 use crate::chess::Line;
 use crate::data::{Dataset, Split};
 use crate::model::{Compute, Condition, Example, Parameters};
@@ -23,6 +23,10 @@ const PACKING_TIME: Duration = Duration::from_secs(3);
 
 /// Times whole steps: building the inputs, forward, backward, clipping and the update.
 pub fn plies_per_second(recipe: &Recipe, compute: &Compute, steps: u64) -> Result<f64> {
+    let mut recipe = recipe.clone();
+    recipe.data.plies_per_step = BENCH_GAMES * BENCH_PLIES;
+    let recipe = &recipe;
+    memory::check_training(recipe, compute, 1)?;
     let mut random = ChaCha8Rng::seed_from_u64(recipe.data.seed);
     let games: Vec<Line> =
         (0..BENCH_GAMES).map(|_| Line::random(BENCH_PLIES, &mut random)).collect();
@@ -58,6 +62,7 @@ pub fn plies_per_second(recipe: &Recipe, compute: &Compute, steps: u64) -> Resul
 
 /// From shards to batches with all their facts, on all cores.
 pub fn packed_plies_per_second(recipe: &Recipe, data: &[PathBuf]) -> Result<f64> {
+    memory::check_batches(recipe)?;
     let dataset = Dataset::open(data, Split::Train)?;
     let stream = GameStream::new(&dataset, recipe)?;
     let mut loader = DataLoader::new(&stream, Collator::new(recipe, &Compute::CPU));

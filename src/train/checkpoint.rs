@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Budget, Recipe};
-use crate::base::files;
+use crate::base::{files, partial};
 
 pub const FORMAT_VERSION: u32 = 1;
 const STATE_KEY: &str = "plywood";
@@ -107,7 +107,7 @@ impl Checkpoints {
 
     pub fn save(&self, checkpoint: &Checkpoint) -> Result<()> {
         fs::create_dir_all(&self.folder).with_context(|| self.folder.display().to_string())?;
-        files::remove_partial_files(&self.folder)?;
+        partial::sweep(&self.folder);
         let path = self.folder.join(format!("step-{:010}.safetensors", checkpoint.state.step));
         files::write_atomically(&path, &checkpoint.to_bytes()?)
     }

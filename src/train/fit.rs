@@ -84,7 +84,7 @@ pub fn fit(
         let scored = (0..game.moves.len())
             .map(|ply| game.info.side_of(name) == Some(game.mover(ply)))
             .collect();
-        let condition = Condition::of_game(&game.info).classified(&base.config.tiers);
+        let condition = Condition::of_game(game).classified(&base.config.tiers);
         let whole = example(ShardRecord { game: (*game).clone(), scored }, condition);
         // So few results would only be learned by heart.
         Ok(vec![Example { outcome: None, ..whole }])

@@ -7,6 +7,7 @@ mod collator;
 mod data_loader;
 mod fit;
 mod group;
+mod memory;
 mod metrics;
 mod optimizer;
 mod player_games;

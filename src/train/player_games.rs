@@ -1,12 +1,11 @@
 //! One player's games, picked out of their export.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
-use crate::base::ErrorKind;
-use crate::chess::GameRecord;
-use crate::data::{GameReader, Tally};
+use crate::chess::{GameRecord, folded};
+use crate::data::{Filter, GameReader, Tally};
 use crate::model::FittedPlayer;
 use crate::vocab;
 
@@ -23,34 +22,9 @@ pub struct PlayerGames {
 
 impl PlayerGames {
     pub fn read(source: &GameReader, name: &str) -> Result<Self> {
-        let (mut games, mut others) = (vec![], HashMap::<String, usize>::new());
-        let tally = source.read(|batch| {
-            for game in batch {
-                if game.info.side_of(name).is_some() {
-                    games.push(game);
-                } else if games.is_empty() {
-                    let names = game.info.players.into_iter().map(|player| player.name);
-                    names
-                        .filter(|name| !name.is_empty())
-                        .for_each(|name| *others.entry(name).or_default() += 1);
-                }
-            }
-            Ok(())
-        })?;
-        if games.is_empty() {
-            let mut others: Vec<_> = others.into_iter().collect();
-            others.sort_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
-            let commonest: Vec<_> =
-                others.iter().take(5).map(|(name, count)| format!("{name:?} ({count})")).collect();
-            if commonest.is_empty() {
-                return Err(tally.nothing_left("; no game names its players").into());
-            }
-            let names = commonest.join(", ");
-            bail!(
-                ErrorKind::NoGames
-                    .because(format_args!("no game of {name:?}; the commonest names are {names}"))
-            );
-        }
+        let filter = Filter { player: Some(name.into()), ..source.filter.clone() };
+        let (mut games, tally) = GameReader { filter, ..source.clone() }.collect()?;
+        ensure!(!games.is_empty(), tally.nothing_left(""));
         games.retain(|game| game.moves.len() > 1 || game.info.side_of(name) == Some(game.mover(0)));
         // Not every file has times of day, so an export that is newest first is turned round.
         let when = |game: &GameRecord| (game.info.date, game.info.start_time);
@@ -63,7 +37,7 @@ impl PlayerGames {
         games.retain(|game| {
             let tokens: Vec<_> =
                 game.moves.iter().map(|&played| vocab::move_token(played)).collect();
-            let names = game.info.players.as_ref().map(|player| player.name.to_lowercase());
+            let names = game.info.players.as_ref().map(|player| folded(&player.name));
             seen.insert((when(game), names, game.setup.clone(), tokens))
         });
         Ok(Self { name: name.to_owned(), duplicates: found - games.len(), games, tally })

@@ -13,13 +13,13 @@ use super::metrics::{Metrics, MetricsLog};
 use super::shuffle::permute;
 use super::stream::GameStream;
 use super::trainer::{StepStats, Trainer};
-use super::{Budget, ProcessGroup, Recipe, Start};
+use super::{Budget, ProcessGroup, Recipe, Start, memory};
 use crate::base::{ErrorKind, Monitor, OrKind, Progress, Step, files, require};
 use crate::chess::GameRecord;
 use crate::data::{Dataset, Split};
 use crate::measure::Scorer;
 use crate::model::ops::Backend;
-use crate::model::{Compute, LoadedModel, ModelConfig, Parameters, remove_model, save_model};
+use crate::model::{Compute, LoadedModel, ModelConfig, Parameters, holds_model, save_model};
 
 const DIVERGED: &str = "training diverged; the last good checkpoint is kept";
 
@@ -66,6 +66,7 @@ impl Run {
     /// Of a group, only the leader writes and validates.
     pub fn train(&self, group: &ProcessGroup, monitor: &Monitor) -> Result<Trained> {
         let Recipe { schedule, output, .. } = &self.recipe;
+        memory::check_training(&self.recipe, &self.compute, group.size)?;
         let dataset = Dataset::open(&self.data, Split::Train)?;
         let validation = Dataset::open(&self.data, Split::Validation)?;
         let fingerprint = dataset.fingerprint() ^ validation.fingerprint().rotate_left(1);
@@ -88,7 +89,12 @@ impl Run {
         }
         if state.step == 0 && group.is_leader() {
             checkpoints.prune(0)?;
-            remove_model(&self.folder)?;
+            if holds_model(&self.folder) {
+                monitor.note(format_args!(
+                    "{}: the old model stays until this run has finished",
+                    self.folder.display()
+                ));
+            }
         }
         let mut log =
             group.is_leader().then(|| MetricsLog::open(&self.folder, state.step)).transpose()?;

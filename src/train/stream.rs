@@ -187,7 +187,7 @@ impl<'a> GameStream<'a> {
     pub fn examples(&self, draw: &Draw) -> Result<Vec<Example>> {
         let (index, _, mut random) = self.turn(draw.position);
         let record = self.dataset.record(index)?;
-        let known = Condition::of_game(&record.game.info).classified(&self.dataset.tiers);
+        let known = Condition::of_game(&record.game).classified(&self.dataset.tiers);
         let told = match random.random::<f64>() - self.settings.unconditioned {
             ..0.0 => known.reduced_to(None),
             roll if roll < self.settings.tier_only => known.reduced_to(known.tier),

@@ -16,6 +16,8 @@ pub enum Command {
         fen: Option<String>,
         moves: Vec<String>,
     },
+    /// A `position` that names none.
+    GarbledPosition,
     Go(Go),
     Stop,
     PonderHit,
@@ -103,7 +105,7 @@ impl Command {
                 "ponderhit" => Self::PonderHit,
                 "quit" => Self::Quit,
                 "go" => Self::Go(Go::parse(rest)),
-                "position" => Self::position(rest)?,
+                "position" => Self::position(rest),
                 "setoption" => Self::set_option(line, rest)?,
                 "debug" | "register" => return Ok(None),
                 _ => continue,
@@ -112,14 +114,14 @@ impl Command {
         words.first().map_or(Ok(None), |word| Err(format!("unknown command {word}")))
     }
 
-    fn position(words: &[&str]) -> Result<Self, String> {
+    fn position(words: &[&str]) -> Self {
         let (start, moves) = split_at_word(words, "moves");
         let fen = match start {
             ["startpos"] => None,
             ["fen", fields @ ..] => Some(fields.join(" ")),
-            _ => return Err("position needs startpos or fen, and then moves".into()),
+            _ => return Self::GarbledPosition,
         };
-        Ok(Self::Position { fen, moves: moves.iter().map(|&word| word.into()).collect() })
+        Self::Position { fen, moves: moves.iter().map(|&word| word.into()).collect() }
     }
 
     fn set_option(line: &str, words: &[&str]) -> Result<Self, String> {
@@ -147,6 +149,7 @@ impl fmt::Display for Command {
             Self::Stop => write!(out, "stop"),
             Self::PonderHit => write!(out, "ponderhit"),
             Self::Quit => write!(out, "quit"),
+            Self::GarbledPosition => write!(out, "position"),
             Self::SetOption { name, value } if value.is_empty() => {
                 write!(out, "setoption name {name}")
             }

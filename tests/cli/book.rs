@@ -67,7 +67,7 @@ fn filters_choose_games_and_sides() {
     }
     let reply = &folder.json("book show --book book --moves d4")["moves"][0];
     assert_eq!(["wins", "losses"].map(|key| number(&reply[key])), [0.0, 1.0]);
-    folder.refuses("book build few.pgn --out none --player Ed", "no game was kept");
+    folder.refuses("book build few.pgn --out none --player Ed", "the commonest names are");
 }
 
 #[test]

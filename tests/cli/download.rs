@@ -1,7 +1,7 @@
 //! `prepare` from a server on loopback that misbehaves in set ways.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::sync::mpsc::{Receiver, channel};
 
 use super::{EXAMPLE, Folder};
@@ -127,4 +127,29 @@ fn a_failed_download_is_never_taken_for_the_games() {
         assert!(folder.list("data").is_empty());
     }
     folder.refuses("prepare lichess:october --out data", "as in lichess:2019-10");
+}
+
+#[test]
+fn a_socks_proxy_is_used() {
+    let (url, _) = serve(&[Whole]);
+    let server = url.split('/').nth(2).unwrap().to_owned();
+    let (listener, (used, uses)) = (TcpListener::bind("127.0.0.1:0").unwrap(), channel());
+    let proxy = format!("socks5://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let (mut client, _) = listener.accept().unwrap();
+        // The greeting with one method, and the request for an IPv4 address, as in RFC 1928.
+        for (length, reply) in [(3, &[5, 0][..]), (10, &[5, 0, 0, 1, 0, 0, 0, 0, 0, 0])] {
+            client.read_exact(&mut vec![0; length]).unwrap();
+            client.write_all(reply).unwrap();
+        }
+        used.send(()).unwrap();
+        let mut server = TcpStream::connect(server).unwrap();
+        let (mut from, mut to) = (client.try_clone().unwrap(), server.try_clone().unwrap());
+        std::thread::spawn(move || std::io::copy(&mut from, &mut to));
+        let _ = std::io::copy(&mut server, &mut client);
+    });
+    let folder = Folder::new();
+    let mut command = folder.command(&format!("prepare {url} --out data"));
+    super::succeeded(command.env_clear().env("all_proxy", proxy).output().unwrap());
+    assert!(uses.try_recv().is_ok());
 }

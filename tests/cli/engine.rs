@@ -82,13 +82,14 @@ fn bad_input_is_named_and_the_engine_lives_on() {
         (b"setoption name EvalFile value games.pgn", "games.pgn: not an evaluation"),
         (b"setoption name OrderingFile value missing", "missing: cannot read"),
         (b"position startpos moves e2e4 e2e4", "e2e4 is illegal"),
-        (b"position fen 8/8/8/8/8/8/8/8 w - - 0 1", "the position is unchanged"),
+        (b"position fen 8/8/8/8/8/8/8/8 w - - 0 1", "not a position of standard chess"),
         (b"position", "needs startpos or fen"),
         (&vec![b'x'; 3 << 20], "unknown command"),
     ] {
         let said = engine.ask([command, b"\r\nisready"].concat(), "readyok");
         assert!(said.starts_with("info string") && said.contains(cause), "{said}");
     }
+    engine.ask("position startpos moves e2e4\nisready", "readyok");
     for go in [
         "wtime 900 btime -15",
         "wtime 1 btime 1",
@@ -102,6 +103,38 @@ fn bad_input_is_named_and_the_engine_lives_on() {
     }
     assert_eq!(engine.best("position startpos moves f2f3 e7e5 g2g4 d8h4\ngo depth 1"), "0000");
     assert_eq!(engine.best("position startpos moves f2f3 e7e5 g2g4 0000 0000\ngo depth 1"), "d8h4");
+}
+
+#[test]
+fn no_move_comes_from_a_position_other_than_the_guis() {
+    let folder = Folder::new();
+    let mut engine = Engine::start(&folder);
+    for (position, cause) in [
+        ("fen 8/8/8/8/8/8/8/7K b - - 0 1", "missing king"),
+        ("fen 8/8/9 b", "not a FEN"),
+        ("startpos moves d2d4 d7d4 c2c4", "d7d4 is illegal"),
+        ("startpos d2d4", "needs startpos or fen"),
+    ] {
+        engine.ask(format!("position startpos\nposition {position}\nisready"), "readyok");
+        let said = engine.ask("go depth 1", "bestmove");
+        assert!(said.contains(cause) && said.ends_with("bestmove 0000\n"), "{said}");
+    }
+    let said = engine.ask("position fen 6k1/8/8/8/8/8/8/4K2R w KQkq e6 0 9;\nisready", "readyok");
+    assert!(said.contains("rights Qkq") && said.contains("e6"), "{said}");
+    assert_eq!(engine.best("go depth 1 searchmoves e1g1"), "e1g1");
+    let composed = "position fen 7k/8/8/8/8/NNNNN3/PPPPPPPP/K7 b - - 0 1";
+    assert!(engine.best(&format!("{composed}\ngo depth 2")).starts_with("h8"));
+}
+
+#[test]
+fn a_new_search_takes_the_place_of_one_that_was_never_stopped() {
+    let folder = Folder::new();
+    let mut engine = Engine::start(&folder);
+    for go in ["ponder wtime 9000 btime 9000", "infinite"] {
+        engine.ask(format!("position startpos\ngo {go}"), "info depth 1");
+        assert!(is_legal(&["a2a3", &engine.best("position startpos moves a2a3\ngo depth 2")]));
+        assert_eq!(engine.ask("isready", "readyok"), "readyok\n");
+    }
 }
 
 #[test]

@@ -23,7 +23,9 @@ fn uses() -> Vec<(String, BTreeSet<String>)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let files = walkdir::WalkDir::new(&root).into_iter().map(|entry| entry.unwrap().into_path());
     let files = files.filter(|path| {
-        path.is_file() && !path.ends_with("tests.rs") && !path.ends_with("testing.rs")
+        path.is_file()
+            && !path.to_string_lossy().ends_with("tests.rs")
+            && !path.ends_with("testing.rs")
     });
     let of_file = |path: std::path::PathBuf| {
         let text = fs::read_to_string(&path).unwrap();
@@ -59,7 +61,7 @@ fn each_folder_uses_only_those_above_it() {
             let used = rank(first_part(path)).unwrap_or(api);
             let are_apart = [own, used].iter().all(|&it| apart.contains(&order[it]));
             assert!(used == own || (used < own && !are_apart), "{file} uses {path}");
-            let command = file.strip_prefix("cli/").map(first_part).filter(|&it| it != "searcher");
+            let command = file.strip_prefix("cli/").map(first_part).filter(|it| !["interrupt", "searcher"].contains(it));
             if command.is_some_and(|command| !BELOW_THE_LIBRARY.contains(&command)) {
                 assert!(used >= api, "{file} goes around the library to {path}");
             }

@@ -11,10 +11,13 @@ mod layers;
 mod levels;
 mod library;
 mod matches;
+mod odd_games;
 mod portability;
 mod prepare;
 mod ranks;
 mod review;
+mod stored;
+mod tables;
 mod train;
 
 use std::fs;
@@ -72,6 +75,14 @@ impl Folder {
 
     fn json(&self, arguments: &str) -> Value {
         serde_json::from_str(&self.text(&format!("{arguments} --json"))).unwrap()
+    }
+
+    /// Standard error, of a command that succeeds.
+    fn notes(&self, arguments: &str) -> String {
+        let output = self.command(arguments).output().unwrap();
+        let notes = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{arguments}: {notes}");
+        notes
     }
 
     #[track_caller]

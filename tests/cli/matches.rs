@@ -73,3 +73,16 @@ fn an_engine_that_fails_loses_that_game_and_the_match_goes_on() {
         assert_eq!([&result["wins"], &result["forfeits"][1][kind]], [2, 2], "{result}");
     }
 }
+
+#[test]
+fn an_opening_may_be_a_position_alone_with_its_counters() {
+    let (folder, board) = (Folder::new(), "3rk3/8/8/8/8/8/8/2R1K3 b - -");
+    folder.write("tags.pgn", format!("[FEN \"{board} 41 77\"]\n\n*\n\n[FEN \"{board} 41 77\"]\n"));
+    folder.write("counted.epd", format!("{board} fmvn 77; hmvc 41;\n"));
+    for openings in ["tags.pgn", "counted.epd"] {
+        let flags = format!("--games 2 --depth 1 --openings {openings} --pgn out.pgn --overwrite");
+        assert_eq!(figures(&folder, None, &flags)["games"], 2);
+        let pgn = String::from_utf8(folder.read("out.pgn")).unwrap();
+        assert_eq!(pgn.matches(&format!("[FEN \"{board} 41 77\"]")).count(), 2, "{pgn}");
+    }
+}

@@ -125,8 +125,8 @@ fn a_run_is_never_replaced_or_changed_by_accident() {
     );
     folder.text("train still.toml --data data --out next --from run --steps 1");
     assert!(folder.read("next/model.safetensors") == model);
-    folder.text("train tiny --data data --out run --stop-at 1 --overwrite");
-    folder.refuses("predict --model run", "a stopped run");
+    folder.text("train tiny --data data --out stopped --stop-at 1");
+    folder.refuses("predict --model stopped", "a stopped run");
 }
 
 #[test]

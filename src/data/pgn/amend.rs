@@ -31,6 +31,7 @@ pub fn amended(text: &str, amendments: &Amendments) -> String {
         copied = tokens.offset();
         let word =
             if let Token::Word(word) = token { lexer::without_move_number(word) } else { "" };
+        // A last `0-0` may be a forfeit, and then no comment is left for it.
         let is_move = depth == 0 && WrittenMove::parse(word).is_some();
         if let Some(comment) = waiting.take_if(|_| is_move || word.is_empty()) {
             out += &format!(" {{{comment}}}");

@@ -41,9 +41,19 @@ pub fn parse_result(word: &str) -> Option<GameResult> {
     match word {
         "1-0" | "1–0" | "1:0" => Some(GameResult::WhiteWins),
         "0-1" | "0–1" | "0:1" => Some(GameResult::BlackWins),
-        "1/2-1/2" | "1/2–1/2" | "1/2" | "½-½" | "½–½" | "0.5-0.5" => Some(GameResult::Draw),
+        "1/2-1/2" | "1/2–1/2" | "1/2" | "½-½" | "½–½" | "½:½" | "1/2:1/2" | "0.5-0.5" => {
+            Some(GameResult::Draw)
+        }
         _ => None,
     }
+}
+
+/// A result that says nothing about the play.
+pub fn is_forfeit(word: &str) -> bool {
+    let scores =
+        ["0-0", "0–0", "0:0", "1-1", "1/2-0", "0-1/2", "½-0", "0-½", "1F-0F", "0F-1F", "0F-0F"];
+    scores.contains(&word)
+        || ["+/-", "-/+", "-/-", "+-", "-+", "+--", "--+", "+:-", "-:+", "-:-"].contains(&word)
 }
 
 /// The offset of the `}` that ends a comment.
@@ -148,13 +158,17 @@ pub fn without_move_number(word: &str) -> &str {
     }
 }
 
+pub fn is_sign(symbol: char) -> bool {
+    "!?+-=/#~<>±∓⩲⩱∞□−–→↑⇆⇄⇈⇔⇗⨀⊙⊕⊥○⟳∆Δ⌓‼⁇⁉⁈«»⟪⟫".contains(symbol)
+}
+
 /// A numeric annotation glyph, or one of the signs that stand for them.
 pub fn is_annotation(word: &str) -> bool {
     match word.strip_prefix('$') {
         Some(number) => !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit()),
         None => {
             matches!(word, "N" | "TN" | "RR" | "D" | "inf" | "e.p." | "ep" | "mate")
-                || word.chars().all(|sign| "!?+-=/#~<>±∓⩲⩱∞□−–→↑⇆⨀⟳∆⌓‼⁇⁉⁈".contains(sign))
+                || word.chars().all(is_sign)
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Lines of text, whatever the encoding and the line ends.
 
+use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
@@ -13,6 +14,8 @@ pub struct Lines<'a> {
     decoded: String,
     /// The last line ended in CR, so an LF that comes next belongs to it.
     after_cr: bool,
+    /// What `peek` has read, for `next_line` to give again.
+    ahead: VecDeque<io::Result<String>>,
 }
 
 impl<'a> Lines<'a> {
@@ -30,10 +33,31 @@ impl<'a> Lines<'a> {
             None => Box::new(whole),
         };
         let reader = BufReader::with_capacity(1 << 16, text);
-        Ok(Self { reader, bytes: vec![], decoded: String::new(), after_cr: false })
+        Ok(Self {
+            reader,
+            bytes: vec![],
+            decoded: String::new(),
+            after_cr: false,
+            ahead: VecDeque::new(),
+        })
+    }
+
+    /// The line that is this many ahead. `None` at the end, and from an error on.
+    pub fn peek(&mut self, index: usize) -> Option<&str> {
+        while self.ahead.len() <= index && self.ahead.back().is_none_or(Result::is_ok) {
+            let line = self.read_line().transpose()?.map(String::from);
+            self.ahead.push_back(line);
+        }
+        self.ahead.get(index)?.as_deref().ok()
     }
 
     pub fn next_line(&mut self) -> io::Result<Option<&str>> {
+        let Some(line) = self.ahead.pop_front() else { return self.read_line() };
+        self.decoded = line?;
+        Ok(Some(&self.decoded))
+    }
+
+    fn read_line(&mut self) -> io::Result<Option<&str>> {
         self.bytes.clear();
         loop {
             let available = match self.reader.fill_buf() {

@@ -1,26 +1,36 @@
 //! PGN. Reading goes bytes -> `lines` -> `frames` (one game's text each) -> `parse`, so that the
-//! costly last step can run on all cores. `parse` gives well-formed movetext to `pgn-reader`, and
-//! repairs the rest with the `lexer` that `frames` uses too.
+//! costly last step can run on all cores. `parse` gives `well_formed` movetext to `pgn-reader`, and
+//! the rest to the `repairing` reader, which has the same `lexer` as `frames`.
 
 mod amend;
+mod clocks;
+#[cfg(test)]
+mod damage_tests;
 mod frames;
+mod joints;
 mod lexer;
 mod lines;
 mod movetext;
+mod numbering;
 mod parse;
+mod repairing;
+mod repairs;
 mod tags;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod values;
 mod well_formed;
 mod write;
 
 pub use amend::{Amendments, amended, terminated};
-pub(super) use frames::{Frame, Framer};
+pub(super) use frames::{Frame, Framer, MAX_GAME_BYTES, starts_game};
 pub use lexer::{Lexer, Token, without_move_number};
 pub(super) use lines::Lines;
-pub(super) use parse::parse_game;
-pub use parse::{parse_moves, parse_only_game, read_word};
+pub(super) use parse::{Parsed, parse_game};
+pub use parse::{parse_moves, parse_only_game};
+pub use repairing::read_word;
 pub use tags::all_tags;
+pub(super) use tags::tag_line;
 pub use tree::{NotedMove, read_tree};
 pub use write::{clock_comment, write_game};

@@ -1,28 +1,42 @@
-//! From the text of one game to its moves.
+//! From the text of one game to its record.
+
+use std::borrow::Cow;
+use std::num::NonZeroU32;
 
 use anyhow::{Result, anyhow, ensure};
-use shakmaty::{Chess, Move, Position};
+use shakmaty::{CastlingMode, Chess, EnPassantMode, Move, Position};
 
-use super::lexer::{self, Lexer, Token};
-use super::movetext::Movetext;
+use super::lexer::{Lexer, Token};
+use super::numbering::number_of;
+use super::repairing::{Fault, RepairingReader, quoted, swallows_moves};
 use super::tags::Tags;
 use super::{Frame, Framer, well_formed};
-use crate::chess::notation::{self, MoveError, WrittenMove};
-use crate::chess::{GameRecord, MAX_PLIES};
+use crate::chess::{GameRecord, Setup, read_fen};
+use crate::data::remark::{Kind, Remark};
 use crate::data::skip::{Reason, Skip};
 
-/// A reason, the offset of the cause, and its description.
-type Fault = (Reason, usize, String);
+pub struct Parsed {
+    pub game: GameRecord,
+    pub remarks: Vec<Remark>,
+    /// The game's text, if its moves needed repairs.
+    pub repaired: Option<String>,
+}
 
-pub fn parse_game(frame: &Frame) -> Result<GameRecord, Skip> {
-    read_game(&frame.text).map_err(|(reason, offset, detail)| {
-        let lines_before = frame.text[..offset].matches('\n').count() as u64;
-        Skip { reason, line: frame.first_line + lines_before, detail }
+pub fn parse_game(frame: &Frame) -> Result<Parsed, Skip> {
+    if frame.is_cut {
+        let detail = "it is cut off, and another game begins".into();
+        return Err(Skip { reason: Reason::Truncated, line: frame.first_line, detail });
+    }
+    let mut reader = RepairingReader::new(&frame.text);
+    read_game(frame, &mut reader).map_err(|(reason, offset, detail)| {
+        let lines_before =
+            if frame.is_row { 0 } else { reader.text[..offset].matches('\n').count() };
+        Skip { reason, line: frame.first_line + lines_before as u64, detail }
     })
 }
 
 /// Text that holds exactly one game, with or without moves.
-pub fn parse_only_game(text: &str) -> Result<(GameRecord, Frame)> {
+pub fn parse_only_game(text: &str) -> Result<(Parsed, Frame)> {
     let mut frames = Framer::of(text.as_bytes())?.frames;
     ensure!(frames.len() == 1, "the text holds {} games, and not one", frames.len());
     let game =
@@ -33,129 +47,87 @@ pub fn parse_only_game(text: &str) -> Result<(GameRecord, Frame)> {
 /// Moves as a user types them: SAN or long algebraic, with or without numbers.
 pub fn parse_moves(start: &Chess, text: &str) -> Result<Vec<Move>> {
     let text = text.replace(',', " ");
-    let mut tokens = Lexer::new(&text, 0);
-    let game = read_moves(&mut tokens, start.clone()).map_err(|(_, _, detail)| anyhow!(detail))?;
-    ensure!(tokens.next().is_none(), "text follows the result");
-    Ok(game.moves)
+    let mut reader = RepairingReader { is_typed: true, ..RepairingReader::new(&text) };
+    Ok(reader.read(0, start.clone()).map_err(|(_, _, detail)| anyhow!(detail))?.moves)
 }
 
-fn read_game(text: &str) -> Result<GameRecord, Fault> {
-    let (game, moves_start) = read_tags(text)?;
-    let movetext = match well_formed::read(&text[moves_start..], &game.start()) {
+fn read_game<'a>(frame: &'a Frame, reader: &mut RepairingReader<'a>) -> Result<Parsed, Fault> {
+    let (mut tags, setup, moves_start) = read_tags(&frame.text)?;
+    let start = setup.clone().unwrap_or_default();
+    reader.result_tag = tags.result;
+    let movetext = match well_formed::read(&frame.text[moves_start..], &start) {
         Some(movetext) => movetext,
-        None => read_moves(&mut Lexer::new(text, moves_start), game.start())?,
+        None => reader.read(moves_start, start)?,
     };
-    Ok(movetext.into_game(game))
+    let (mut info, plies) = (tags.info, movetext.moves.len());
+    match (movetext.result, info.result) {
+        // Where the tag and the moves disagree, the result is not known.
+        (Some(result), tagged) => {
+            info.result = result.filter(|&it| tagged.is_none_or(|tag| tag == it))
+        }
+        (None, Some(tagged)) if plies > 0 && !frame.is_row => {
+            tags.remarks.push(Kind::MissingResult.of(tagged.as_str()))
+        }
+        (None, _) => {}
+    }
+    let (clocks, is_unread) = match tags.is_daily {
+        true => (vec![], false),
+        false => movetext.clocks.resolve(info.time_control, plies),
+    };
+    tags.remarks.extend(is_unread.then(|| Kind::UnreadClocks.of("%clk")));
+    let repaired = match std::mem::take(&mut reader.text) {
+        Cow::Owned(text) => Some(text),
+        Cow::Borrowed(_) => None,
+    };
+    Ok(Parsed {
+        game: GameRecord { info, setup: setup.map(Box::new), moves: movetext.moves, clocks },
+        remarks: [&frame.remarks[..], &reader.remarks, &tags.remarks].concat(),
+        repaired,
+    })
 }
 
-/// The game without its moves, and the offset at which they start.
-pub fn read_tags(text: &str) -> Result<(GameRecord, usize), Fault> {
+/// The tags, the position unless it is the usual one, and the offset at which the moves start.
+pub fn read_tags(text: &str) -> Result<(Tags<'_>, Option<Chess>, usize), Fault> {
     let mut tags = Tags::default();
     let mut tokens = Lexer::new(text, 0);
-    let mut moves_start = 0;
+    let (mut moves_start, mut first_number) = (0, None);
     while let Some((_, token)) = tokens.next() {
         match token {
             Token::Tag { name, value } => tags.read(name, value),
-            Token::Comment(_) => {}
+            Token::Comment(comment) if !swallows_moves(comment) => {}
+            Token::Word(word) => {
+                first_number = number_of(word);
+                break;
+            }
             _ => break,
         }
         moves_start = tokens.offset();
     }
+    tags.finish();
     if let Some(variant) = tags.variant {
         return Err((Reason::Variant, 0, format!("{} is not standard chess", quoted(variant))));
     }
-    let start = tags.fen.map(|fen| notation::parse_fen(shortened(fen, 120))).transpose();
-    let start = start.map_err(|error| (Reason::BadFen, 0, error.to_string()))?;
-    let setup = start.filter(|start| *start != Chess::default()).map(Box::new);
-    Ok((GameRecord { info: tags.info, setup, ..GameRecord::default() }, moves_start))
+    let setup = tags
+        .fen
+        .map(read_fen)
+        .transpose()
+        .map_err(|error| (Reason::BadFen, 0, error.to_string()))?;
+    let start = setup.map(|setup| numbered(setup, first_number, &mut tags));
+    Ok((tags, start.filter(|start| *start != Chess::default()), moves_start))
 }
 
-pub fn read_moves(tokens: &mut Lexer, mut position: Chess) -> Result<Movetext, Fault> {
-    let mut game = Movetext::default();
-    // A set-up position's counter often differs from the numbers written after it.
-    let from_start = position == Chess::default();
-    let mut depth = 0usize;
-    let mut variation_start = 0;
-    for (offset, token) in tokens {
-        let fault = |reason, detail: &str| Err((reason, offset, detail.to_owned()));
-        match token {
-            Token::UnclosedComment => return fault(Reason::Unbalanced, "a { is never closed"),
-            Token::Tag { .. } => return fault(Reason::UnknownToken, "a tag among the moves"),
-            Token::OpenVariation => {
-                variation_start = if depth == 0 { offset } else { variation_start };
-                depth += 1;
-            }
-            Token::CloseVariation if depth == 0 => {
-                return fault(Reason::Unbalanced, "a ) closes nothing");
-            }
-            Token::CloseVariation => depth -= 1,
-            _ if depth > 0 => {}
-            Token::Comment(comment) => game.note(comment.as_bytes()),
-            Token::Result(result) => {
-                game.result = Some(result);
-                break;
-            }
-            Token::Word(word) if from_start && skips_ahead(word, game.moves.len()) => {
-                let (word, due) = (quoted(word), position.fullmoves());
-                return fault(
-                    Reason::MissingMoves,
-                    &format!("{word} stands where move {due} is due"),
-                );
-            }
-            Token::Word(word) => match read_word(word, &position) {
-                Ok(None) => {}
-                Ok(Some(_)) if game.moves.len() == MAX_PLIES => {
-                    return fault(Reason::TooLong, &format!("more than {MAX_PLIES} plies"));
-                }
-                Ok(Some(played)) => {
-                    position.play_unchecked(played);
-                    game.moves.push(played);
-                }
-                Err((reason, verdict)) => {
-                    let (side, number) = (position.turn(), position.fullmoves());
-                    let word = quoted(word);
-                    return fault(reason, &format!("{word} {verdict} at {side}'s move {number}"));
-                }
-            },
-        }
+/// A FEN without a move number takes that of the first move, unless that is only a 1.
+fn numbered(setup: Setup, first_number: Option<usize>, tags: &mut Tags) -> Chess {
+    tags.remarks.extend(setup.dropped.iter().map(|dropped| Kind::StaleFen.of(dropped)));
+    if !setup.is_number_estimated || setup.position == Chess::default() {
+        return setup.position;
     }
-    if depth > 0 {
-        return Err((Reason::Unbalanced, variation_start, "a ( is never closed".into()));
-    }
-    Ok(game)
-}
-
-/// Whether the word is a move number that shows moves to be lost. Numbering every ply is no loss.
-fn skips_ahead(word: &str, plies: usize) -> bool {
-    if !word.as_bytes()[0].is_ascii_digit() {
-        return false;
-    }
-    let number = word.split_once('.').and_then(|(number, _)| number.parse::<usize>().ok());
-    number.is_some_and(|number| {
-        plies.is_multiple_of(2) && number > plies / 2 + 1 && number != plies + 1
-    })
-}
-
-/// `None` for a move number or an annotation.
-pub fn read_word(word: &str, position: &Chess) -> Result<Option<Move>, (Reason, &'static str)> {
-    let word = lexer::without_move_number(word);
-    if word.is_empty() {
-        return Ok(None);
-    }
-    match WrittenMove::parse(word).map(|written| written.resolve(position)) {
-        Some(Ok(played)) => Ok(Some(played)),
-        Some(Err(MoveError::Illegal)) => Err((Reason::IllegalMove, "is illegal")),
-        Some(Err(MoveError::Ambiguous)) => Err((Reason::AmbiguousMove, "is ambiguous")),
-        Some(Err(MoveError::Null)) => Err((Reason::NullMove, "is a null move")),
-        None if lexer::is_annotation(word) => Ok(None),
-        None => Err((Reason::UnknownToken, "is not a move")),
-    }
-}
-
-fn shortened(text: &str, bytes: usize) -> &str {
-    &text[..text.floor_char_boundary(bytes)]
-}
-
-fn quoted(text: &str) -> String {
-    format!("{:?}", shortened(text, 40))
+    let Some(fullmoves) =
+        first_number.filter(|&number| number > 1).and_then(|it| NonZeroU32::new(it as u32))
+    else {
+        tags.remarks.push(Kind::NoMoveNumber.of(tags.fen.unwrap_or_default()));
+        return setup.position;
+    };
+    let written = shakmaty::Setup { fullmoves, ..setup.position.to_setup(EnPassantMode::Legal) };
+    written.position(CastlingMode::Standard).unwrap_or(setup.position)
 }

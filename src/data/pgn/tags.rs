@@ -3,7 +3,9 @@
 use shakmaty::Color;
 
 use super::lexer::{self, Lexer, Token};
-use crate::chess::{Date, GameInfo, RATINGS, Termination};
+use super::values;
+use crate::chess::GameInfo;
+use crate::data::remark::{Kind, Remark};
 
 #[derive(Default)]
 pub struct Tags<'a> {
@@ -11,45 +13,97 @@ pub struct Tags<'a> {
     pub fen: Option<&'a str>,
     /// A variant other than standard chess.
     pub variant: Option<&'a str>,
+    /// As it is written.
+    pub result: Option<&'a str>,
+    /// Days for each move, where `%clk` is not the time left.
+    pub is_daily: bool,
+    pub remarks: Vec<Remark>,
+    termination: &'a str,
+    site: &'a str,
 }
 
 impl<'a> Tags<'a> {
+    fn doubt(&mut self, kind: Kind, value: &str) {
+        if !values::is_placeholder(value) {
+            self.remarks.push(kind.of(value));
+        }
+    }
+
     pub fn read(&mut self, name: &str, value: &'a str) {
         let value = value.trim();
-        let info = &mut self.info;
         let is = |known: &str| name.eq_ignore_ascii_case(known);
         let sides = [
             (Color::White, "White", "WhiteElo", "WhiteTitle"),
             (Color::Black, "Black", "BlackElo", "BlackTitle"),
         ];
         for (color, name_tag, rating_tag, title_tag) in sides {
-            let player = &mut info.players[color];
+            let player = &mut self.info.players[color];
             if is(name_tag) && value != "?" {
                 player.name = unescape(value);
             } else if is(rating_tag) {
-                // Lichess marks a provisional rating as `1500?`.
-                let rating = value.trim_end_matches('?').parse().ok();
-                player.rating = rating.filter(|rating| RATINGS.contains(rating));
+                player.rating = values::rating(value);
+                if player.rating.is_none() {
+                    self.doubt(Kind::UnreadRating, value);
+                }
             } else if is(title_tag) {
                 player.is_bot = value.eq_ignore_ascii_case("BOT");
             }
         }
+        let info = &mut self.info;
         if is("Result") {
-            info.result = lexer::parse_result(value);
+            (info.result, self.result) = (lexer::parse_result(value), Some(value));
+            if info.result.is_none() && !lexer::is_forfeit(value) {
+                self.doubt(Kind::UnreadResult, value);
+            }
         } else if is("TimeControl") {
-            info.time_control = value.parse().ok();
+            (info.time_control, self.is_daily) =
+                (unescape(value).parse().ok(), value.starts_with("1/"));
+            if info.time_control.is_none() {
+                self.doubt(Kind::UnreadTimeControl, value);
+            }
         } else if is("UTCDate") || (is("Date") && info.date.year == 0) {
-            info.date = date(value).unwrap_or(info.date);
+            let (date, is_whole) =
+                values::date(value).unwrap_or((info.date, value.starts_with('?')));
+            info.date = date;
+            if !is_whole {
+                self.doubt(Kind::UnreadDate, value);
+            }
         } else if is("UTCTime") || ((is("Time") || is("StartTime")) && info.start_time == 0) {
-            info.start_time = seconds(value).map_or(info.start_time, |seconds| seconds as u32);
+            info.start_time =
+                values::seconds(value).map_or(info.start_time, |seconds| seconds as u32);
         } else if is("Termination") {
-            info.termination = termination(value);
+            self.termination = value;
+        } else if is("Site") {
+            self.site = value;
         } else if is("FEN") && !matches!(value, "" | "?") {
             self.fen = Some(value);
         } else if is("Variant") {
-            let standard = ["", "?", "standard", "chess", "normal", "regular", "from position"];
+            let standard = [
+                "",
+                "?",
+                "standard",
+                "chess",
+                "normal",
+                "regular",
+                "from position",
+                "fromPosition",
+            ];
             let is_standard = standard.iter().any(|known| value.eq_ignore_ascii_case(known));
             self.variant = (!is_standard).then_some(value);
+        }
+    }
+
+    /// Reads what depends on several tags, which may come in any order.
+    pub fn finish(&mut self) {
+        if !self.termination.is_empty() {
+            self.info.termination =
+                values::termination(&unescape(self.termination), &self.info.players);
+        }
+        // A town stands for FIDE's scale, or a federation's.
+        let is_lichess =
+            self.site.as_bytes().windows(7).any(|it| it.eq_ignore_ascii_case(b"lichess"));
+        if !is_lichess && self.info.ratings().iter().any(Option::is_some) {
+            self.doubt(Kind::OtherScale, self.site);
         }
     }
 }
@@ -74,34 +128,8 @@ fn unescape(value: &str) -> String {
     text
 }
 
-/// From `1:02:03.4` or a shorter form.
-pub fn seconds(time: &str) -> Option<f32> {
-    let mut parts = time.trim().split(':');
-    let seconds = parts.try_fold(0.0, |sum, part| Some(sum * 60.0 + part.parse::<f32>().ok()?))?;
-    (0.0..1e9).contains(&seconds).then_some(seconds)
-}
-
-fn date(value: &str) -> Option<Date> {
-    let mut parts = value.split(['.', '-', '/']).map(|part| part.parse::<u16>().ok());
-    let year = parts.next()?.filter(|year| (1000..=9999).contains(year))?;
-    let mut up_to = |limit| parts.next().flatten().filter(|&part| part <= limit).unwrap_or(0) as u8;
-    Some(Date { year, month: up_to(12), day: up_to(31) })
-}
-
-fn termination(value: &str) -> Termination {
-    let value = value.to_ascii_lowercase();
-    // Chess.com writes "NAME won on time", and a name may hold any word.
-    let cause = value.rsplit(" won ").next().unwrap_or(&value);
-    let mentions = |words: &[&str]| words.iter().any(|word| cause.contains(word));
-    if mentions(&["infraction", "cheat", "fair play"]) {
-        Termination::Cheating
-    } else if mentions(&["time"]) {
-        Termination::Time
-    } else if mentions(&["abandon"]) {
-        Termination::Abandoned
-    } else if mentions(&["normal", "resign", "mate", "drawn"]) {
-        Termination::Normal
-    } else {
-        Termination::Unknown
-    }
+/// One line, on which the value stays text whatever it holds.
+pub fn tag_line(name: &str, value: &str) -> String {
+    let value = value.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " ");
+    format!("[{name} \"{value}\"]\n")
 }

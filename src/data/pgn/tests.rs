@@ -7,12 +7,14 @@ use crate::chess::{Date, GameRecord, GameResult, Termination};
 use crate::data::Reason;
 use crate::testing::{any_game, seeded};
 
-fn read(bytes: &[u8]) -> Vec<Result<GameRecord, (Reason, u64)>> {
+pub fn read(bytes: &[u8]) -> Vec<Result<GameRecord, (Reason, u64)>> {
     Framer::of(bytes)
         .unwrap()
         .frames
         .iter()
-        .map(|frame| parse_game(frame).map_err(|skip| (skip.reason, skip.line)))
+        .map(|frame| {
+            parse_game(frame).map(|parsed| parsed.game).map_err(|skip| (skip.reason, skip.line))
+        })
         .collect()
 }
 
@@ -63,6 +65,22 @@ fn files_as_people_save_them_equal_the_clean_one() {
         (" 1-0\n", "\n"),
         (" 1-0\n", " 1-0 {White won}\n"),
         ("[Result \"1-0\"]\n", ""),
+        (" e5", "\n1. e5"),
+        (" e5", " 1. e5"),
+        ("\n3.", "\n1."),
+        ("2. Nf3", "22. Nf3"),
+        ("3. Bc4 Bc5 4.", "2. Bc4 Bc5 3."),
+        (" 1-0\n", "1-0\n"),
+        (" 1-0\n", " 1-0.\n"),
+        ("é\"]", "é]"),
+        ("é\"]\n", "é] "),
+        ("\"José\"", "José"),
+        ("\"José\"", "“José”"),
+        ("\"]\n[R", "\"]]\n[R"),
+        ("\"]\n[R", "\"\n[R"),
+        ("e5", "e5 ) {a}} ]"),
+        ("Nf3", "Nxf3!?±→"),
+        ("1. d4", "1. d4!?±→"),
     ] {
         forms.push(CLEAN.replace(from, to).into_bytes());
     }
@@ -91,11 +109,14 @@ fn a_fault_costs_its_own_game_and_names_its_line() {
         ("1. e4 e5\n5. d3 d6 1-0", Reason::MissingMoves, 2),
         ("1. Sf3 d5 2. g3 c5\n3. e4 e5 1-0", Reason::MissingMoves, 2),
         ("[White \"a\"]\n[Site \"two\nlines\"]\n[Black \"b\"]\n\n1. e4 *", Reason::UnknownToken, 2),
-        ("[White \"a\"]]\n[Black \"b\"]\n\n1. e4 *", Reason::UnknownToken, 1),
-        ("1. e4 ) e5 *", Reason::Unbalanced, 1),
+        ("1. e4 e5 2. Nf3 Nc6 9. Bb5 *", Reason::MissingMoves, 1),
+        ("1. e4 e5 2. Nf3 Nc6 1. d4 d5 2. c4 *", Reason::MissingMoves, 1),
+        ("1. g3 g6 2. Bg2 Bg7 3. Nf3 Nf6 4. d3 5. O-O *", Reason::MissingMoves, 1),
+        ("1. e4 {good e5 2. Nf3 {fine} Nc6 *", Reason::Unbalanced, 1),
+        ("1. Nf3 a6 2. d3 a5 3. Nxd2 *", Reason::IllegalMove, 1),
+        ("1. b4 a6 2. b5 h6 3. g3 h5 4. Bg2 c5 5. Bxc6 *", Reason::IllegalMove, 1),
         ("[Variant \"Atomic\"]\n1. e4 *", Reason::Variant, 1),
         ("[FEN \"8/8/8/8/8/8/8/8 w - - 0 1\"]\n*", Reason::BadFen, 1),
-        ("[White \"a\"]\n[Black \"b]\n[Result \"*\"]\n\n1. e4 *", Reason::UnknownToken, 2),
     ] {
         assert_eq!(
             plies(&format!("{text}\n\n{CLEAN}")),
@@ -133,6 +154,42 @@ fn tags_and_clocks_are_read() {
     assert_eq!(only("[Result \"1/2-1/2\"] 1. e4 *").info.result, None);
     assert_eq!(only("1. e4 2. e5 3. Nf3 *").moves.len(), 3);
     assert_eq!(only("[Site \"c:\\\"][UTCTime \"01:02:03\"] 1. e4 *").info.start_time, 3723);
+}
+
+#[test]
+fn a_last_0_0_is_a_forfeit_unless_it_reads_as_castling() {
+    let moves = "1. e4 e5 2. Nf3 Nf6 3. Bc4 Bc5";
+    for (tag, end, expected) in [
+        ("0-0", "0-0", 6),
+        ("*", "0-0 {neither came back}", 6),
+        ("0-0", "4. d3 0-0", 7),
+        ("*", "4. O-O 0-0", 7),
+        ("0-0", "4. 0-0 0-0 0-0", 8),
+        ("*", "4. 0-0 0-0", 8),
+        ("0-0", "4. 0-0", 7),
+        ("1/2-0", "1/2-0", 6),
+    ] {
+        let game = only(&format!("[Result \"{tag}\"] {moves} {end}"));
+        assert_eq!((game.moves.len(), game.info.result), (expected, None), "{tag} {end}");
+    }
+}
+
+#[test]
+fn a_clock_is_read_in_the_light_of_the_time_control() {
+    let clocks = |time: &str, [first, second]: [&str; 2]| {
+        only(&format!(
+            "[TimeControl \"{time}\"] 1. e4 {{[%clk {first}]}} e5 2. d4 {{[%clk {second}]}} *"
+        ))
+        .clocks
+    };
+    let both = |first, second| [Some(first), None, Some(second)];
+    assert_eq!(clocks("5400+30", ["1:30", "1:28"]), both(5400.0, 5280.0));
+    assert_eq!(clocks("5400+30", ["90:00", "88:00"]), both(5400.0, 5280.0));
+    assert_eq!(clocks("90+0", ["1:30", "1:28"]), both(90.0, 88.0));
+    assert_eq!(clocks("?", ["1:00:05", "59:10"]), both(3605.0, 3550.0));
+    assert_eq!(clocks("?", ["1:30", "1:28:10"]), both(5400.0, 5290.0));
+    assert_eq!(clocks("?", ["1:30", "1:28"]), []);
+    assert_eq!(clocks("1/86400", ["0:00:12", "0:04:00"]), []);
 }
 
 #[test]
@@ -175,7 +232,7 @@ proptest! {
                 text.replace_range(at..text.len().min(at + removed), inserted);
             }
             if let Some(quick) = well_formed::read(&text, &game.start()) {
-                let repaired = parse::read_moves(&mut Lexer::new(&text, 0), game.start());
+                let repaired = repairing::RepairingReader::new(&text).read(0, game.start());
                 prop_assert_eq!(Ok(quick), repaired, "{}", text);
             }
             text.clone_from(&whole);

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use shakmaty::{Chess, Move, Position};
 
 use super::lexer::{Lexer, Token};
-use super::parse::{read_tags, read_word};
+use super::parse::read_tags;
+use super::repairing::read_word;
 use super::{Frame, Framer};
 use crate::base::files;
 
@@ -37,8 +38,8 @@ fn sign_of(word: &str) -> Option<&'static str> {
 /// `line` follows the reading, so that an error can be placed.
 fn read_frame(frame: &Frame, moves: &mut Vec<NotedMove>, line: &mut u64) -> Result<()> {
     *line = frame.first_line;
-    let (game, start) = read_tags(&frame.text).map_err(|(_, _, detail)| anyhow!(detail))?;
-    let (mut position, mut last, mut counted) = (game.start(), None::<usize>, 0);
+    let (_, setup, start) = read_tags(&frame.text).map_err(|(_, _, detail)| anyhow!(detail))?;
+    let (mut position, mut last, mut counted) = (setup.unwrap_or_default(), None::<usize>, 0);
     // Comments before a variation's first move are about that move.
     let (mut outer, mut leading) = (vec![], vec![]);
     for (offset, token) in Lexer::new(&frame.text, start) {

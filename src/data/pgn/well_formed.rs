@@ -30,7 +30,10 @@ fn outline(text: &str, first_ply: usize) -> Option<(Vec<usize>, Option<GameResul
         |bytes: &[u8], holds: fn(u8) -> bool| bytes.iter().take_while(|&&it| holds(it)).count();
     loop {
         let length = match *rest.first()? {
-            b'{' => memchr::memchr(b'}', rest).filter(|&end| rest[end - 1] != b'\\')? + 1,
+            b'{' => {
+                let end = memchr::memchr2(b'{', b'}', &rest[1..])? + 1;
+                (rest[end] == b'}' && rest[end - 1] != b'\\').then_some(end + 1)?
+            }
             b'$' => Some(run(&rest[1..], |it| it.is_ascii_digit())).filter(|&it| it > 0)? + 1,
             b'0'..=b'9' | b'*' => {
                 let digits = run(rest, |it| it.is_ascii_digit());

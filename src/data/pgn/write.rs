@@ -3,6 +3,7 @@
 use shakmaty::Position;
 use shakmaty::san::SanPlus;
 
+use super::tags::tag_line;
 use crate::chess::{Date, GameRecord, GameResult, notation};
 
 const LINE_WIDTH: usize = 79;
@@ -40,8 +41,7 @@ pub fn write_game(
         known.iter().filter_map(|(name, value)| Some((*name, extra(*name).or(value.clone())?)));
     let mut text = String::new();
     for (name, value) in tags.chain(others) {
-        let value = value.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " ");
-        text += &format!("[{name} \"{value}\"]\n");
+        text += &tag_line(name, &value);
     }
     text.push('\n');
 

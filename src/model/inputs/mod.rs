@@ -13,7 +13,7 @@ use std::ops::Range;
 use candle_core::{Device, Result, Tensor};
 pub use ids::{Ids, Table};
 use serde::{Deserialize, Serialize};
-use shakmaty::{Chess, Move};
+use shakmaty::{Chess, Move, Position};
 
 use super::Condition;
 use super::ops::Spans;
@@ -116,7 +116,8 @@ impl Inputs {
         self.sequences.push(plies.len());
         let (describe, mut all) = (VERSIONS[self.version.0].1, vec![]);
         for ply in plies {
-            let legal = describe(line, ply, condition, &mut self.rows, self.sighted.as_mut());
+            let condition = condition.for_mover(line.position_at(ply).turn());
+            let legal = describe(line, ply, &condition, &mut self.rows, self.sighted.as_mut());
             if let Some(sighted) = &mut self.sighted {
                 sighted.moves.push(legal.len().max(1));
                 all.push(legal);

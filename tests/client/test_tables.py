@@ -1,0 +1,70 @@
+"""Parquet files from pyarrow give what the same games give in PGN."""
+
+import datetime
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import chess.pgn
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+BINARIES = os.environ.get("PLYWOOD_BINARIES", "target/release")
+
+
+def prepare(path, *flags):
+    command = [f"{BINARIES}/plywood", "prepare", path, "--keep", "all", "--out", f"{path}.data", *flags]
+    return subprocess.run(command, check=False, capture_output=True, text=True)
+
+
+def shards(path, *flags):
+    """Their names hold their checksums."""
+    done = prepare(path, *flags)
+    assert done.returncode == 0, done.stderr
+    return sorted(shard.name for shard in Path(f"{path}.data").glob("*.shard"))
+
+
+@pytest.fixture
+def table(tmp_path):
+    """In the types of Lichess's tables, beside `games.pgn`."""
+    rows, texts = [], []
+    with open("datasets/example.pgn") as file:
+        while len(rows) < 40 and (game := chess.pgn.read_game(file)):
+            day = datetime.date(2015, 12, 10) + datetime.timedelta(len(rows))
+            game.headers["UTCDate"] = day.strftime("%Y.%m.%d")
+            ratings = {tag: int(game.headers[tag]) for tag in ["WhiteElo", "BlackElo"] if tag in game.headers}
+            moves = game.accept(chess.pgn.StringExporter(headers=False, columns=None))
+            typed = {"UTCDate": day, "UTCTime": datetime.time(9, 30), "WhiteTitle": None, "movetext": moves}
+            rows.append({**game.headers, **ratings, **typed})
+            texts.append(f"{game}\n\n")
+    (tmp_path / "games.pgn").write_text("".join(texts))
+    return pa.Table.from_pylist(rows)
+
+
+@pytest.mark.parametrize("compression", ["none", "snappy", "zstd", "gzip"])
+def test_parquet_gives_the_shards_of_pgn(tmp_path, table, compression):
+    pq.write_table(table, tmp_path / "games.parquet", compression=compression, row_group_size=7)
+    assert shards(tmp_path / "games.parquet") == shards(tmp_path / "games.pgn")
+
+
+def test_a_column_of_another_name_must_be_named(tmp_path, table):
+    pq.write_table(table.rename_columns({"movetext": "played"}), tmp_path / "other")
+    assert '"played"' in prepare(tmp_path / "other").stderr
+    assert shards(tmp_path / "other", "--column", "moves=played") == shards(tmp_path / "games.pgn")
+
+
+def test_damage_is_named_and_is_no_crash(tmp_path, table):
+    path, chance = tmp_path / "games.parquet", random.Random(0)
+    pq.write_table(table, path, write_page_checksum=True)
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-100])
+    assert "cut off or damaged" in prepare(path).stderr
+    for _ in range(60):
+        damaged = bytearray(whole)
+        damaged[chance.randrange(len(whole))] ^= 1 << chance.randrange(8)
+        path.write_bytes(damaged)
+        done = prepare(path)
+        assert done.returncode in (0, 1) and "panicked" not in done.stderr, done.stderr
+        assert done.returncode == 0 or "games.parquet" in done.stderr
