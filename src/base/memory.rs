@@ -21,8 +21,9 @@ pub fn check(job: &str, parts: &[(&str, f64)]) -> Result<()> {
     let gigabytes = |bytes: f64| format!("{:.1} GB", bytes / 1e9);
     let needed: f64 = parts.iter().map(|part| part.1).sum();
     let limit = limit().map_or(f64::INFINITY, |bytes| bytes as f64);
+    let fits = needed <= limit;
     require!(
-        needed <= limit,
+        fits,
         InvalidInput,
         "{job} needs about {} of memory, and there are {}: {}",
         gigabytes(needed),

@@ -103,8 +103,9 @@ fn mobility(board: &Board, side: Color) -> usize {
 
 /// The number after an EPD opcode.
 fn operand(text: &str, opcode: &str) -> Option<u32> {
-    let mut words = text
-        .split(|symbol: char| symbol == ';' || symbol.is_whitespace())
+    let unquoted = text.split('"').step_by(2);
+    let mut words = unquoted
+        .flat_map(|it| it.split(|symbol: char| symbol == ';' || symbol.is_whitespace()))
         .filter(|it| !it.is_empty());
     words.find(|&word| word == opcode).and_then(|_| words.next()?.parse().ok())
 }
@@ -187,7 +188,7 @@ mod tests {
             (format!("{START} w KQkq -"), format!("{START} w KQkq - 0 1"), 0),
             ("4k3/8/8/8/8/8/8/4KR2 w K - 2 9".into(), "4k3/8/8/8/8/8/8/4KR2 w - - 2 9".into(), 1),
             (
-                "4k3/8/8/8/8/8/8/4KR2 w - - bm Rf7; fmvn 70; hmvc 12;".into(),
+                "4k3/8/8/8/8/8/8/4KR2 w - - c0 \"a; fmvn 3;\"; fmvn 70; hmvc 12;".into(),
                 "4k3/8/8/8/8/8/8/4KR2 w - - 12 70".into(),
                 0,
             ),

@@ -40,7 +40,30 @@ impl FromStr for TimeControl {
         if text.trim() == "-" {
             return Ok(Self { base: f32::INFINITY, increment: 0.0 });
         }
-        let period = text.split(':').next().unwrap_or(text);
+        let refusal = || {
+            ErrorKind::InvalidInput.because(format_args!(
+                "{text:?} is not a time control; write seconds, as in 600 or 180+2"
+            ))
+        };
+        let digits = |it: char| it.is_ascii_digit();
+        let (period, after) = text.split_once(':').unwrap_or((text, ""));
+        let hours = period.trim().rsplit('/').next().unwrap_or_default();
+        let rest = after.trim_start_matches(digits);
+        // A clock's face and not two periods. `5:00` may be minutes or hours.
+        if (1..=2).contains(&hours.len())
+            && hours.chars().all(digits)
+            && after.len() - rest.len() == 2
+        {
+            let (seconds, rest) =
+                rest.strip_prefix(':').and_then(|it| it.split_at_checked(2)).ok_or_else(refusal)?;
+            let parts = [hours, &after[..2], seconds].into_iter();
+            let base = parts
+                .map(|part| part.parse::<u32>().ok())
+                .try_fold(0, |sum, part| Some(60 * sum + part?));
+            let rest = rest.split([',', ':']).next().unwrap_or_default();
+            return format!("{}{rest}", base.ok_or_else(refusal)?).parse().map_err(|_| refusal());
+        }
+
         let clock = period.rsplit('/').next().unwrap_or(period).trim_start_matches('*');
         // A delay gives as much time as an increment, to a player who uses it.
         let (base, increment) = clock.split_once(['+', 'd', 'D']).unwrap_or((clock, "0"));
@@ -55,11 +78,7 @@ impl FromStr for TimeControl {
             let in_unit = |(name, size)| Some((part.strip_suffix(name)?, size));
             let (number, unit) = units.into_iter().find_map(in_unit).unwrap_or((part, 1.0));
             let number = number.trim().parse::<f32>().ok().map(|number| number * unit);
-            number.filter(|value| (0.0..1e9).contains(value)).ok_or_else(|| {
-                ErrorKind::InvalidInput.because(format_args!(
-                    "{text:?} is not a time control; write seconds, as in 600 or 180+2"
-                ))
-            })
+            number.filter(|value| (0.0..1e9).contains(value)).ok_or_else(refusal)
         };
         // The US federation's "game in 60" is in minutes.
         let unit = if period.trim_start().starts_with(['G', 'g']) && !base.contains('m') {
@@ -106,12 +125,15 @@ mod tests {
         assert_eq!(seconds("40/7200:3600"), Some(7200.0));
         assert_eq!(seconds("40/5400+30:1800+30"), Some(6600.0));
         assert_eq!(seconds("10.5+0.25"), Some(20.5));
-        for delayed in ["3600d5", "40/3600d5:1800d5", "3600+5d", "G/60;d5", "G/60 d5", "60min+5s"] {
+        for delayed in
+            ["3600d5", "40/3600d5:1800d5", "3600+5d", "G/60;d5", "G/60 d5", "60min+5s", "1:00:00+5"]
+        {
             assert_eq!(seconds(delayed), Some(3800.0), "{delayed}");
         }
         assert_eq!(seconds("*180"), Some(180.0));
         assert_eq!(seconds("-"), Some(f32::INFINITY));
-        for unknown in ["?", "", "blitz", "-5", "NaN", "inf"] {
+        for unknown in ["?", "", "blitz", "-5", "NaN", "inf", "5:00", "1:30+30", "40/2:00,20/1:00"]
+        {
             assert_eq!(seconds(unknown), None, "{unknown}");
         }
     }

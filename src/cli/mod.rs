@@ -140,6 +140,13 @@ impl Cli {
 
 /// Runs the command that this process was started with.
 pub fn main() -> ExitCode {
+    // The Parquet crate panics on some damaged files, and the reader makes an error of that.
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|place| place.file().contains("parquet-")) {
+            usual(panic)
+        }
+    }));
     exit_code(Cli::parse().run())
 }
 

@@ -153,18 +153,23 @@ pub fn prepare(games: &GameReader, options: &PrepareOptions, folder: &Path) -> R
     let manifest = Manifest { format_version: FORMAT_VERSION, tiers, train, validation };
     files::write_json(&folder.join(MANIFEST), &manifest)?;
     Unfinished::forget(folder)?;
-    remove_replaced_shards(folder, &manifest).with_context(cannot_write)?;
+    if remove_replaced_shards(folder, &manifest).with_context(cannot_write)? {
+        games.monitor.note(format_args!("{}: its earlier shards are replaced", folder.display()));
+    }
     Ok(Prepared { tally: end.tally, kept: end.kept, counts: work.done.counts, resumed_games })
 }
 
-fn remove_replaced_shards(folder: &Path, manifest: &Manifest) -> Result<()> {
+/// Returns whether there were any.
+fn remove_replaced_shards(folder: &Path, manifest: &Manifest) -> Result<bool> {
+    let mut removed = false;
     for entry in std::fs::read_dir(folder)? {
         let name = entry?.file_name().to_string_lossy().into_owned();
         let is_ours = name.ends_with(".shard")
             && name.split_once('-').is_some_and(|(label, _)| LABELS.contains(&label));
         if is_ours && !manifest.train.contains(&name) && !manifest.validation.contains(&name) {
             std::fs::remove_file(folder.join(name))?;
+            removed = true;
         }
     }
-    Ok(())
+    Ok(removed)
 }

@@ -11,6 +11,7 @@ pub enum Kind {
     GluedGlyphs,
     NeedlessCapture,
     MistypedNumber,
+    TimeInMinutes,
     StaleFen,
     // The rest are doubts, where nothing was repaired.
     MissingResult,
@@ -37,9 +38,12 @@ impl Kind {
             Self::GluedGlyphs => "signs glued to a move, repaired",
             Self::NeedlessCapture => "an x on a move that takes nothing, repaired",
             Self::MistypedNumber => "a mistyped move number, repaired",
+            Self::TimeInMinutes => "a time control in minutes, as its clocks show, repaired",
             Self::StaleFen => "a FEN that the board contradicts, repaired",
             Self::MissingResult => "no result after the moves, which may be cut short",
-            Self::UnreadResult => "a result that cannot be read, taken for unknown",
+            Self::UnreadResult => {
+                "a result that cannot be read or is contradicted, taken for unknown"
+            }
             Self::UnreadRating => "a rating that cannot be read, taken for unknown",
             Self::UnreadTimeControl => "a time control that cannot be read, taken for unknown",
             Self::UnreadDate => "a date that cannot be read in full",

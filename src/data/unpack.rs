@@ -29,7 +29,7 @@ pub fn looks_like_games(name: &str) -> bool {
     let name = name.to_lowercase();
     let packed = [".zst", ".gz", ".bz2"].iter().find_map(|suffix| name.strip_suffix(suffix));
     let plain = |stem: &str| {
-        [".pgn", ".zip", ".csv", ".tsv", ".ndjson", ".jsonl", ".parquet"]
+        [".pgn", ".zip", ".csv", ".tsv", ".ndjson", ".jsonl", ".json", ".parquet", ".pq"]
             .iter()
             .any(|it| stem.ends_with(it))
     };

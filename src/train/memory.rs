@@ -12,8 +12,11 @@ use crate::vocab;
 
 const LEGAL_MOVES: f64 = 32.0;
 const GAME_PLIES: f64 = 80.0;
-/// Plain ops keep every intermediate result, and the gradient of each.
-const PLAIN_OVERHEAD: f64 = 4.0;
+/// Measured peaks over the values that the fused ops keep. Plain ops keep every intermediate result.
+const FUSED_OVERHEAD: f64 = 1.3;
+const PLAIN_OVERHEAD: f64 = 7.0;
+/// Likewise for batches, whose lists grow by doubling.
+const INPUT_OVERHEAD: f64 = 1.6;
 /// Ids and weights alike.
 const VALUE_BYTES: f64 = 4.0;
 
@@ -36,7 +39,7 @@ fn input_bytes(recipe: &Recipe, ranks: usize) -> f64 {
     let sizes = recipe.model.input_sizes();
     let per_move = (sizes.facts.per_row + sizes.squares.per_row).max(1) as f64;
     let per_ply = (sizes.rows.per_row + sizes.conditions) as f64 + LEGAL_MOVES * per_move;
-    VALUE_BYTES * per_ply * (recipe.data.plies_per_step / ranks) as f64
+    INPUT_OVERHEAD * VALUE_BYTES * per_ply * (recipe.data.plies_per_step / ranks) as f64
 }
 
 /// For making batches alone.
@@ -61,7 +64,7 @@ pub fn check_training(recipe: &Recipe, compute: &Compute, ranks: usize) -> Resul
     let weights: f64 = Parameters::sizes(&recipe.model)?.iter().map(copies).sum();
     let plies = (workers * recipe.data.plies_per_batch as f64)
         .min((recipe.data.plies_per_step / ranks) as f64);
-    let overhead = if is_fused { 1.0 } else { PLAIN_OVERHEAD };
+    let overhead = if is_fused { FUSED_OVERHEAD } else { PLAIN_OVERHEAD };
     let activations =
         on_cpu * overhead * plies.max(GAME_PLIES) * activations_per_ply(&recipe.model);
     memory::check(

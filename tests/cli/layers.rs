@@ -61,7 +61,10 @@ fn each_folder_uses_only_those_above_it() {
             let used = rank(first_part(path)).unwrap_or(api);
             let are_apart = [own, used].iter().all(|&it| apart.contains(&order[it]));
             assert!(used == own || (used < own && !are_apart), "{file} uses {path}");
-            let command = file.strip_prefix("cli/").map(first_part).filter(|it| !["interrupt", "searcher"].contains(it));
+            let command = file
+                .strip_prefix("cli/")
+                .map(first_part)
+                .filter(|it| !["interrupt", "searcher"].contains(it));
             if command.is_some_and(|command| !BELOW_THE_LIBRARY.contains(&command)) {
                 assert!(used >= api, "{file} goes around the library to {path}");
             }

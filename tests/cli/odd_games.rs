@@ -42,11 +42,8 @@ fn ratings_of_another_site_are_named_once_and_can_be_shifted() {
     };
     let lichess = bits(&folder, &rated("https://lichess.org/abc", "1500"), "");
     assert!(!folder.notes("entropy one.pgn").contains("--rating-offset"));
-    assert_eq!(
-        bits(&folder, &rated("Chess.com", "1200"), " --rating-offset 300"),
-        lichess
-    );
-folder.write("one.pgn", rated("Chess.com", "1200").repeat(2));
+    assert_eq!(bits(&folder, &rated("Chess.com", "1200"), " --rating-offset 300"), lichess);
+    folder.write("one.pgn", rated("Chess.com", "1200").repeat(2));
     assert!(!folder.notes("entropy one.pgn --rating-offset 0").contains("--rating-offset"));
     assert_eq!(folder.notes("entropy one.pgn").matches("--rating-offset").count(), 1);
     folder.write("one.pgn", rated("?", "about 1500").repeat(3));

@@ -17,21 +17,45 @@ pub struct Clocks {
     has_junk: bool,
 }
 
+/// ` 0:05:00]`, which nearly every move of a database has. The general way takes a tenth of `prepare`.
+fn in_lichess_form(command: &[u8]) -> Option<f32> {
+    let &[b' ', hours, b':', m10, m1, b':', s10, s1, b']', ..] = command else { return None };
+    let digits = [(hours, 3600), (m10, 600), (m1, 60), (s10, 10), (s1, 1)];
+    let parts =
+        digits.into_iter().map(|(digit, unit)| Some(char::from(digit).to_digit(10)? * unit));
+    parts.sum::<Option<u32>>().map(|seconds| seconds as f32)
+}
+
 impl Clocks {
     /// Takes in a comment that follows this many moves.
     pub fn note(&mut self, comment: &[u8], plies: usize) {
         let command = comment.split(|&byte| byte == b'[').find_map(|it| it.strip_prefix(b"%clk"));
         let Some(command) = command.filter(|_| plies > 0) else { return };
+        if let Some(seconds) = in_lichess_form(command) {
+            return self.set(plies, Reading { seconds, is_short: false });
+        }
         let time = command.split(|&byte| byte == b']').next().unwrap_or(command);
         let is_short =
             time.iter().filter(|&&byte| byte == b':').count() == 1 && !time.contains(&b'.');
         match std::str::from_utf8(time).ok().and_then(values::seconds) {
-            Some(seconds) => {
-                self.readings.resize(plies - 1, None);
-                self.readings.push(Some(Reading { seconds, is_short }));
-            }
+            Some(seconds) => self.set(plies, Reading { seconds, is_short }),
             None => self.has_junk = true,
         }
+    }
+
+    fn set(&mut self, plies: usize, reading: Reading) {
+        self.readings.resize(plies - 1, None);
+        self.readings.push(Some(reading));
+    }
+
+    /// Whether the first clock shows that the base time is in minutes, as in FIDE's `90+30`.
+    pub fn show_minutes(&self, time: TimeControl) -> bool {
+        let first = self.readings.iter().take(2).flatten().find(|it| !it.is_short);
+        first.is_some_and(|first| {
+            first.seconds > 2.0 * (time.base + time.increment)
+                && (45.0 * time.base..=60.0 * time.base + 2.0 * time.increment)
+                    .contains(&first.seconds)
+        })
     }
 
     /// Seconds after each move, or nothing; and whether some had to be left out.

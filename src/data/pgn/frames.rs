@@ -25,6 +25,8 @@ pub struct Frame {
     pub remarks: Vec<Remark>,
     /// Another game's tags begin in the middle of it.
     pub is_cut: bool,
+    /// The game before it ended with a `{` or `(` open.
+    pub follows_open_bracket: bool,
     /// From a table, where `first_line` is the row's number.
     pub is_row: bool,
 }
@@ -145,7 +147,9 @@ impl Framer {
         }
         let repaired = self.repaired_tag(line.trim_ascii());
         let mut rest = repaired.as_deref().unwrap_or(line);
-        while let Some(joint) = joint(rest, self.in_comment, self.section == Section::Moves, &self.first_tag) {
+        while let Some(joint) =
+            joint(rest, self.in_comment, self.section == Section::Moves, &self.first_tag)
+        {
             self.take_cut(&rest[..joint])?;
             rest = &rest[joint..];
         }
@@ -358,7 +362,9 @@ impl Framer {
         if self.restart.is_some() && !is_decided() {
             self.split_at_restart();
         }
-        let Frame { text, first_line, remarks, is_cut, .. } = &mut self.current;
+        let is_open = self.in_comment || self.variation_depth > 0;
+        let Frame { text, first_line, remarks, is_cut, follows_open_bracket, .. } =
+            &mut self.current;
         let (remarks, is_cut) = (std::mem::take(remarks), std::mem::take(is_cut));
         if self.section != Section::BetweenGames || self.in_comment {
             self.frames.push(Frame {
@@ -366,6 +372,7 @@ impl Framer {
                 first_line: *first_line,
                 remarks,
                 is_cut,
+                follows_open_bracket: std::mem::replace(follows_open_bracket, is_open),
                 is_row: false,
             });
         }

@@ -34,6 +34,7 @@ pub fn joint(line: &str, in_comment: bool, mut has_moves: bool, first_tag: &str)
     // A comment may quote tags. It has run into another game only if it stays open, or is closed by
     // a comment of that game.
     let in_comment_of = |from: usize, end: Option<usize>| {
+        let is_first = |name: &str| is_first(name) || (end.is_some() && ROSTER.contains(&name));
         let found = header_in(line, from, end.unwrap_or(line.len()), &is_first)?;
         end.is_none_or(|end| line[found..end].contains('{')).then_some(found)
     };

@@ -59,16 +59,32 @@ fn read_game<'a>(frame: &'a Frame, reader: &mut RepairingReader<'a>) -> Result<P
         Some(movetext) => movetext,
         None => reader.read(moves_start, start)?,
     };
+    if frame.follows_open_bracket && reader.remarks.iter().any(|it| it.kind == Kind::StrayBracket) {
+        return Err((
+            Reason::Unbalanced,
+            0,
+            "it may be the rest of a comment or variation of the game before".into(),
+        ));
+    }
     let (mut info, plies) = (tags.info, movetext.moves.len());
     match (movetext.result, info.result) {
         // Where the tag and the moves disagree, the result is not known.
         (Some(result), tagged) => {
-            info.result = result.filter(|&it| tagged.is_none_or(|tag| tag == it))
+            info.result = result.filter(|&it| tagged.is_none_or(|tag| tag == it));
+            let contradicted = tagged.filter(|&tag| result.is_some_and(|it| it != tag));
+            tags.remarks.extend(contradicted.map(|tag| Kind::UnreadResult.of(tag.as_str())));
         }
         (None, Some(tagged)) if plies > 0 && !frame.is_row => {
             tags.remarks.push(Kind::MissingResult.of(tagged.as_str()))
         }
         (None, _) => {}
+    }
+    if let Some(time) = &mut info.time_control
+        && !tags.is_daily
+        && movetext.clocks.show_minutes(*time)
+    {
+        tags.remarks.push(Kind::TimeInMinutes.of(&time.to_string()));
+        time.base *= 60.0;
     }
     let (clocks, is_unread) = match tags.is_daily {
         true => (vec![], false),

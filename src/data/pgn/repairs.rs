@@ -11,19 +11,23 @@ use crate::data::remark::Kind;
 type Mend = fn(&str, &Chess) -> Option<String>;
 
 /// For a word of the main line that cannot be read. What one leaves is read again, so they combine.
-const OF_WORDS: [(Kind, Mend); 4] = [
+const OF_WORDS: [(Kind, Mend); 6] = [
     (Kind::StrayBracket, |word, _| without_brackets(word)),
     (Kind::GluedResult, |word, _| with_result_apart(word)),
     (Kind::GluedGlyphs, |word, _| without_glyphs(word)),
+    (Kind::GluedGlyphs, without_novelty),
+    (Kind::MistypedNumber, with_number_apart),
     (Kind::NeedlessCapture, without_capture),
 ];
 
 /// For what follows the name on a tag's line: the value.
-const OF_TAGS: [fn(&str) -> Option<&str>; 5] = [
+const OF_TAGS: [fn(&str) -> Option<&str>; 6] = [
     // [White "Ann"]] and [White "Ann"
     |rest| rest.strip_prefix('"')?.trim_end_matches([']', ')', '}']).trim_end().strip_suffix('"'),
     // [White "Ann]
     |rest| rest.strip_prefix('"')?.strip_suffix(']').filter(|value| !value.contains('"')),
+    // [White "Ann
+    |rest| rest.strip_prefix('"').filter(|value| !value.contains(['"', '[', ']'])),
     // [White Ann"]
     |rest| rest.strip_suffix("\"]").filter(|value| !value.contains('"')),
     // [White “Ann”] and [White 'Ann']
@@ -94,6 +98,29 @@ fn without_glyphs(word: &str) -> Option<String> {
         word[bare.len()..].chars().take_while(|sign| "+#!?".contains(*sign)).collect();
     let is_move = WrittenMove::parse(lexer::without_move_number(bare)).is_some();
     (is_move && bare.len() + kept.len() < word.len()).then(|| format!("{bare}{kept}"))
+}
+
+/// `Nf3N`, for a novelty.
+fn without_novelty(word: &str, position: &Chess) -> Option<String> {
+    let bare = word.trim_end_matches(['!', '?']).strip_suffix('N')?;
+    let bare = bare.strip_suffix('T').unwrap_or(bare);
+    WrittenMove::parse(lexer::without_move_number(bare))?
+        .resolve(position)
+        .ok()
+        .map(|_| bare.into())
+}
+
+/// `2,` and `Nc63.Bc4`
+fn with_number_apart(word: &str, position: &Chess) -> Option<String> {
+    if word.strip_suffix(',').and_then(|it| it.parse().ok()) == Some(position.fullmoves())
+        && *position != Chess::default()
+    {
+        return Some(word.replace(',', "."));
+    }
+    let number =
+        format!("{}.", position.fullmoves().saturating_add(position.turn().is_black().into()));
+    let (before, after) = word.split_at(word.rfind(&number)?);
+    WrittenMove::parse(lexer::without_move_number(before)).map(|_| format!("{before} {after}"))
 }
 
 /// `Nxf3` on an empty square.

@@ -108,7 +108,7 @@ fn a_fault_costs_its_own_game_and_names_its_line() {
         ("1. e4\n(1. d4 1-0", Reason::Unbalanced, 2),
         ("1. e4 e5\n5. d3 d6 1-0", Reason::MissingMoves, 2),
         ("1. Sf3 d5 2. g3 c5\n3. e4 e5 1-0", Reason::MissingMoves, 2),
-        ("[White \"a\"]\n[Site \"two\nlines\"]\n[Black \"b\"]\n\n1. e4 *", Reason::UnknownToken, 2),
+        ("[White \"a\"]\n[Site \"two\nlines\"]\n[Black \"b\"]\n\n1. e4 *", Reason::UnknownToken, 3),
         ("1. e4 e5 2. Nf3 Nc6 9. Bb5 *", Reason::MissingMoves, 1),
         ("1. e4 e5 2. Nf3 Nc6 1. d4 d5 2. c4 *", Reason::MissingMoves, 1),
         ("1. g3 g6 2. Bg2 Bg7 3. Nf3 Nf6 4. d3 5. O-O *", Reason::MissingMoves, 1),
@@ -190,6 +190,29 @@ fn a_clock_is_read_in_the_light_of_the_time_control() {
     assert_eq!(clocks("?", ["1:30", "1:28:10"]), both(5400.0, 5290.0));
     assert_eq!(clocks("?", ["1:30", "1:28"]), []);
     assert_eq!(clocks("1/86400", ["0:00:12", "0:04:00"]), []);
+}
+
+#[test]
+fn the_clocks_show_a_time_control_in_minutes() {
+    for (clock, base) in [("1:30:20", 5400.0), ("0:01:30", 90.0), ("0:02:00", 90.0)] {
+        let game = only(&format!("[TimeControl \"90+30\"] 1. e4 {{[%clk {clock}]}} *"));
+        assert_eq!(game.info.time_control.unwrap().base, base, "{clock}");
+    }
+}
+
+#[test]
+fn novelties_glued_numbers_and_half_tags_are_repaired() {
+    for (from, to) in
+        [("Nf3", "Nf3N"), ("e5", "e5N!"), ("2.", "2,"), ("Nc6\n3. ", "Nc63."), ("José\"]", "José")]
+    {
+        assert_eq!(read(CLEAN.replace(from, to).as_bytes()), read(CLEAN.as_bytes()), "{to}");
+    }
+}
+
+#[test]
+fn a_game_quoted_in_a_comment_is_never_taken_for_one() {
+    let games = plies("[Event \"a\"]\n\n1. e4 e5 {see\n[Event \"b\"]\n1. d4 d5} 2. Nf3 Nc6 1-0");
+    assert!(games.iter().all(Result::is_err), "{games:?}");
 }
 
 #[test]

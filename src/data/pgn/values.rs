@@ -43,6 +43,9 @@ pub fn seconds(time: &str) -> Option<f32> {
 /// Also says whether it is whole: `01/02/2024` gives its year alone, since it names two days.
 pub fn date(value: &str) -> Option<(Date, bool)> {
     let day = value.split([' ', 'T']).next()?;
+    if day.len() == 8 && day.bytes().all(|byte| byte.is_ascii_digit()) {
+        return date(&[&day[..4], &day[4..6], &day[6..]].join("."));
+    }
     let mut parts = day.split(['.', '-', '/']).map(|part| part.parse::<u16>().ok());
     let [first, second, third] = [(); 3].map(|()| parts.next().flatten());
     let up_to = |part: Option<u16>, limit| part.filter(|&part| part <= limit).unwrap_or(0) as u8;
@@ -76,10 +79,13 @@ pub fn termination(value: &str, players: &ByColor<Participant>) -> Termination {
     names.sort_by_key(|name| std::cmp::Reverse(name.len()));
     for name in names.iter().filter(|name| !name.is_empty()) {
         // The loser may be called "time".
-let name = format!(" {name} ");
-if let Some(at) = cause.find(&name).filter(|&at| ![" on", " by"].iter().any(|it| cause[..at].ends_with(it))) {
-cause.replace_range(at..at + name.len(), " ");
-}
+        let name = format!(" {name} ");
+        if let Some(at) = cause
+            .find(&name)
+            .filter(|&at| ![" on", " by"].iter().any(|it| cause[..at].ends_with(it)))
+        {
+            cause.replace_range(at..at + name.len(), " ");
+        }
     }
     let verb = [" won ", " wins ", " lost ", " loses ", " resign"]
         .iter()
@@ -131,8 +137,14 @@ mod tests {
     #[test]
     fn a_date_that_names_two_days_gives_its_year() {
         let whole = Some((Date { year: 2024, month: 3, day: 15 }, true));
-        for value in ["2024.03.15", "2024-03-15T10:00:00Z", "15.03.2024", "3/15/2024", "15/3/2024"]
-        {
+        for value in [
+            "2024.03.15",
+            "2024-03-15T10:00:00Z",
+            "15.03.2024",
+            "3/15/2024",
+            "15/3/2024",
+            "20240315",
+        ] {
             assert_eq!(date(value), whole, "{value}");
         }
         assert_eq!(date("01/02/2024"), Some((Date { year: 2024, month: 0, day: 0 }, false)));

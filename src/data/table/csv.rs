@@ -6,10 +6,23 @@ use std::io::{self, Cursor, Read};
 use anyhow::Result;
 
 use super::row::{Row, bad_row};
-use super::{Columns, RowVisitor};
+use super::{Columns, RowVisitor, ndjson};
 use crate::data::pgn::{Lines, MAX_GAME_BYTES};
 
 pub const DELIMITERS: [u8; 3] = [b'\t', b';', b','];
+
+/// The objects of Lichess's API, which pandas writes into one cell each.
+const GROUPS: [&str; 2] = ["players", "clock"];
+
+/// Of JSON, or of a Python dictionary.
+fn members(name: &str, cell: &str) -> Vec<(String, serde_json::Value)> {
+    let spellings =
+        [("'", "\""), (": True", ": true"), (": False", ": false"), (": None", ": null")];
+    let json = spellings.iter().fold(cell.to_owned(), |text, (from, to)| text.replace(from, to));
+    let mut members = vec![];
+    ndjson::flatten(name.into(), serde_json::from_str(&json).unwrap_or_default(), &mut members);
+    members
+}
 
 pub struct Header {
     pub names: Vec<String>,
@@ -30,6 +43,16 @@ impl Header {
     pub fn of(line: &str, index: usize, delimiter: u8) -> Self {
         let record = reader(delimiter, line.as_bytes()).into_records().flatten().next();
         Self { names: record.iter().flatten().map(Into::into).collect(), index, delimiter }
+    }
+
+    /// A cell whose quotation mark is not closed runs on over whole rows, and into one more.
+    fn rows_inside(&self, cell: &str) -> usize {
+        let lines: Vec<_> = cell.lines().skip(1).filter(|line| !line.is_empty()).collect();
+        let is_row = |line: &&str| {
+            line.bytes().filter(|&it| it == self.delimiter).count() + 1 >= self.names.len().max(2)
+        };
+        let whole = &lines[..lines.len().saturating_sub(1).max(1).min(lines.len())];
+        if whole.iter().all(is_row) { lines.len() } else { 0 }
     }
 }
 
@@ -76,11 +99,13 @@ pub fn read_csv(
         csv::ErrorKind::Io(error) => error,
         other => io::Error::other(format!("{other:?}")),
     };
+    let mut unread = header.index as u64 + 2;
     while rows.read_record(&mut record).map_err(failure)? {
         bytes.set(0);
         // The reader has passed the end of the row's last line.
         let breaks: usize = record.iter().map(|cell| cell.matches('\n').count()).sum();
-        let line = (header.index as u64 + rows.position().line()).saturating_sub(breaks as u64);
+        let last = header.index as u64 + rows.position().line();
+        let line = last.saturating_sub(breaks as u64).max(std::mem::replace(&mut unread, last + 1));
         let filled = record
             .iter()
             .enumerate()
@@ -92,21 +117,37 @@ pub fn read_csv(
             continue;
         }
         // With a cell too many or too few, any of them may stand in the wrong column.
-        if filled > claims.len() || record.len() < needed {
-            let span = if breaks > 0 {
-                format!(", and spans {} lines", breaks + 1)
-            } else {
-                String::new()
-            };
+        let is_ragged = filled > claims.len() || record.len() < needed;
+        let used = record
+            .iter()
+            .enumerate()
+            .filter(|it| is_ragged || claims.get(it.0).is_some_and(Option::is_some));
+        let swallowed: usize = used.map(|it| header.rows_inside(it.1)).sum();
+        if swallowed > 0 {
+            let detail = format!("a quotation mark on line {line} is not closed");
+            (line..=line + swallowed as u64)
+                .try_for_each(|line| visit(Err(bad_row(line, &detail))))?;
+            continue;
+        }
+        if is_ragged {
             visit(Err(bad_row(
                 line,
-                format!("it has {} cells for {} columns{span}", record.len(), claims.len()),
+                format!("it has {} cells for {} columns", record.len(), claims.len()),
             )))?;
             continue;
         }
         let mut row = Row::default();
         for (claim, cell) in claims.iter().zip(&record) {
             claim.iter().for_each(|&claim| row.set(claim, cell.into()));
+        }
+        for (name, cell) in header.names.iter().zip(&record).filter(|it| GROUPS.contains(&&**it.0))
+        {
+            for (member, value) in members(name, cell) {
+                columns
+                    .claim(&member)
+                    .into_iter()
+                    .for_each(|claim| row.set(claim, ndjson::text(value.clone())));
+            }
         }
         visit(Ok(row.into_frame(line)))?;
     }

@@ -13,7 +13,7 @@ use crate::data::pgn::Lines;
 /// Keys whose claims are remembered.
 const MOST_KEYS: usize = 10_000;
 
-fn text(value: Value) -> String {
+pub fn text(value: Value) -> String {
     match value {
         Value::Null | Value::Object(_) => String::new(),
         Value::String(text) => text,
@@ -22,7 +22,7 @@ fn text(value: Value) -> String {
     }
 }
 
-fn flatten(name: String, value: Value, cells: &mut Vec<(String, Value)>) {
+pub fn flatten(name: String, value: Value, cells: &mut Vec<(String, Value)>) {
     let Value::Object(members) = value else { return cells.push((name, value)) };
     for (key, member) in members {
         flatten(if name.is_empty() { key } else { format!("{name}.{key}") }, member, cells);
@@ -42,7 +42,12 @@ pub fn read_ndjson(mut lines: Lines, columns: &Columns, visit: &mut RowVisitor) 
                     number,
                     format!("it is no JSON object, at column {}", error.column()),
                 )))?;
-                continue;
+                // A file that was cut short may be joined to the next.
+                let glued = line.find(':').and_then(|colon| line.rfind(&line[..colon]));
+                match glued.map(|at| serde_json::from_str(&line[at..])) {
+                    Some(Ok(members)) => flatten(String::new(), Value::Object(members), &mut cells),
+                    _ => continue,
+                }
             }
         }
         if claims.is_empty() {

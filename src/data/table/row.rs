@@ -33,7 +33,12 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
 
 impl Row {
     pub fn set(&mut self, (field, rank): Claim, value: String) {
-        if !value.trim().is_empty() && self.0[field].as_ref().is_none_or(|old| rank < old.0) {
+        // A column called "moves" may only count them.
+        let is_count = field == MOVES && value.trim().parse::<f32>().is_ok();
+        if !value.trim().is_empty()
+            && !is_count
+            && self.0[field].as_ref().is_none_or(|old| rank < old.0)
+        {
             self.0[field] = Some((rank, value));
         }
     }

@@ -21,6 +21,17 @@ pub enum Format {
 pub fn sniff(name: &str, lines: &mut Lines, columns: &Columns) -> Result<Format> {
     let is_named_csv =
         name.to_lowercase().rsplit('.').take(2).any(|it| matches!(it, "csv" | "tsv"));
+    let mut opening = String::new();
+    for index in 0..3 {
+        opening.extend(
+            lines.peek(index).unwrap_or_default().split_whitespace().flat_map(str::chars).take(3),
+        );
+    }
+    if opening.starts_with("[{\"") {
+        bail!(NoGames(format!(
+            "this is a JSON array, which `jq -c '.[]'` turns into NDJSON; {FORMATS}"
+        )));
+    }
     // For each line that is not blank: its widest reading.
     let (mut widest, mut is_binary) = (vec![], false);
     for index in 0..FIRST_LINES {
@@ -28,9 +39,9 @@ pub fn sniff(name: &str, lines: &mut Lines, columns: &Columns) -> Result<Format>
         if line.trim().is_empty() {
             continue;
         }
-        if widest.is_empty()
-            && serde_json::from_str::<serde_json::Map<_, _>>(line).is_ok_and(|it| !it.is_empty())
-        {
+        // Under a title, it takes moves to tell it from a PGN comment.
+        let object = serde_json::from_str::<serde_json::Map<_, _>>(line).unwrap_or_default();
+        if object.keys().any(|key| widest.is_empty() || columns.holds_moves(key)) {
             return Ok(Format::Ndjson);
         }
         let has_tag = line.starts_with('[') && starts_game(line);
@@ -64,7 +75,11 @@ pub fn sniff(name: &str, lines: &mut Lines, columns: &Columns) -> Result<Format>
     }
     let is_regular = widest.len() > 1
         && widest.iter().all(|it| it.names.len() > 1 && it.names.len() == widest[0].names.len());
-    let names_tags = widest.first().is_some_and(|first| first.names.iter().filter_map(|name| columns.claim(name)).count() > 1);
+    let names_tags = widest
+        .first()
+        .is_some_and(|first| first.names.iter().filter_map(|name| columns.claim(name)).count() > 1);
     let first_widest = widest.into_iter().rev().max_by_key(|it| it.names.len());
-    Ok(first_widest.filter(|_| is_named_csv || is_regular || names_tags).map_or(Format::Pgn, Format::Csv))
+    Ok(first_widest
+        .filter(|_| is_named_csv || is_regular || names_tags)
+        .map_or(Format::Pgn, Format::Csv))
 }
