@@ -71,10 +71,15 @@ pub fn token_move(token: Token, position: &Chess) -> Option<Move> {
 
 /// The legal moves in token order, which does not depend on the move generator.
 pub fn legal_moves(position: &Chess) -> Vec<Move> {
-    let mut keyed: Vec<(Token, Move)> =
-        position.legal_moves().into_iter().map(|legal| (move_token(legal), legal)).collect();
-    keyed.sort_unstable_by_key(|&(token, _)| token);
-    keyed.into_iter().map(|(_, legal)| legal).collect()
+    let legal = position.legal_moves();
+    let tokens: Vec<Token> = legal.iter().map(|&legal| move_token(legal)).collect();
+    // For so few, counting the smaller tokens in vectors is quicker than a sort.
+    let mut sorted = legal.to_vec();
+    for (&token, &legal) in tokens.iter().zip(&legal) {
+        sorted[usize::from(tokens.iter().map(|&other| u16::from(other < token)).sum::<u16>())] =
+            legal;
+    }
+    sorted
 }
 
 fn words() -> impl Iterator<Item = String> {

@@ -40,6 +40,7 @@ pub struct Training {
     stop_at: Option<u64>,
     seed: Option<u64>,
     device: Device,
+    stored_facts: f64,
 }
 
 impl Training {
@@ -62,6 +63,7 @@ impl Training {
             stop_at: None,
             seed: None,
             device: Device::default(),
+            stored_facts: 2.0,
         }
     }
 
@@ -119,6 +121,13 @@ impl Training {
         Self { device, ..self }
     }
 
+    /// How many GB each data folder may give to facts about its games, which are then worked out only
+    /// once: 2 by default. It changes nothing that is learned.
+    #[must_use]
+    pub fn stored_facts(self, gigabytes: impl Into<Option<f64>>) -> Self {
+        Self { stored_facts: gigabytes.into().unwrap_or(self.stored_facts), ..self }
+    }
+
     /// The monitor hears of each step. If it cancels a run that has begun, a checkpoint is saved and
     /// [`Trained::finished`] is false.
     pub fn run(&self, monitor: &Monitor) -> Result<Trained, Error> {
@@ -138,7 +147,13 @@ impl Training {
             Budget::Minutes(minutes) => minutes > 0.0 && minutes.is_finite(),
         });
         require!(has_end, InvalidInput, "a run's length must be above zero");
+        require!(
+            self.stored_facts >= 0.0,
+            InvalidInput,
+            "the room for stored facts must be 0 GB or more"
+        );
         Ok(Run {
+            fact_bytes: (self.stored_facts * 1e9) as u64,
             recipe,
             budget: self.budget,
             data: files::expand(&self.data),

@@ -36,7 +36,7 @@ impl FromStr for Date {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let parts: Option<Vec<u16>> =
-            text.trim().split(['-', '.', '/']).map(|part| part.parse().ok()).collect();
+            text.trim().split(['-', '.', '/']).map(|part| part.parse::<u16>().ok()).collect();
         let (year, month, day) = match parts.as_deref() {
             Some(&[year @ 1000..=9999]) => (year, 0, 0),
             Some(&[year @ 1000..=9999, month @ 1..=12]) => (year, month, 0),

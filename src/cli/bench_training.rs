@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::compute::ComputeFlags;
 use super::options::positive;
@@ -11,7 +11,8 @@ use super::output::{self, Format};
 use super::train::follower;
 use crate::base::files;
 use crate::data::{GameReader, PrepareOptions, prepare};
-use crate::kernels::instructions;
+use crate::kernels::{bf16, instructions};
+use crate::model::ops::{Backend, Precision};
 use crate::train::{
     Agreement, Budget, OptimizerKind, ProcessGroup, Recipe, Run, Start, Trained, agreement,
     packed_plies_per_second, plies_per_second,
@@ -44,19 +45,24 @@ impl Train {
             (recipe.model.width, recipe.model.mlp_width) = (width, 4 * width);
             recipe.check()?;
         }
-        print_speed(
-            &self.format,
-            plies_per_second(&recipe, &self.compute.device().open(0)?, self.steps.into())?,
-        )
+        let compute = self.compute.device().open(0)?;
+        let speed = plies_per_second(&recipe, &compute, self.steps.into())?;
+        let unit = bf16::unit().filter(|_| compute.backend == Backend::Fused(Precision::Bf16));
+        let remark = unit.map_or(String::new(), |unit| format!(", with bf16 on {unit:?}"));
+        print_speed(&self.format, speed, ("bf16_instructions", json!(unit)), &remark)
     }
 }
 
-fn print_speed(format: &Format, speed: f64) -> Result<()> {
+fn print_speed(
+    format: &Format,
+    speed: f64,
+    (key, value): (&str, Value),
+    remark: &str,
+) -> Result<()> {
     let threads = rayon::current_num_threads();
-    let figures =
-        json!({ "plies_per_second": speed, "threads": threads, "instructions": instructions() });
+    let figures = json!({ "plies_per_second": speed, "threads": threads, "instructions": instructions(), key: value });
     format.print(&figures, || {
-        format!("{speed:.0} plies/s on {threads} threads, {:?}", instructions())
+        format!("{speed:.0} plies/s on {threads} threads, {:?}{remark}", instructions())
     })
 }
 
@@ -77,14 +83,16 @@ impl Workload {
         if !self.data.is_empty() {
             return Ok(files::expand(&self.data));
         }
-        let options = PrepareOptions { validation: 0.0, min_clock: 0.0, shard_bytes: usize::MAX };
+        let options = PrepareOptions { validation: 0.05, min_clock: 0.0, shard_bytes: usize::MAX };
         prepare(&GameReader::example(), &options, scratch)?;
         Ok(vec![scratch.into()])
     }
 
     pub fn time_batches(self) -> Result<()> {
         let (recipe, scratch) = (Recipe::open(&self.config)?, tempfile::tempdir()?);
-        print_speed(&self.format, packed_plies_per_second(&recipe, &self.data(scratch.path())?)?)
+        let [first, stored] = packed_plies_per_second(&recipe, &self.data(scratch.path())?)?;
+        let remark = format!("; {stored:.0} once the facts are stored");
+        print_speed(&self.format, first, ("stored_plies_per_second", json!(stored)), &remark)
     }
 }
 
@@ -116,7 +124,8 @@ impl Gpu {
         let data = self.workload.data(scratch.path())?;
         let agreements = agreement(&recipe, &compute.device, self.compute.precision)?;
         agreements.iter().map(describe).for_each(output::note);
-        (recipe.output.validation_games, recipe.output.checkpoint_steps) = (0, u64::MAX);
+        // So it validates once, after the time is taken.
+        (recipe.output.validation_steps, recipe.output.checkpoint_steps) = (u64::MAX, u64::MAX);
         let run = Run {
             recipe,
             budget: Some(Budget::Minutes(self.minutes)),
@@ -126,13 +135,18 @@ impl Gpu {
             from: None,
             stop_at: None,
             compute,
+            fact_bytes: 0,
         };
-        let Trained { plies_per_second, data_wait, .. } =
+        let Trained { plies_per_second, data_wait, validation_bits, .. } =
             run.train(&ProcessGroup::alone(), &follower()?)?;
-        let figures = json!({ "gradients": agreements, "plies_per_second": plies_per_second, "data_wait": data_wait });
+        let figures = json!({ "gradients": agreements, "plies_per_second": plies_per_second, "data_wait": data_wait, "validation_bits": validation_bits });
         self.workload.format.print(&figures, || {
+            let validation = validation_bits
+                .map_or("no games are held out to validate on".into(), |bits| {
+                    format!("validation {bits:.4} bits")
+                });
             format!(
-                "{plies_per_second:.0} plies/s, {:.0}% of the time waiting for data",
+                "{plies_per_second:.0} plies/s, {:.0}% of the time waiting for data; {validation}",
                 100.0 * data_wait
             )
         })?;

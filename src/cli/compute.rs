@@ -5,7 +5,11 @@ use crate::{Device, Precision};
 
 const PRECISIONS: &[(&str, Precision, &str)] = &[
     ("f32", Precision::F32, "Single precision"),
-    ("bf16", Precision::Bf16, "Brain floats, of 16 bits"),
+    (
+        "bf16",
+        Precision::Bf16,
+        "Brain floats, of 16 bits, on a GPU or a CPU with AMX or AVX-512 BF16",
+    ),
 ];
 
 #[derive(clap::Args)]
@@ -16,7 +20,7 @@ pub struct ComputeFlags {
     /// The type in which matrices are multiplied [default: bf16 with cuda, or else f32]
     #[arg(long, value_parser = one_of(PRECISIONS))]
     pub precision: Option<Precision>,
-    /// Run a GPU's code on the CPU, slowly; bf16 implies it
+    /// Run a GPU's code on the CPU, slowly
     #[arg(long)]
     pub plain: bool,
 }

@@ -46,6 +46,9 @@ pub struct Args {
     /// Seeds the first weights and the order of the games [default: the config's]
     #[arg(long)]
     seed: Option<u64>,
+    /// Room in each data folder for facts that are then worked out only once; 0 for none [default: 2]
+    #[arg(long, value_name = "GB")]
+    stored_facts: Option<f64>,
     #[command(flatten)]
     compute: ComputeFlags,
     #[command(flatten)]
@@ -64,6 +67,7 @@ impl Args {
             .from_model(self.from.as_deref())
             .stop_at(self.stop_at)
             .seed(self.seed)
+            .stored_facts(self.stored_facts)
             .device(self.compute.device())
             .run(&monitor)?;
         let is_interrupted = !trained.finished && monitor.is_cancelled();

@@ -16,18 +16,18 @@ pub enum Split {
     Validation,
 }
 
-struct Part {
-    path: PathBuf,
-    shard: Shard,
+pub(super) struct Part {
+    pub path: PathBuf,
+    pub shard: Shard,
     first_game: u64,
     /// Which of the folders it is in.
-    source: usize,
+    pub source: usize,
 }
 
 pub struct Dataset {
     pub tiers: Tiers,
     pub sources: usize,
-    parts: Vec<Part>,
+    pub(super) parts: Vec<Part>,
     games: u64,
 }
 
@@ -88,16 +88,18 @@ impl Dataset {
 
     /// Which of the folders a game is in.
     pub fn source(&self, index: u64) -> usize {
-        self.part(index).source
+        self.parts[self.locate(index).0].source
     }
 
-    fn part(&self, index: u64) -> &Part {
-        &self.parts[self.parts.partition_point(|part| part.first_game <= index) - 1]
+    /// A game's part, and its index there.
+    pub(super) fn locate(&self, index: u64) -> (usize, u64) {
+        let part = self.parts.partition_point(|part| part.first_game <= index) - 1;
+        (part, index - self.parts[part].first_game)
     }
 
     fn decode<T>(&self, index: u64, decode: fn(&[u8]) -> Option<T>) -> Result<T> {
-        let part = self.part(index);
-        let index = index - part.first_game;
+        let (part, index) = self.locate(index);
+        let part = &self.parts[part];
         let decoded = part.shard.record(index).and_then(|it| decode(&it).context("it is damaged"));
         decoded.with_context(|| format!("{}: game {}", part.path.display(), index + 1))
     }

@@ -3,6 +3,7 @@
 mod dataset;
 mod download;
 mod epd;
+mod fact_store;
 mod filter;
 mod manifest;
 pub mod pgn;
@@ -21,6 +22,7 @@ mod unpack;
 pub use dataset::{Dataset, Split};
 pub use download::Remote;
 pub use epd::Epd;
+pub use fact_store::FactStore;
 pub use filter::{Filter, Keep, REFERENCE_MAX_PLIES};
 pub use prepare::{PrepareOptions, Prepared, prepare};
 pub use reader::{Batches, Bookmark, GameReader, Written};

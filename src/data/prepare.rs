@@ -159,14 +159,16 @@ pub fn prepare(games: &GameReader, options: &PrepareOptions, folder: &Path) -> R
     Ok(Prepared { tally: end.tally, kept: end.kept, counts: work.done.counts, resumed_games })
 }
 
-/// Returns whether there were any.
+/// With their stored facts. Returns whether there were any.
 fn remove_replaced_shards(folder: &Path, manifest: &Manifest) -> Result<bool> {
     let mut removed = false;
     for entry in std::fs::read_dir(folder)? {
         let name = entry?.file_name().to_string_lossy().into_owned();
-        let is_ours = name.ends_with(".shard")
+        let shard = format!("{}.shard", name.split('.').next().unwrap_or_default());
+        let is_ours = (name == shard
+            || name.ends_with(&format!(".{}", super::fact_store::EXTENSION)))
             && name.split_once('-').is_some_and(|(label, _)| LABELS.contains(&label));
-        if is_ours && !manifest.train.contains(&name) && !manifest.validation.contains(&name) {
+        if is_ours && !manifest.train.contains(&shard) && !manifest.validation.contains(&shard) {
             std::fs::remove_file(folder.join(name))?;
             removed = true;
         }

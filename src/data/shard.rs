@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -187,7 +188,7 @@ impl ShardWriter {
 /// Read piece by piece and not mapped, so that memory does not grow with the data.
 pub struct Shard {
     file: Mutex<File>,
-    index_start: u64,
+    pub index_start: u64,
     pub games: u64,
     pub checksum: u64,
 }
@@ -230,12 +231,17 @@ impl Shard {
         end.checked_sub(start).filter(|_| end <= self.index_start).context(DAMAGED)
     }
 
-    pub fn record(&self, index: u64) -> Result<Vec<u8>> {
-        let mut file = self.file();
-        let index_bytes = read_at(&mut file, self.index_start + 4 * index - 4, 8)?;
+    /// Of a record's bytes.
+    pub fn place(&self, index: u64) -> Result<Range<u64>> {
+        let index_bytes = read_at(&mut self.file(), self.index_start + 4 * index - 4, 8)?;
         let ends: Vec<_> = offsets(&index_bytes).collect();
         let start = if index == 0 { MAGIC.len() as u64 } else { ends[0] };
-        Ok(read_at(&mut file, start, self.length_between(start, ends[1])?)?)
+        Ok(start..start + self.length_between(start, ends[1])?)
+    }
+
+    pub fn record(&self, index: u64) -> Result<Vec<u8>> {
+        let Range { start, end } = self.place(index)?;
+        Ok(read_at(&mut self.file(), start, end - start)?)
     }
 
     /// In order, which is much faster than one by one.

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::gemm::{Matrix, add_product};
+use super::Buffer;
+use super::gemm::{Matrix, Mode, multiply};
 use super::lanes::{LANES, vectorised};
 use super::math::{dot, softmax_row};
 
@@ -60,53 +61,71 @@ impl Attention {
         Matrix::strided(values, rows.len(), self.head_width(), 3 * self.width)
     }
 
-    /// Adds the mix for the rows from `first_query` on to `out`, and appends the attention weights.
-    pub fn forward(self, qkv: &[f32], first_query: usize, out: &mut [f32], weights: &mut Vec<f32>) {
+    /// How many attention weights the rows from `first_query` on have.
+    pub fn weight_count(self, first_query: usize, rows: usize) -> usize {
+        self.blocks(first_query, rows).map(|block| block.queries.len() * block.keys.len()).sum()
+    }
+
+    /// Writes the mix for the rows from `first_query` on. Their attention weights go to the front of
+    /// `weights`, which is taken off.
+    pub fn forward(
+        self,
+        qkv: &[f32],
+        first_query: usize,
+        out: &mut [f32],
+        weights: &mut &mut [f32],
+    ) {
         for block in self.blocks(first_query, qkv.len() / (3 * self.width)) {
             let Block { head, queries, keys } = &block;
-            let start = weights.len();
-            weights.resize(start + queries.len() * keys.len(), 0.0);
-            let scores = &mut weights[start..];
+            let scores;
+            (scores, *weights) = std::mem::take(weights).split_at_mut(queries.len() * keys.len());
             let (query, key) = (self.part(qkv, queries, 0, *head), self.part(qkv, keys, 1, *head));
-            add_product(scores, keys.len(), query, key.transposed());
+            multiply(scores, keys.len(), Mode::Write, query, key.transposed());
             weigh(self, &block, scores);
             let out =
                 &mut out[(queries.start - first_query) * self.width + head * self.head_width()..];
-            add_product(
-                out,
-                self.width,
-                Matrix::new(scores, keys.len()),
-                self.part(qkv, keys, 2, *head),
-            );
+            let (scores, values) =
+                (Matrix::new(scores, keys.len()), self.part(qkv, keys, 2, *head));
+            multiply(out, self.width, Mode::Write, scores, values);
         }
     }
 
-    /// Takes this sequence's weights off the front of `weights`, and adds to `out`, the gradient of `qkv`.
+    /// Takes this sequence's weights off the front of `weights`, and writes the gradient of `qkv`.
     pub fn backward(self, qkv: &[f32], weights: &mut &[f32], gradient: &[f32], out: &mut [f32]) {
-        let (mut scores, step) = (vec![], 3 * self.width);
-        for Block { head, queries, keys } in self.blocks(0, qkv.len() / step) {
+        let (step, rows) = (3 * self.width, qkv.len() / (3 * self.width));
+        // Later blocks add to the keys and values of earlier ones.
+        let to_keys = if rows > BLOCK { Mode::Add } else { Mode::Write };
+        if to_keys == Mode::Add {
+            out.fill(0.0);
+        }
+        let mut scores = Buffer::stale(
+            BLOCK.min(rows) * rows.min(self.window.map_or(rows, |it| it + BLOCK + LANES)),
+        );
+        for Block { head, queries, keys } in self.blocks(0, rows) {
             let block_weights;
             (block_weights, *weights) = weights.split_at(queries.len() * keys.len());
             let mixed = &gradient[queries.start * self.width + head * self.head_width()..];
             let mixed = Matrix::strided(mixed, queries.len(), self.head_width(), self.width);
             let by_key = Matrix::new(block_weights, keys.len()).transposed();
-            add_product(&mut out[self.offset(keys.start, 2, head)..], step, by_key, mixed);
+            multiply(&mut out[self.offset(keys.start, 2, head)..], step, to_keys, by_key, mixed);
 
-            scores.clear();
-            scores.resize(block_weights.len(), 0.0);
-            add_product(
-                &mut scores,
-                keys.len(),
-                mixed,
-                self.part(qkv, &keys, 2, head).transposed(),
-            );
-            softmax_backward(block_weights, &mut scores, keys.len(), self.scale());
-            let scores = Matrix::new(&scores, keys.len());
+            let (scores, values) =
+                (&mut scores[..block_weights.len()], self.part(qkv, &keys, 2, head));
+            multiply(scores, keys.len(), Mode::Write, mixed, values.transposed());
+            softmax_backward(block_weights, scores, keys.len(), self.scale());
+            let scores = Matrix::new(scores, keys.len());
             let (query, key) = (self.part(qkv, &queries, 0, head), self.part(qkv, &keys, 1, head));
-            add_product(&mut out[self.offset(queries.start, 0, head)..], step, scores, key);
-            add_product(
+            multiply(
+                &mut out[self.offset(queries.start, 0, head)..],
+                step,
+                Mode::Write,
+                scores,
+                key,
+            );
+            multiply(
                 &mut out[self.offset(keys.start, 1, head)..],
                 step,
+                to_keys,
                 scores.transposed(),
                 query,
             );

@@ -9,6 +9,7 @@ use super::lanes::{LANES, Lanes, vectorised};
 const BLOCK_DEPTH: usize = 256;
 const BLOCK_COLUMNS: usize = 256;
 const TILE_ROWS: usize = 6;
+const TALL_ROWS: usize = 8;
 /// Rows of a transposed left operand that are packed at a time: whole tiles and whole vectors.
 const BAND_ROWS: usize = 48;
 
@@ -36,22 +37,29 @@ impl<'a> Matrix<'a> {
         Self { values, rows: columns, columns: rows, row_step: column_step, column_step: row_step }
     }
 
+    /// The values, and the steps from row to row and from column to column.
+    #[cfg(target_arch = "x86_64")]
+    pub(super) fn layout(self) -> (&'a [f32], [usize; 2]) {
+        (self.values, [self.row_step, self.column_step])
+    }
+
     #[inline(always)]
-    fn part(self, row: usize, rows: usize, column: usize, columns: usize) -> Self {
+    pub(super) fn part(self, row: usize, rows: usize, column: usize, columns: usize) -> Self {
         let values = &self.values[row * self.row_step + column * self.column_step..];
         let (rows, columns) = (rows.min(self.rows - row), columns.min(self.columns - column));
         Self { values, rows, columns, ..self }
     }
 }
 
-pub fn product(left: Matrix, right: Matrix) -> Vec<f32> {
-    let mut out = vec![0.0; left.rows * right.columns];
-    add_product(&mut out, right.columns, left, right);
-    out
+/// What becomes of the values that a product lands on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Write,
+    Add,
 }
 
-/// Adds `left * right` to `out`, whose rows are `out_step` apart.
-pub fn add_product(out: &mut [f32], out_step: usize, left: Matrix, right: Matrix) {
+/// Writes or adds `left * right` to `out`, whose rows are `out_step` apart.
+pub fn multiply(out: &mut [f32], out_step: usize, mode: Mode, left: Matrix, right: Matrix) {
     #[derive(Clone, Copy)]
     #[repr(align(64))]
     struct Aligned([f32; BLOCK_DEPTH * (BLOCK_COLUMNS + BAND_ROWS)]);
@@ -61,9 +69,14 @@ pub fn add_product(out: &mut [f32], out_step: usize, left: Matrix, right: Matrix
     assert_eq!(left.columns, right.rows);
     let is_whole_vectors = right.columns.is_multiple_of(LANES) && right.rows.is_multiple_of(4);
     if left.rows == 1 && left.column_step == 1 && right.column_step == 1 && is_whole_vectors {
+        if mode == Mode::Write {
+            out[..right.columns].fill(0.0);
+        }
         multiply_row(&mut out[..right.columns], &left.values[..left.columns], right);
     } else if left.rows > 0 {
-        PACKED.with_borrow_mut(|packed| multiply(out, out_step, left, right, &mut packed.0));
+        PACKED.with_borrow_mut(|packed| {
+            multiply_tiles(out, out_step, mode, left, right, &mut packed.0)
+        });
     }
 }
 
@@ -87,7 +100,7 @@ vectorised! {
 }
 
 vectorised! {
-    fn multiply(out: &mut [f32], out_step: usize, left: Matrix, right: Matrix, scratch: &mut [f32]) {
+    fn multiply_tiles(out: &mut [f32], out_step: usize, mode: Mode, left: Matrix, right: Matrix, scratch: &mut [f32]) {
         let panel_width = if V::MANY_REGISTERS { 4 * LANES } else { LANES };
         let (packed, packed_left) = scratch.split_at_mut(BLOCK_DEPTH * BLOCK_COLUMNS);
         // Packing pays only when many rows reuse the block.
@@ -118,6 +131,8 @@ vectorised! {
                     let mut row = 0;
                     while row < band.rows {
                         let height = match band.rows - row {
+                            // Six sums of one vector each would wait for each other.
+                            TALL_ROWS.. if V::MANY_REGISTERS && block.columns <= 2 * LANES => TALL_ROWS,
                             TILE_ROWS.. => TILE_ROWS,
                             2.. => 2,
                             _ => 1,
@@ -130,8 +145,10 @@ vectorised! {
                                 false => (&packed[column * depth..], panel_width),
                             };
                             let out = &mut out[(first_row + row) * out_step + first_column + column..];
-                            let tile = Tile { out, out_step, width, strip, panel, step };
+                            let tile = Tile { out, out_step, adds: mode == Mode::Add || inner > 0, width, strip, panel, step };
                             match height {
+                                TALL_ROWS if width > LANES => tile.run::<V, TALL_ROWS, 2>(),
+                                TALL_ROWS => tile.run::<V, TALL_ROWS, 1>(),
                                 TILE_ROWS => tile.run_rows::<V, TILE_ROWS>(),
                                 2 => tile.run_rows::<V, 2>(),
                                 _ => tile.run_rows::<V, 1>(),
@@ -182,6 +199,7 @@ fn pack<V: Lanes>(panel: Matrix, packed: &mut [f32], step: usize) {
 struct Tile<'a> {
     out: &'a mut [f32],
     out_step: usize,
+    adds: bool,
     width: usize,
     strip: Matrix<'a>,
     panel: &'a [f32],
@@ -201,16 +219,18 @@ impl Tile<'_> {
 
     #[inline(always)]
     fn run<V: Lanes, const ROWS: usize, const VECTORS: usize>(self) {
-        let Self { out, out_step, width, strip, panel, step } = self;
+        let Self { out, out_step, adds, width, strip, panel, step } = self;
         let last = strip.columns - 1;
         assert!(last * step + VECTORS * LANES <= panel.len());
         assert!((ROWS - 1) * strip.row_step + last * strip.column_step < strip.values.len());
         assert!(width > (VECTORS - 1) * LANES);
         let mut sums = [[V::splat(0.0); VECTORS]; ROWS];
-        for (row, sums) in sums.iter_mut().enumerate() {
-            let out = &out[row * out_step..][..width];
-            for (vector, sum) in sums.iter_mut().enumerate() {
-                *sum = V::load_part(&out[vector * LANES..], 0.0);
+        if adds {
+            for (row, sums) in sums.iter_mut().enumerate() {
+                let out = &out[row * out_step..][..width];
+                for (vector, sum) in sums.iter_mut().enumerate() {
+                    *sum = V::load_part(&out[vector * LANES..], 0.0);
+                }
             }
         }
         for inner in 0..strip.columns {
@@ -265,7 +285,9 @@ mod tests {
             let expected: Vec<f32> = (0..rows * columns)
                 .map(|n| (0..depth).fold(0.0, |sum, k| at(left, n / columns, k).mul_add(at(right, k, n % columns), sum)))
                 .collect();
-            prop_assert_eq!(product(left, right), expected);
+            let mut out = vec![f32::NAN; rows * columns];
+            multiply(&mut out, columns, Mode::Write, left, right);
+            prop_assert_eq!(out, expected);
         }
     }
 }

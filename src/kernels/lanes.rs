@@ -13,14 +13,24 @@ pub enum Instructions {
     Avx2,
     #[cfg(target_arch = "x86_64")]
     Avx512,
+    #[cfg(target_arch = "aarch64")]
+    Neon,
+}
+
+pub(super) fn wish() -> String {
+    std::env::var("PLYWOOD_SIMD").unwrap_or_default()
 }
 
 /// The widest that the processor has, unless `PLYWOOD_SIMD` asks for less.
 pub fn instructions() -> Instructions {
     static CHOSEN: LazyLock<Instructions> = LazyLock::new(|| {
+        let wish = wish();
+        #[cfg(target_arch = "aarch64")]
+        if wish != "portable" {
+            return Instructions::Neon;
+        }
         #[cfg(target_arch = "x86_64")]
         {
-            let wish = std::env::var("PLYWOOD_SIMD").unwrap_or_default();
             let avx2 = is_x86_feature_detected!("avx2")
                 && is_x86_feature_detected!("fma")
                 && is_x86_feature_detected!("popcnt")
@@ -60,6 +70,8 @@ macro_rules! vectorised {
             }
             match instructions() {
                 Instructions::Portable => body(PhantomData::<Portable>, $($arg),*),
+                #[cfg(target_arch = "aarch64")]
+                Instructions::Neon => body(PhantomData::<$crate::kernels::neon::Neon>, $($arg),*),
                 // SAFETY: `instructions` has detected every feature that `avx2` enables.
                 #[cfg(target_arch = "x86_64")]
                 Instructions::Avx2 => unsafe { avx2($($arg),*) },
@@ -187,6 +199,21 @@ impl Lanes for Portable {
     }
     #[inline(always)]
     fn fma(self, factor: Self, term: Self) -> Self {
+        // x86 may lack the instruction, and the C library's stand-in is slow. In f64 the product is
+        // exact, and rounding the sum twice errs only halfway between two f32, or below the normal ones.
+        if cfg!(all(target_arch = "x86_64", not(target_feature = "fma"))) {
+            let (mut rounded, mut is_doubtful) = ([0.0; LANES], false);
+            for (lane, rounded) in rounded.iter_mut().enumerate() {
+                let sum =
+                    f64::from(self.0[lane]) * f64::from(factor.0[lane]) + f64::from(term.0[lane]);
+                *rounded = sum as f32;
+                is_doubtful |= (sum.to_bits() as u32) << 3 == 1 << 31;
+                is_doubtful |= (rounded.abs() <= f32::MIN_POSITIVE) & (sum != 0.0);
+            }
+            if !is_doubtful {
+                return Self(rounded);
+            }
+        }
         Self(from_fn(|lane| self.0[lane].mul_add(factor.0[lane], term.0[lane])))
     }
     #[inline(always)]
@@ -198,5 +225,26 @@ impl Lanes for Portable {
     #[inline(always)]
     fn bits_to_exponent(self) -> Self {
         Self(self.0.map(|lane| f32::from_bits(lane.to_bits() << 23)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_portable_multiply_add_rounds_once() {
+        let (near_one, tiny) = (1.0 + 2f32.powi(-12), f32::from_bits(1));
+        // Rounded to f64 first, these sums would lie exactly halfway between two f32.
+        let cases = [
+            [near_one, near_one, 1e-30],
+            [near_one, near_one, -1e-30],
+            [tiny * 641.0, 6_700_417.0 * 2f32.powi(-33), f32::from_bits(1 << 22)],
+            [0.1, 0.7, 0.3],
+        ];
+        for [a, b, c] in cases {
+            let fused = Portable::splat(a).fma(Portable::splat(b), Portable::splat(c));
+            assert_eq!(fused.to_array()[0].to_bits(), a.mul_add(b, c).to_bits(), "{a} {b} {c}");
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Kernels that work row by row or value by value.
 
+use super::Buffer;
 use super::lanes::{LANES, Lanes, vectorised};
 
 pub const NORM_EPSILON: f32 = 1e-6;
@@ -63,8 +64,8 @@ fn inverse_rms<V: Lanes>(row: &[f32]) -> f32 {
 }
 
 vectorised! {
-    pub fn rms_norm(input: &[f32], gain: &[f32]) -> Vec<f32> {
-        let mut out = vec![0.0; input.len()];
+    pub fn rms_norm(input: &[f32], gain: &[f32]) -> Buffer {
+        let mut out = Buffer::stale(input.len());
         for (row, out) in input.chunks_exact(gain.len()).zip(out.chunks_exact_mut(gain.len())) {
             let scale = V::splat(inverse_rms::<V>(row));
             let vectors = row.as_chunks().0.iter().zip(gain.as_chunks().0);
@@ -117,9 +118,25 @@ vectorised! {
 }
 
 vectorised! {
-    pub fn add_scaled(sum: &mut [f32], term: &[f32], scale: f32) {
+    pub fn add(sum: &mut [f32], term: &[f32]) {
         for (sum, term) in sum.iter_mut().zip(term) {
-            *sum = term.mul_add(scale, *sum);
+            *sum += term;
+        }
+    }
+}
+
+vectorised! {
+    /// The backward pass of a product with one column: writes the input's gradient, and adds to the column's.
+    pub fn dot_backward(input: &[f32], column: &[f32], gradient: &[f32], to_input: &mut [f32], to_column: &mut [f32]) {
+        let (column, to_column) = (column.as_chunks::<LANES>().0, to_column.as_chunks_mut::<LANES>().0);
+        for (first, (weights, to_weights)) in column.iter().zip(to_column).enumerate() {
+            let (weights, mut sum) = (V::load(weights), V::load(to_weights));
+            let rows = input.as_chunks().0[first..].iter().zip(&mut to_input.as_chunks_mut().0[first..]);
+            for ((value, to_value), &slope) in rows.step_by(column.len()).zip(gradient) {
+                sum = V::load(value).fma(V::splat(slope), sum);
+                *to_value = weights.mul(V::splat(slope)).to_array();
+            }
+            *to_weights = sum.to_array();
         }
     }
 }

@@ -1,16 +1,22 @@
-//! Arithmetic on slices, with the same bits on every machine.
+//! Arithmetic on slices, with the same bits on every machine, `bf16` apart.
 //!
 //! Every kernel works on 16 lanes whatever the hardware has, sums in a fixed order, always fuses a
 //! multiply with its add, and calls no maths library. A row's result does not depend on which other
 //! rows are computed with it.
 
 pub mod attention;
+pub mod bf16;
+mod buffer;
 pub mod gemm;
 pub mod lanes;
 pub mod math;
+#[cfg(target_arch = "aarch64")]
+pub mod neon;
 pub mod sparse;
+pub mod words;
 #[cfg(target_arch = "x86_64")]
 pub mod x86;
 
+pub use buffer::Buffer;
 pub(crate) use lanes::vectorised;
 pub use lanes::{LANES, instructions};

@@ -7,7 +7,7 @@ use shakmaty::Move;
 use super::Totals;
 use crate::base::Monitor;
 use crate::chess::{GameRecord, Line, Tier, ply_number};
-use crate::model::{Conditioning, Distribution, LoadedModel, Predictor};
+use crate::model::{Conditioning, Distribution, LoadedModel};
 
 pub struct PlyScore {
     /// Among the game's moves.
@@ -58,11 +58,28 @@ impl<'a> Scorer<'a> {
 
     /// On all cores.
     pub fn score_all(&self, games: &[GameRecord], monitor: &Monitor) -> Result<Vec<GameScore>> {
-        let score = |game| {
+        let (mut batches, mut rest) = (vec![], games);
+        while !rest.is_empty() {
+            let mut plies = 0;
+            let fitting = rest.iter().take_while(|game| {
+                plies += game.moves.len() + 1;
+                plies <= self.model.batch_plies()
+            });
+            let batch;
+            (batch, rest) = rest.split_at(fitting.count().max(1));
+            batches.push(batch);
+        }
+        let score = |games| {
             monitor.check()?;
-            self.score(game)
+            self.score_together(games)
         };
-        games.par_iter().map(score).collect()
+        Ok(batches
+            .into_par_iter()
+            .map(score)
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect())
     }
 
     pub fn bits_per_ply(&self, games: &[GameRecord]) -> Result<f64> {
@@ -72,18 +89,31 @@ impl<'a> Scorer<'a> {
     }
 
     pub fn score(&self, game: &GameRecord) -> Result<GameScore> {
-        let tiers = &self.model.config.tiers;
-        let line = Line::new(game.start(), &game.moves);
-        let mut predictor = Predictor::new(self.model, self.conditioning.condition(game, tiers));
-        let bare: Vec<_>;
+        Ok(self.score_together(std::slice::from_ref(game))?.remove(0))
+    }
+
+    fn score_together(&self, games: &[GameRecord]) -> Result<Vec<GameScore>> {
+        let told = |game| self.conditioning.condition(game, &self.model.config.tiers);
+        let lines: Vec<_> =
+            games.iter().map(|game| (Line::new(game.start(), &game.moves), told(game))).collect();
         let predictions = if self.history {
-            predictor.predict_all(&line)?
+            self.model.predict_lines(&lines)?
         } else {
-            let alone =
-                |ply| predictor.predict(&Line::new(line.position_at(ply).clone(), &[])).cloned();
-            bare = (0..game.moves.len()).map(alone).collect::<Result<_>>()?;
-            &bare
+            let bare = lines.iter().flat_map(|(line, condition)| {
+                (0..line.moves().len())
+                    .map(|ply| (Line::new(line.position_at(ply).clone(), &[]), *condition))
+            });
+            let mut rows =
+                self.model.predict_lines(&bare.collect::<Vec<_>>())?.into_iter().flatten();
+            games.iter().map(|game| rows.by_ref().take(game.moves.len()).collect()).collect()
         };
+        let scores = games.iter().zip(&lines).zip(&predictions);
+        Ok(scores
+            .map(|((game, (line, _)), predictions)| self.tally(game, line, predictions))
+            .collect())
+    }
+
+    fn tally(&self, game: &GameRecord, line: &Line, predictions: &[Distribution]) -> GameScore {
         let side = self.player.and_then(|name| game.info.side_of(name));
         let has_time =
             |&ply: &usize| game.clock_before(ply).is_none_or(|left| left >= self.min_clock);
@@ -91,8 +121,9 @@ impl<'a> Scorer<'a> {
             ply_number(line.position_at(ply)) + 1 >= self.from_ply
                 && side.is_none_or(|side| side == game.mover(ply))
         });
-        let plies = counted.map(|ply| score_ply(game, &line, ply, &predictions[ply])).collect();
-        Ok(GameScore { tier: tiers.of(&game.info), has_clocks: !game.clocks.is_empty(), plies })
+        let plies = counted.map(|ply| score_ply(game, line, ply, &predictions[ply])).collect();
+        let tier = self.model.config.tiers.of(&game.info);
+        GameScore { tier, has_clocks: !game.clocks.is_empty(), plies }
     }
 }
 

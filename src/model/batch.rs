@@ -2,11 +2,11 @@
 
 use shakmaty::{Move, Position};
 
-use super::inputs::Inputs;
-use super::ops::{Choices, Spans};
+use super::inputs::{Inputs, Memo};
+use super::ops::{Choice, Spans};
 use super::{Architecture, Condition};
 use crate::chess::{GameResult, Line};
-use crate::vocab;
+use crate::vocab::{self, Token};
 
 /// A game has one outcome for all its plies, so a larger weight would teach games by heart.
 const OUTCOME_WEIGHT: f32 = 0.1;
@@ -31,18 +31,18 @@ impl Example {
 
 #[derive(Default)]
 pub(super) struct TokenTargets {
-    pub among_all: Choices,
-    pub among_allowed: Choices,
-    /// Each row's legal moves and results, as indices into the flattened logits.
-    pub allowed: Vec<u32>,
+    pub among_all: Vec<Choice>,
+    pub among_allowed: Vec<Choice>,
+    /// Each row's legal moves and results.
+    pub allowed: Vec<Token>,
     pub groups: Spans,
 }
 
 #[derive(Default)]
 pub(super) struct SightedTargets {
-    pub moves: Choices,
-    pub endings: Choices,
-    pub outcomes: Choices,
+    pub moves: Vec<Choice>,
+    pub endings: Vec<Choice>,
+    pub outcomes: Vec<Choice>,
 }
 
 /// Only the targets for the inputs' kind of model are filled.
@@ -58,12 +58,23 @@ impl Batch {
         Self { inputs, tokens: TokenTargets::default(), sighted: SightedTargets::default() }
     }
 
-    pub fn push(&mut self, example: &Example) {
-        let legal = self.inputs.push(&example.line, 0..example.rows(), &example.condition);
+    pub fn push(&mut self, example: &Example, memo: Option<&mut Memo>) {
+        let legal = self.inputs.push(&example.line, 0..example.rows(), &example.condition, memo);
         match self.inputs.sighted {
             Some(_) => self.sighted.push(example, &legal),
             None => self.tokens.push(example),
         }
+    }
+
+    pub fn append(&mut self, Self { inputs, tokens, sighted }: &Self) {
+        self.inputs.append(inputs);
+        self.tokens.among_all.extend(&tokens.among_all);
+        self.tokens.among_allowed.extend(&tokens.among_allowed);
+        self.tokens.allowed.extend(&tokens.allowed);
+        self.tokens.groups.append(&tokens.groups);
+        self.sighted.moves.extend(&sighted.moves);
+        self.sighted.endings.extend(&sighted.endings);
+        self.sighted.outcomes.extend(&sighted.outcomes);
     }
 }
 
@@ -80,12 +91,11 @@ impl TokenTargets {
             let legal = line.position_at(ply).legal_moves();
             let results = GameResult::ALL.map(vocab::result_token);
             let allowed = || legal.iter().map(|&legal| vocab::move_token(legal)).chain(results);
-            let row_start = (self.groups.count() * vocab::SIZE) as u32;
-            self.allowed.extend(allowed().map(|token| row_start + u32::from(token)));
+            self.allowed.extend(allowed());
             self.groups.push(legal.len() + results.len());
-            self.among_all.push(next.into(), f32::from(scored));
-            self.among_allowed
-                .push(allowed().take_while(|&token| token != next).count(), f32::from(scored));
+            self.among_all.push(Choice::new(next.into(), f32::from(scored)));
+            let place = allowed().take_while(|&token| token != next).count();
+            self.among_allowed.push(Choice::new(place, f32::from(scored)));
         }
     }
 }
@@ -100,12 +110,14 @@ impl SightedTargets {
             let played = line.moves().get(ply);
             let index = legal.iter().position(|legal| Some(legal) == played);
             let seen = |result: GameResult| result.index_for(line.position_at(ply).turn());
-            self.moves.push(index.unwrap_or(0), f32::from(scored.get(ply) == Some(&true)));
-            self.endings.push(
-                result.filter(|_| played.is_none()).map_or(0, |result| 1 + seen(result)),
-                1.0,
-            );
-            self.outcomes.push(outcome.map_or(0, seen), outcome.map_or(0.0, |_| OUTCOME_WEIGHT));
+            self.moves
+                .push(Choice::new(index.unwrap_or(0), f32::from(scored.get(ply) == Some(&true))));
+            let ending = result.filter(|_| played.is_none()).map_or(0, |result| 1 + seen(result));
+            self.endings.push(Choice::new(ending, 1.0));
+            self.outcomes.push(Choice::new(
+                outcome.map_or(0, seen),
+                outcome.map_or(0.0, |_| OUTCOME_WEIGHT),
+            ));
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use candle_core::Device;
 
-use super::ops::Backend;
+use super::ops::{Backend, Precision};
+use crate::kernels::bf16::{self, Unit};
 
 #[derive(Clone)]
 pub struct Compute {
@@ -11,11 +12,24 @@ pub struct Compute {
 }
 
 impl Compute {
-    pub const CPU: Self = Self { device: Device::Cpu, backend: Backend::Fused };
+    pub const CPU: Self = Self { device: Device::Cpu, backend: Backend::Fused(Precision::F32) };
+
+    /// Where the precision is not what it might be, or not what was asked for.
+    pub fn advice(&self) -> Option<&'static str> {
+        match (self.backend, bf16::unit()) {
+            (Backend::Fused(Precision::Bf16), None) => {
+                Some("this processor cannot multiply in bf16, so it does in f32")
+            }
+            (Backend::Fused(Precision::F32), Some(Unit::Amx)) => {
+                Some("this processor has AMX, and trains faster with --precision bf16")
+            }
+            _ => None,
+        }
+    }
 
     /// The ops of a GPU, on the CPU.
     #[cfg(test)]
-    pub const fn plain(precision: super::ops::Precision) -> Self {
+    pub const fn plain(precision: Precision) -> Self {
         Self { device: Device::Cpu, backend: Backend::Plain(precision) }
     }
 }

@@ -61,7 +61,7 @@ pub struct LoadedModel {
 impl LoadedModel {
     pub fn new(config: ModelConfig, tensors: &HashMap<String, Tensor>) -> Result<Self> {
         let parameters = Parameters::from_tensors(&config.model, tensors)?;
-        let network = parameters.network(&config.model, &[])?;
+        let network = parameters.network(&config.model)?;
         Ok(Self { config, parameters, network, compute: Compute::CPU, tokenizer: OnceLock::new() })
     }
 
@@ -75,7 +75,7 @@ impl LoadedModel {
         compute.device.synchronize()?;
         Ok(Self {
             config: self.config.clone(),
-            network: parameters.network(&self.config.model, &[])?,
+            network: parameters.network(&self.config.model)?,
             parameters,
             compute: compute.clone(),
             tokenizer: self.tokenizer.clone(),

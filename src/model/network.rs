@@ -3,17 +3,16 @@
 use anyhow::{Result, bail};
 use candle_core::Tensor;
 
-use super::batch::{SightedTargets, TokenTargets};
+use super::batch::TokenTargets;
 use super::inputs::Inputs;
-use super::ops::{self, Backend, Masked, Spans, Weight};
+use super::ops::{Backend, Fused, Ops, Plain, Spans, Weight};
 use super::parameters::{Builder, Supply};
-use super::sighted_head::{ENDINGS, OUTCOMES, SightedHead, SightedLogits};
-use super::trunk::{Past, Trunk};
+use super::sighted_head::{SightedHead, SightedLogits};
+use super::trunk::{KvCache, Trunk};
 use super::{Architecture, Batch, ParameterKind};
 use crate::vocab;
 
-/// The scorer has a loss of its own, so that it keeps ranking moves well without the reranker.
-const SCORER_LOSS_WEIGHT: f64 = 0.2;
+const OTHER_KIND: &str = "the inputs are for the other kind of model";
 
 enum Head {
     Tokens(Weight),
@@ -28,8 +27,8 @@ pub struct Network {
 
 pub(super) enum Logits {
     /// One for each token of the vocabulary, in each row.
-    Tokens(Tensor),
-    Sighted(SightedLogits),
+    Tokens(Vec<f32>),
+    Sighted(SightedLogits<Vec<f32>>),
 }
 
 impl Network {
@@ -67,48 +66,95 @@ impl Network {
         })
     }
 
-    pub(super) fn forward(&self, backend: Backend, inputs: &Inputs, past: Past) -> Result<Logits> {
-        let device = self.embeddings.value.device();
-        let embedded = ops::embed(backend, &self.embeddings, &inputs.ids(device)?)?;
-        match (&self.head, &inputs.sighted) {
+    fn hidden<'a, O: Ops<'a>>(
+        &'a self,
+        ops: &O,
+        inputs: &'a Inputs,
+        cache: Option<&mut KvCache>,
+    ) -> Result<O::Value> {
+        let ids = ops.ids(&inputs.rows.values, inputs.rows.table.per_row)?;
+        let mut embedded = ops.embed(&ids, &self.embeddings)?;
+        if let (Head::Sighted { condition, .. }, Some(sighted)) = (&self.head, &inputs.sighted) {
+            embedded = ops.add_linear(&embedded, &sighted.conditions, condition)?;
+        }
+        Ok(self.trunk.forward(ops, embedded, &ops.groups(inputs.sequences.clone()), cache)?)
+    }
+
+    fn logits<'a>(
+        &'a self,
+        ops: impl Ops<'a>,
+        inputs: &'a Inputs,
+        cache: Option<&mut KvCache>,
+    ) -> Result<Logits> {
+        let hidden = self.hidden(&ops, inputs, cache)?;
+        Ok(match (&self.head, &inputs.sighted) {
             (Head::Tokens(output), None) => {
-                let hidden = self.trunk.forward(backend, embedded, past)?;
-                Ok(Logits::Tokens(ops::linear(backend, &hidden, output)?))
+                Logits::Tokens(ops.read(&ops.linear(&hidden, output)?)?)
             }
-            (Head::Sighted { condition, head }, Some(sighted)) => {
-                let told = ops::linear(backend, &sighted.conditions(device)?, condition)?;
-                let hidden = self.trunk.forward(backend, (embedded + told)?, past)?;
-                Ok(Logits::Sighted(head.forward(backend, &hidden, sighted)?))
+            (Head::Sighted { head, .. }, Some(sighted)) => {
+                Logits::Sighted(head.forward(&ops, &hidden, sighted)?)
             }
-            _ => bail!("the inputs are for the other kind of model"),
+            _ => bail!(OTHER_KIND),
+        })
+    }
+
+    /// With a cache, the inputs are one sequence that continues it.
+    pub(super) fn forward(
+        &self,
+        backend: Backend,
+        inputs: &Inputs,
+        mut cache: Option<&mut KvCache>,
+    ) -> Result<Logits> {
+        if let Some(cache) = &mut cache {
+            cache.rows += inputs.sequences.rows();
+        }
+        match backend {
+            Backend::Fused(precision) => self.logits(Fused::new(precision, false), inputs, cache),
+            Backend::Plain(precision) => self.logits(
+                Plain::new(precision, self.embeddings.value.device(), false),
+                inputs,
+                cache,
+            ),
         }
     }
 
-    /// The sum over the batch, in nats. `unmasked_share` of a moves-only model's loss is taken
-    /// without the legal mask.
-    pub fn loss(&self, backend: Backend, batch: &Batch, unmasked_share: f32) -> Result<Tensor> {
-        let Batch { inputs, tokens, sighted: SightedTargets { moves: next, endings, outcomes } } =
-            batch;
-        let rows_of = |length| Spans::uniform(inputs.sequences.rows(), length);
-        let nats =
-            |logits, groups: &Spans, choices| ops::cross_entropy(backend, logits, groups, choices);
-        match (&self.forward(backend, inputs, Past::Sequences(&inputs.sequences))?, &inputs.sighted)
-        {
-            (Logits::Tokens(logits), _) => {
+    fn loss<'a>(
+        &'a self,
+        ops: impl Ops<'a>,
+        batch: &'a Batch,
+        unmasked_share: f32,
+    ) -> Result<Tensor> {
+        let Batch { inputs, tokens, sighted: targets } = batch;
+        let hidden = self.hidden(&ops, inputs, None)?;
+        match (&self.head, &inputs.sighted) {
+            (Head::Tokens(output), None) => {
                 let TokenTargets { among_all, among_allowed, allowed, groups } = tokens;
-                let masked = Masked { among_all, among_allowed, allowed, groups, unmasked_share };
-                Ok(ops::masked_cross_entropy(backend, logits, masked)?)
+                let (logits, groups) = (ops.linear(&hidden, output)?, ops.groups(groups.clone()));
+                let rows = ops.groups(Spans::uniform(inputs.sequences.rows(), vocab::SIZE));
+                ops.cross_entropy(&logits, &rows, among_all, unmasked_share)?;
+                let masked = ops.pick(&logits, &ops.ids(allowed, 1)?, &groups)?;
+                ops.cross_entropy(&masked, &groups, among_allowed, 1.0 - unmasked_share)?;
             }
-            (Logits::Sighted(logits), Some(sighted)) => {
-                let mut loss = nats(&logits.moves, &sighted.moves, next)?;
-                if let Some(before_reranking) = &logits.before_reranking {
-                    let own = (nats(before_reranking, &sighted.moves, next)? * SCORER_LOSS_WEIGHT)?;
-                    loss = ((loss * (1.0 - SCORER_LOSS_WEIGHT))? + own)?;
-                }
-                loss = (loss + nats(&logits.endings, &rows_of(ENDINGS), endings)?)?;
-                Ok((loss + nats(&logits.outcomes, &rows_of(OUTCOMES), outcomes)?)?)
+            (Head::Sighted { head, .. }, Some(sighted)) => {
+                head.add_losses(&ops, &hidden, sighted, targets)?
             }
-            (Logits::Sighted(_), None) => unreachable!("`forward` checks the kind of its inputs"),
+            _ => bail!(OTHER_KIND),
+        }
+        Ok(ops.finish()?)
+    }
+
+    /// Adds the batch's gradients to the weights', and returns its loss: the sum in nats.
+    /// `unmasked_share` of a moves-only model's loss is taken without the legal mask.
+    pub fn learn(&self, backend: Backend, batch: &Batch, unmasked_share: f32) -> Result<Tensor> {
+        match backend {
+            Backend::Fused(precision) => {
+                self.loss(Fused::new(precision, true), batch, unmasked_share)
+            }
+            Backend::Plain(precision) => self.loss(
+                Plain::new(precision, self.embeddings.value.device(), true),
+                batch,
+                unmasked_share,
+            ),
         }
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
-use candle_core::{DType, Device, Tensor, Var};
+use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::ops::Weight;
+use super::ops::{Gradient, Weight};
 use super::{Architecture, Network};
 
 /// Decides which optimizer and which rate a parameter gets.
@@ -61,7 +61,7 @@ impl Parameters {
         Network::build(model, &mut |request| {
             let value = value(&request)?;
             list.push(Parameter { name: request.name, kind: request.kind, value: value.clone() });
-            Ok(Weight { value, gradient: None })
+            Ok(Weight::new(value))
         })?;
         Ok(Self(list))
     }
@@ -101,14 +101,14 @@ impl Parameters {
 
     /// The values on the CPU. Those of trainable parameters are shared, not copied.
     pub fn to_tensors(&self) -> Result<HashMap<String, Tensor>> {
-        let on_cpu =
-            |p: &Parameter| Ok((p.name.clone(), p.value.detach().to_device(&Device::Cpu)?));
+        let on_cpu = |p: &Parameter| Ok((p.name.clone(), p.value.to_device(&Device::Cpu)?));
         self.0.iter().map(on_cpu).collect()
     }
 
+    /// With values of their own, which an optimizer may change in place.
     pub fn into_trainable(mut self, device: &Device) -> Result<Self> {
         for parameter in &mut self.0 {
-            parameter.value = Var::from_tensor(&parameter.value.to_device(device)?)?.into_inner();
+            parameter.value = parameter.value.force_contiguous()?.to_device(device)?;
         }
         Ok(self)
     }
@@ -117,13 +117,27 @@ impl Parameters {
         self.0.iter().map(|parameter| parameter.value.elem_count()).sum()
     }
 
-    /// A network over these values. Its fused ops add to `gradients`, which is empty outside training.
-    pub fn network(&self, model: &Architecture, gradients: &[Tensor]) -> Result<Network> {
-        let (mut parameters, mut gradients) = (self.0.iter(), gradients.iter());
-        Network::build(model, &mut |_| {
-            let parameter = parameters.next().context("the parameters are another model's")?;
-            Ok(Weight { value: parameter.value.clone(), gradient: gradients.next().cloned() })
-        })
+    /// A network over these values as they are now.
+    pub fn network(&self, model: &Architecture) -> Result<Network> {
+        Ok(self.networks(model, [&[][..]])?.remove(0))
+    }
+
+    /// One for each list of gradients, to which it adds.
+    pub fn networks<'a>(
+        &self,
+        model: &Architecture,
+        gradients: impl IntoIterator<Item = &'a [Gradient]>,
+    ) -> Result<Vec<Network>> {
+        let shared: Vec<_> = self.0.iter().map(|it| Weight::new(it.value.clone())).collect();
+        let network = |gradients: &[Gradient]| {
+            let (mut weights, mut gradients) = (shared.iter().cloned(), gradients.iter().cloned());
+            Network::build(model, &mut |_| {
+                let mut weight = weights.next().context("the parameters are another model's")?;
+                weight.gradient = gradients.next();
+                Ok(weight)
+            })
+        };
+        gradients.into_iter().map(network).collect()
     }
 }
 

@@ -1,19 +1,23 @@
 //! From a position's hidden state to scores for its legal moves, and for how the game ends.
 
-use anyhow::Result;
-use candle_core::Tensor;
+use std::ops::Range;
+
+use anyhow::{Result, ensure};
 
 use super::ParameterKind;
+use super::batch::SightedTargets;
 use super::config::{Sight, Stack};
-use super::inputs::{InputSizes, SightedInputs};
-use super::ops::{self, Backend, Shortlist, Spans, Weight};
+use super::inputs::{Ids, InputSizes, SightedInputs};
+use super::ops::{Choice, Ops, Spans, Weight};
 use super::parameters::Builder;
-use super::trunk::{Past, Trunk};
+use super::trunk::Trunk;
 
 /// The game goes on, or ends here with the mover's win, a draw, or the mover's loss.
 pub const ENDINGS: usize = 4;
 /// The mover's win, a draw, or the mover's loss, in the end.
 pub const OUTCOMES: usize = 3;
+/// The scorer has a loss of its own, so that it keeps ranking moves well without the reranker.
+const SCORER_LOSS_WEIGHT: f32 = 0.2;
 
 /// Gives each move a score from its facts, in the light of its position.
 struct MoveScorer {
@@ -43,17 +47,16 @@ impl MoveScorer {
         })
     }
 
-    fn forward(
-        &self,
-        backend: Backend,
-        facts: &Tensor,
-        hidden: &Tensor,
-        moves: &Spans,
-    ) -> Result<Tensor> {
-        let context = ops::linear(backend, hidden, &self.context)?;
-        let embedded = ops::embed_gated(backend, &self.facts, facts, &context, moves)?;
-        let states = self.trunk.forward(backend, embedded, Past::Sequences(moves))?;
-        Ok(ops::linear(backend, &states, &self.score)?.squeeze(1)?)
+    fn forward<'a, O: Ops<'a>>(
+        &'a self,
+        ops: &O,
+        facts: &O::Ids,
+        hidden: &O::Value,
+        moves: &O::Groups,
+    ) -> candle_core::Result<O::Value> {
+        let context = ops.linear(hidden, &self.context)?;
+        let embedded = ops.gate(&ops.embed(facts, &self.facts)?, &context, moves)?;
+        ops.linear(&self.trunk.forward(ops, embedded, moves, None)?, &self.score)
     }
 }
 
@@ -68,13 +71,18 @@ pub struct SightedHead {
     outcome: Weight,
 }
 
-pub struct SightedLogits {
+pub struct SightedLogits<V> {
     /// One for each legal move.
-    pub moves: Tensor,
-    /// The same from the scorer alone, where there is a reranker.
-    pub before_reranking: Option<Tensor>,
-    pub endings: Tensor,
-    pub outcomes: Tensor,
+    pub moves: V,
+    pub endings: V,
+    pub outcomes: V,
+}
+
+struct Scored<'a, O: Ops<'a>> {
+    logits: SightedLogits<O::Value>,
+    /// The moves' logits from the scorer alone, where there is a reranker.
+    before_reranking: Option<O::Value>,
+    moves: O::Groups,
 }
 
 impl SightedHead {
@@ -85,6 +93,7 @@ impl SightedHead {
         width: usize,
     ) -> Result<Self> {
         let (facts, shortlist) = (sizes.facts.ids, sight.shortlist);
+        ensure!(facts + shortlist <= 1 << 16, "the facts and the shortlist have over 65,536 ids");
         Ok(Self {
             squares: builder.weight(
                 "squares",
@@ -111,34 +120,73 @@ impl SightedHead {
         })
     }
 
-    pub fn forward(
-        &self,
-        backend: Backend,
-        hidden: &Tensor,
-        inputs: &SightedInputs,
-    ) -> Result<SightedLogits> {
-        let (device, spans) = (hidden.device(), &inputs.moves);
-        let facts = inputs.facts(device)?;
-        let by_squares =
-            ops::embed_dot(backend, &self.squares, &inputs.squares(device)?, hidden, spans)?;
-        let mut moves = (self.scorer.forward(backend, &facts, hidden, spans)? + by_squares)?;
+    /// `hidden` is that of the positions `rows`.
+    fn score<'a, O: Ops<'a>>(
+        &'a self,
+        ops: &O,
+        hidden: &O::Value,
+        inputs: &'a SightedInputs,
+        rows: Range<usize>,
+    ) -> candle_core::Result<Scored<'a, O>> {
+        let (spans, moves) = inputs.moves.part(rows);
+        let ids = |ids: &'a Ids| ops.ids(ids.rows(moves.clone()), ids.table.per_row);
+        let (facts, squares, groups) =
+            (ids(&inputs.facts)?, ids(&inputs.squares)?, ops.groups(spans));
+        let scores = self.scorer.forward(ops, &facts, hidden, &groups)?;
+        let mut moves = ops.add_dots(&scores, (&squares, &self.squares), hidden, &groups)?;
         let mut before_reranking = None;
         if let Some(reranker) = &self.reranker {
-            let shortlist = Shortlist::new(backend, &moves, spans, self.shortlist)?;
-            let places = (shortlist.spans)
-                .iter()
-                .flat_map(|span| (0..span.len()).map(|place| (self.facts + place) as u32));
-            let places = Tensor::from_iter(places, device)?.unsqueeze(1)?;
-            let facts = Tensor::cat(&[facts.index_select(&shortlist.rows, 0)?, places], 1)?;
-            let corrections = reranker.forward(backend, &facts, hidden, &shortlist.spans)?;
-            let corrected = shortlist.correct(&moves, spans, &corrections)?;
+            let shortlist = ops.shortlist(&moves, (&facts, &groups), self.shortlist, self.facts)?;
+            let corrections = reranker.forward(ops, &shortlist.ids, hidden, &shortlist.groups)?;
+            let corrected = ops.correct(&moves, &groups, &shortlist, &corrections)?;
             before_reranking = Some(std::mem::replace(&mut moves, corrected));
         }
-        Ok(SightedLogits {
-            moves,
+        let (endings, outcomes) =
+            (ops.linear(hidden, &self.ending)?, ops.linear(hidden, &self.outcome)?);
+        Ok(Scored {
+            logits: SightedLogits { moves, endings, outcomes },
             before_reranking,
-            endings: ops::linear(backend, hidden, &self.ending)?,
-            outcomes: ops::linear(backend, hidden, &self.outcome)?,
+            moves: groups,
+        })
+    }
+
+    pub fn forward<'a, O: Ops<'a>>(
+        &'a self,
+        ops: &O,
+        hidden: &O::Value,
+        inputs: &'a SightedInputs,
+    ) -> candle_core::Result<SightedLogits<Vec<f32>>> {
+        let SightedLogits { moves, endings, outcomes } =
+            self.score(ops, hidden, inputs, 0..inputs.moves.count())?.logits;
+        Ok(SightedLogits {
+            moves: ops.read(&moves)?,
+            endings: ops.read(&endings)?,
+            outcomes: ops.read(&outcomes)?,
+        })
+    }
+
+    pub fn add_losses<'a, O: Ops<'a>>(
+        &'a self,
+        ops: &O,
+        hidden: &O::Value,
+        inputs: &'a SightedInputs,
+        targets: &SightedTargets,
+    ) -> candle_core::Result<()> {
+        ops.in_parts(hidden, inputs.moves.count(), |hidden, rows| {
+            let Scored { logits, before_reranking, moves } =
+                self.score(ops, hidden, inputs, rows.clone())?;
+            let (played, mut share) = (&targets.moves[rows.clone()], 1.0);
+            if let Some(before_reranking) = before_reranking {
+                ops.cross_entropy(&before_reranking, &moves, played, SCORER_LOSS_WEIGHT)?;
+                share -= SCORER_LOSS_WEIGHT;
+            }
+            ops.cross_entropy(&logits.moves, &moves, played, share)?;
+            let by_row = |logits, length, choices: &[Choice]| {
+                let groups = ops.groups(Spans::uniform(rows.len(), length));
+                ops.cross_entropy(logits, &groups, &choices[rows.clone()], 1.0)
+            };
+            by_row(&logits.endings, ENDINGS, &targets.endings)?;
+            by_row(&logits.outcomes, OUTCOMES, &targets.outcomes)
         })
     }
 }

@@ -10,14 +10,15 @@ use shakmaty::Position;
 use super::config::{Sight, Stack};
 use super::network::Logits;
 use super::ops::bridge::modify;
-use super::ops::{Backend, Precision};
-use super::trunk::{KvCache, Past};
+use super::ops::{Backend, Gradient, Precision};
+use super::trunk::KvCache;
 use super::*;
 use crate::chess::{GameResult, Line, Tier, Tiers};
 use crate::data::pgn::parse_moves;
 use crate::testing::{example, random_line};
 
 const PLAIN: Backend = Backend::Plain(Precision::F32);
+const FUSED: Backend = Backend::Fused(Precision::F32);
 
 /// Small, with a context shorter than the test games and a head width that is no multiple of 16.
 fn architectures() -> [Architecture; 2] {
@@ -61,11 +62,11 @@ fn flat(tensor: &Tensor) -> Vec<f32> {
 
 fn batch(architecture: &Architecture, plies: usize) -> Batch {
     let mut batch = Batch::new(architecture);
-    batch.push(&example(1, plies, Some(GameResult::BlackWins)));
-    batch.push(&example(2, 1, None));
+    batch.push(&example(1, plies, Some(GameResult::BlackWins)), None);
+    batch.push(&example(2, 1, None), None);
     let mated =
         Line::new(Default::default(), &parse_moves(&Default::default(), "f3 e5 g4 Qh4").unwrap());
-    batch.push(&Example { line: mated, ..example(3, 4, Some(GameResult::BlackWins)) });
+    batch.push(&Example { line: mated, ..example(3, 4, Some(GameResult::BlackWins)) }, None);
     batch
 }
 
@@ -74,14 +75,18 @@ fn loss_and_gradients(
     backend: Backend,
     plies: usize,
 ) -> (f32, Vec<Vec<f32>>) {
-    let parameters = stirred(architecture).into_trainable(&Device::Cpu).unwrap();
-    let sums: Vec<Tensor> = parameters.0.iter().map(|p| p.value.zeros_like().unwrap()).collect();
-    let network = parameters.network(architecture, &sums).unwrap();
-    let loss = network.loss(backend, &batch(architecture, plies), 0.3).unwrap();
-    let store = loss.backward().unwrap();
-    let gradients =
-        parameters.0.iter().zip(&sums).map(|(p, sum)| flat(store.get(&p.value).unwrap_or(sum)));
-    (loss.to_scalar().unwrap(), gradients.collect())
+    let (network, sums) = learner(architecture, &stirred(architecture));
+    let loss = network.learn(backend, &batch(architecture, plies), 0.3).unwrap();
+    (loss.to_scalar().unwrap(), sums.iter().map(|sum| flat(&sum.sum())).collect())
+}
+
+pub(super) fn learner(
+    architecture: &Architecture,
+    parameters: &Parameters,
+) -> (Network, Vec<Gradient>) {
+    let sums: Vec<_> =
+        parameters.0.iter().map(|p| Gradient::zeros_like(&p.value).unwrap()).collect();
+    (parameters.networks(architecture, [&sums[..]]).unwrap().remove(0), sums)
 }
 
 fn length(values: impl IntoIterator<Item = f32>) -> f32 {
@@ -89,11 +94,17 @@ fn length(values: impl IntoIterator<Item = f32>) -> f32 {
 }
 
 #[test]
-fn the_ops_of_a_gpu_give_the_loss_and_gradients_of_the_fused_ones() {
+fn the_ops_of_a_gpu_and_bf16_give_the_loss_and_gradients_of_the_exact_ones() {
     for (architecture, plies) in architectures().into_iter().cartesian_product([70, 12]) {
-        let (fused_loss, fused) = loss_and_gradients(&architecture, Backend::Fused, plies);
-        for (precision, tolerance) in [(Precision::F32, 1e-4), (Precision::Bf16, 0.1)] {
-            let (loss, plain) = loss_and_gradients(&architecture, Backend::Plain(precision), plies);
+        let (fused_loss, fused) = loss_and_gradients(&architecture, FUSED, plies);
+        let has_unit = crate::kernels::bf16::unit().is_some();
+        for (backend, rounds) in [
+            (PLAIN, false),
+            (Backend::Plain(Precision::Bf16), true),
+            (Backend::Fused(Precision::Bf16), has_unit),
+        ] {
+            let tolerance = if rounds { 0.1 } else { 1e-4 };
+            let (loss, plain) = loss_and_gradients(&architecture, backend, plies);
             assert!((loss / fused_loss - 1.0).abs() < tolerance / 30.0, "{loss} {fused_loss}");
             let mut worst = 0.0;
             for ((plain, fused), parameter) in
@@ -101,11 +112,11 @@ fn the_ops_of_a_gpu_give_the_loss_and_gradients_of_the_fused_ones() {
             {
                 let error =
                     length(plain.iter().zip(fused).map(|(a, b)| a - b)) / length(fused.clone());
-                assert!(error < tolerance, "{precision:?} {}: {error}", parameter.name);
+                assert!(error < tolerance, "{backend:?} {}: {error}", parameter.name);
                 worst = error.max(worst);
             }
             // Half precision really was used.
-            assert_eq!(worst > 1e-3, precision == Precision::Bf16);
+            assert_eq!(worst > 1e-3, rounds);
         }
     }
 }
@@ -115,9 +126,9 @@ fn every_gradient_matches_finite_differences() {
     for mut architecture in architectures() {
         // The order of the shortlist is a step function, so the nudges below must be small.
         architecture.context = 3;
-        let (_, gradients) = loss_and_gradients(&architecture, Backend::Fused, 6);
+        let (_, gradients) = loss_and_gradients(&architecture, FUSED, 6);
         let parameters = stirred(&architecture);
-        let network = parameters.network(&architecture, &[]).unwrap();
+        let (network, _) = learner(&architecture, &parameters);
         let batch = batch(&architecture, 6);
         for (parameter, gradient) in parameters.0.iter().zip(gradients) {
             let (original, size) = (flat(&parameter.value), length(gradient.iter().copied()));
@@ -130,7 +141,7 @@ fn every_gradient_matches_finite_differences() {
                     Ok(())
                 })
                 .unwrap();
-                network.loss(Backend::Fused, &batch, 0.3).unwrap().to_scalar::<f32>().unwrap()
+                network.learn(FUSED, &batch, 0.3).unwrap().to_scalar::<f32>().unwrap()
             };
             let nudge = 1e-3 / size;
             let slope = (loss_at(nudge) - loss_at(-nudge)) / (2.0 * nudge);
@@ -153,13 +164,10 @@ fn logits(
     cache: Option<&mut KvCache>,
 ) -> Vec<Vec<f32>> {
     let mut inputs = model.config.model.empty_inputs();
-    inputs.push(line, rows, &example(0, 0, None).condition);
-    let past = cache.map_or(Past::Sequences(&inputs.sequences), Past::Cached);
-    match model.network.forward(backend, &inputs, past).unwrap() {
-        Logits::Tokens(logits) => vec![flat(&logits)],
-        Logits::Sighted(logits) => {
-            [logits.moves, logits.endings, logits.outcomes].iter().map(flat).collect()
-        }
+    inputs.push(line, rows, &example(0, 0, None).condition, None);
+    match model.network.forward(backend, &inputs, cache).unwrap() {
+        Logits::Tokens(logits) => vec![logits],
+        Logits::Sighted(logits) => vec![logits.moves, logits.endings, logits.outcomes],
     }
 }
 
@@ -167,10 +175,10 @@ fn logits(
 fn cached_inference_has_the_bits_of_uncached_and_is_near_plain_ops() {
     let line = random_line(5, 110);
     for model in architectures().iter().map(model) {
-        let whole = logits(&model, Backend::Fused, &line, 0..111, None);
+        let whole = logits(&model, FUSED, &line, 0..111, None);
         let (mut cache, mut stepwise) = (KvCache::default(), vec![vec![]; whole.len()]);
         for ply in 0..111 {
-            let row = logits(&model, Backend::Fused, &line, ply..ply + 1, Some(&mut cache));
+            let row = logits(&model, FUSED, &line, ply..ply + 1, Some(&mut cache));
             stepwise.iter_mut().zip(row).for_each(|(all, row)| all.extend(row));
         }
         assert!(stepwise == whole);
@@ -183,11 +191,11 @@ fn cached_inference_has_the_bits_of_uncached_and_is_near_plain_ops() {
 fn cutting_a_game_short_changes_no_earlier_logit() {
     let line = random_line(6, 90);
     for model in architectures().iter().map(model) {
-        for backend in [Backend::Fused, PLAIN] {
+        for backend in [FUSED, PLAIN] {
             let whole = logits(&model, backend, &line, 0..91, None);
             for cut in [0, 1, 2, 17, 50, 89] {
                 let short = Line::new(line.position_at(0).clone(), &line.moves()[..cut]);
-                let tolerance = if backend == Backend::Fused { 0.0 } else { 1e-4 };
+                let tolerance = if backend == FUSED { 0.0 } else { 1e-4 };
                 for (short, whole) in
                     logits(&model, backend, &short, 0..cut + 1, None).iter().zip(&whole)
                 {
@@ -235,7 +243,7 @@ fn a_predictor_follows_takebacks_new_positions_and_long_games() {
 fn a_model_on_plain_ops_predicts_as_the_exact_one() {
     let line = random_line(9, 30);
     for architecture in architectures() {
-        let [exact, plain] = [Backend::Fused, PLAIN].map(|backend| {
+        let [exact, plain] = [FUSED, PLAIN].map(|backend| {
             let model =
                 model(&architecture).moved_to(&Compute { backend, ..Compute::CPU }).unwrap();
             let mut predictor = Predictor::new(&model, None);
@@ -244,6 +252,33 @@ fn a_model_on_plain_ops_predicts_as_the_exact_one() {
         });
         assert_eq!(exact.len(), plain.len());
         assert!(exact.iter().zip(plain).all(|(a, b)| (a - b).abs() < 1e-4));
+    }
+}
+
+#[test]
+fn lines_in_one_batch_get_what_they_get_alone() {
+    let told = [None, Some(Condition::unknown().tier(Tier::B))];
+    let lines: Vec<_> = [30, 0, 7, 45]
+        .into_iter()
+        .zip(told.into_iter().cycle())
+        .map(|(plies, told)| (random_line(plies as u64, plies), told))
+        .collect();
+    for exact in architectures().iter().map(model) {
+        let together =
+            exact.moved_to(&Compute::plain(Precision::F32)).unwrap().predict_lines(&lines).unwrap();
+        for ((line, told), together) in lines.iter().zip_eq(together) {
+            for (alone, together) in
+                Predictor::new(&exact, *told).predict_all(line).unwrap().iter().zip_eq(together)
+            {
+                assert!(
+                    alone
+                        .probabilities
+                        .iter()
+                        .zip_eq(together.probabilities)
+                        .all(|(a, b)| (a - b).abs() < 1e-4)
+                );
+            }
+        }
     }
 }
 
@@ -266,7 +301,7 @@ fn the_mixture_gives_a_game_the_weighted_sum_of_the_tiers() {
 fn the_config_picks_the_version_of_the_inputs() {
     let [_, first] = architectures();
     let other = Architecture { inputs_version: u32::MAX.try_into().unwrap(), ..first.clone() };
-    assert!(loss_and_gradients(&other, Backend::Fused, 6).0 > 0.0);
+    assert!(loss_and_gradients(&other, FUSED, 6).0 > 0.0);
     let (folder, line) = (tempfile::tempdir().unwrap(), random_line(1, 9));
     let predict = |model: &LoadedModel| Predictor::new(model, None).predict(&line).unwrap().clone();
     save_model(&model(&other), Storage::F32, folder.path()).unwrap();

@@ -1,10 +1,9 @@
 //! A stack of pre-norm transformer blocks.
 
 use anyhow::Result;
-use candle_core::Tensor;
 
 use super::config::Stack;
-use super::ops::{self, AttentionLayer, Backend, MlpLayer, Spans, Weight};
+use super::ops::{AttentionLayer, MlpLayer, Ops, Weight};
 use super::parameters::Builder;
 use crate::kernels::attention::Attention;
 
@@ -17,7 +16,7 @@ pub struct Trunk {
 #[derive(Default)]
 pub struct KvCache {
     layers: Vec<Vec<f32>>,
-    rows: usize,
+    pub(super) rows: usize,
 }
 
 impl KvCache {
@@ -27,12 +26,6 @@ impl KvCache {
             self.rows = rows;
         }
     }
-}
-
-/// Which earlier rows a row attends to.
-pub enum Past<'a> {
-    Sequences(&'a Spans),
-    Cached(&'a mut KvCache),
 }
 
 impl Trunk {
@@ -63,22 +56,25 @@ impl Trunk {
         Ok(Self { blocks, final_gain: builder.gain("gain", width)? })
     }
 
-    pub fn forward(&self, backend: Backend, mut hidden: Tensor, mut past: Past) -> Result<Tensor> {
-        if let Past::Cached(cache) = &mut past {
+    /// Each group attends within itself, and continues the rows in the cache if there is one.
+    pub fn forward<'a, O: Ops<'a>>(
+        &'a self,
+        ops: &O,
+        mut hidden: O::Value,
+        groups: &O::Groups,
+        cache: Option<&mut KvCache>,
+    ) -> candle_core::Result<O::Value> {
+        let mut caches = cache.map(|cache| {
             cache.layers.resize(self.blocks.len(), vec![]);
-            cache.rows += hidden.dim(0)?;
-        }
-        for (layer, (attention, mlp)) in self.blocks.iter().enumerate() {
+            cache.layers.iter_mut()
+        });
+        for (attention, mlp) in &self.blocks {
             if let Some(attention) = attention {
-                hidden = match &mut past {
-                    Past::Sequences(spans) => attention.forward(backend, &hidden, spans)?,
-                    Past::Cached(cache) => {
-                        attention.forward_cached(&hidden, &mut cache.layers[layer])?
-                    }
-                };
+                let cache = caches.as_mut().and_then(Iterator::next);
+                hidden = ops.attention(&hidden, groups, cache, attention)?;
             }
-            hidden = mlp.forward(backend, &hidden)?;
+            hidden = ops.mlp(&hidden, mlp)?;
         }
-        Ok(ops::norm(backend, &hidden, &self.final_gain)?)
+        ops.norm(&hidden, &self.final_gain)
     }
 }

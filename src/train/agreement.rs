@@ -11,7 +11,7 @@ use super::{OptimizerKind, ProcessGroup, Recipe};
 use crate::chess::{GameRecord, Tiers};
 use crate::data::{GameReader, ShardRecord};
 use crate::model::ops::{Backend, Precision, sum_of_squares};
-use crate::model::{Compute, Condition, Parameters};
+use crate::model::{Batch, Compute, Condition, Parameters};
 
 const GAMES_PER_STEP: usize = 3;
 /// Half the matrices start at zero, and would hide the layers behind them.
@@ -42,9 +42,10 @@ pub fn agreement(
     recipe.optimizer.kind = OptimizerKind::Adamw;
     super::memory::check_training(&recipe, &Compute::CPU, 1)?;
     let games = GameReader::example().collect()?.0;
-    let examples = |game: &GameRecord| {
+    let examples = |game: &GameRecord, batch: &mut Batch| {
         let record = ShardRecord { scored: vec![true; game.moves.len()], game: game.clone() };
-        Ok(vec![example(record, Condition::of_game(game).classified(&Tiers::REFERENCE))])
+        batch.push(&example(record, Condition::of_game(game).classified(&Tiers::REFERENCE)), None);
+        Ok(())
     };
     let global = |number: u64, compute: &Compute| {
         let games = &games[number as usize * GAMES_PER_STEP..][..GAMES_PER_STEP];
@@ -61,10 +62,10 @@ pub fn agreement(
         let mut other = Trainer::new(&recipe, parameters, &compute)?;
         let loss = other.differentiate(&global(0, &compute)?)?.to_scalar::<f32>()?;
         let (mut worst_tensor, mut gradient_error) = (String::new(), 0.0);
-        let pairs = cpu.gradients().iter().zip(other.gradients());
+        let pairs = cpu.gradients().into_iter().zip(other.gradients());
         for ((expected, found), parameter) in pairs.zip(&cpu.parameters.0) {
-            let miss = length(&(found.to_device(&Device::Cpu)? - expected)?)?;
-            let error = miss / length(expected)?.max(f64::MIN_POSITIVE);
+            let miss = length(&(found.to_device(&Device::Cpu)? - &expected)?)?;
+            let error = miss / length(&expected)?.max(f64::MIN_POSITIVE);
             if error > gradient_error || error.is_nan() {
                 (worst_tensor, gradient_error) = (parameter.name.clone(), error);
             }

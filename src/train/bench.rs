@@ -14,7 +14,7 @@ use super::trainer::Trainer;
 use super::{ProcessGroup, Recipe, memory};
 use crate::chess::Line;
 use crate::data::{Dataset, Split};
-use crate::model::{Compute, Condition, Example, Parameters};
+use crate::model::{Batch, Compute, Condition, Example, Parameters};
 
 const BENCH_GAMES: usize = 32;
 const BENCH_PLIES: usize = 80;
@@ -30,15 +30,11 @@ pub fn plies_per_second(recipe: &Recipe, compute: &Compute, steps: u64) -> Resul
     let mut random = ChaCha8Rng::seed_from_u64(recipe.data.seed);
     let games: Vec<Line> =
         (0..BENCH_GAMES).map(|_| Line::random(BENCH_PLIES, &mut random)).collect();
-    let examples = |line: &Line| {
-        let scored = vec![true; BENCH_PLIES];
-        Ok(vec![Example {
-            line: line.clone(),
-            condition: Condition::default(),
-            scored,
-            result: None,
-            outcome: None,
-        }])
+    let examples = |line: &Line, batch: &mut Batch| {
+        let (line, scored, condition) =
+            (line.clone(), vec![true; BENCH_PLIES], Condition::default());
+        batch.push(&Example { line, condition, scored, result: None, outcome: None }, None);
+        Ok(())
     };
     let parameters = Parameters::random(&recipe.model, recipe.data.seed)?;
     let (mut trainer, collator) =
@@ -60,20 +56,31 @@ pub fn plies_per_second(recipe: &Recipe, compute: &Compute, steps: u64) -> Resul
     Ok((BENCH_GAMES * BENCH_PLIES) as f64 * steps as f64 / began.elapsed().as_secs_f64())
 }
 
-/// From shards to batches with all their facts, on all cores.
-pub fn packed_plies_per_second(recipe: &Recipe, data: &[PathBuf]) -> Result<f64> {
+/// Plies a second from shards to batches with all their facts, on all cores: when the facts are worked
+/// out, and when they are read from the store.
+pub fn packed_plies_per_second(recipe: &Recipe, data: &[PathBuf]) -> Result<[f64; 2]> {
     memory::check_batches(recipe)?;
-    let dataset = Dataset::open(data, Split::Train)?;
-    let stream = GameStream::new(&dataset, recipe)?;
-    let mut loader = DataLoader::new(&stream, Collator::new(recipe, &Compute::CPU));
-    let mut position = 0;
-    let mut pack =
-        || loader.next_batch(&ProcessGroup::alone(), &mut position, (0.0, None), |_| Ok(()));
-    // Only a run's first step has to get its memory from the system.
-    pack()?;
-    let (began, mut plies) = (Instant::now(), 0);
-    while began.elapsed() < PACKING_TIME {
-        plies += pack()?;
-    }
-    Ok(plies as f64 / began.elapsed().as_secs_f64())
+    let (dataset, store) = (Dataset::open(data, Split::Train)?, tempfile::tempdir()?);
+    let time = |budget| {
+        let stream = GameStream::new(&dataset, recipe, (budget, Some(store.path())))?;
+        let mut loader = DataLoader::new(&stream, Collator::new(recipe, &Compute::CPU));
+        let mut pack = |position: &mut u64| {
+            loader.next_batch(&ProcessGroup::alone(), position, (0.0, None), |_| Ok(()))
+        };
+        // Only a run's first step has to get its memory from the system.
+        let mut position = 0;
+        pack(&mut position)?;
+        let (began, mut plies, mut steps) = (Instant::now(), 0, 0);
+        while began.elapsed() < PACKING_TIME {
+            (plies, steps) = (plies + pack(&mut position)?, steps + 1);
+        }
+        let (first, began) = (plies as f64 / began.elapsed().as_secs_f64(), Instant::now());
+        if budget == 0 {
+            return Ok(first);
+        }
+        position = 0;
+        let plies = (0..=steps).map(|_| pack(&mut position)).sum::<Result<usize>>()?;
+        anyhow::Ok(plies as f64 / began.elapsed().as_secs_f64())
+    };
+    Ok([time(0)?, time(u64::MAX)?])
 }

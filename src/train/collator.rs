@@ -4,8 +4,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::Recipe;
-use crate::model::ops::Backend;
-use crate::model::{Architecture, Batch, Compute, Example};
+use crate::model::{Architecture, Batch, Compute};
 
 pub struct GlobalBatch {
     pub batches: Vec<Batch>,
@@ -18,6 +17,8 @@ pub struct Collator {
     plies_per_batch: usize,
     /// Each gets as many batches as the others.
     pub workers: usize,
+    /// The fused ops give each core its own batches. A GPU's are few and large, so cores share each.
+    shares_batches: bool,
 }
 
 /// Deals items into at most `count` hands of nearly equal size, the largest item first.
@@ -36,25 +37,35 @@ pub fn deal<T>(items: &[T], size: impl Fn(&T) -> usize, count: usize) -> Vec<Vec
 
 impl Collator {
     pub fn new(recipe: &Recipe, compute: &Compute) -> Self {
-        let workers =
-            if compute.backend == Backend::Fused { rayon::current_num_threads() } else { 1 };
-        Self { model: recipe.model.clone(), plies_per_batch: recipe.data.plies_per_batch, workers }
+        let workers = if compute.backend.is_fused() { rayon::current_num_threads() } else { 1 };
+        Self {
+            model: recipe.model.clone(),
+            plies_per_batch: recipe.data.plies_per_batch,
+            workers,
+            shares_batches: !compute.backend.is_fused(),
+        }
     }
 
-    /// Each batch is one core's work.
+    /// `add` puts a game into a batch.
     pub fn collate<G: Sync>(
         &self,
         games: &[G],
         plies: impl Fn(&G) -> usize,
-        examples: impl Fn(&G) -> Result<Vec<Example>> + Sync,
+        add: impl Fn(&G, &mut Batch) -> Result<()> + Sync,
     ) -> Result<GlobalBatch> {
         let total: usize = games.iter().map(&plies).sum();
         let rounds = (total as f64 / (self.plies_per_batch * self.workers) as f64).round().max(1.0);
-        let batch = |games: &Vec<&G>| {
+        let on_one_core = |games: &[&G]| {
             let mut batch = Batch::new(&self.model);
-            for game in games {
-                examples(game)?.iter().for_each(|example| batch.push(example));
+            games.iter().try_for_each(|game| add(game, &mut batch)).map(|()| batch)
+        };
+        let batch = |games: &Vec<&G>| {
+            if !self.shares_batches {
+                return on_one_core(games);
             }
+            let (mut batch, parts) =
+                (Batch::new(&self.model), games.par_chunks(1).with_max_len(1).map(on_one_core));
+            parts.collect::<Result<Vec<_>>>()?.iter().for_each(|part| batch.append(part));
             Ok(batch)
         };
         let hands = deal(games, plies, rounds as usize * self.workers);
@@ -62,5 +73,35 @@ impl Collator {
             batches: hands.par_iter().map(batch).collect::<Result<_>>()?,
             plies: total,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Condvar, Mutex};
+    use std::time::Duration;
+
+    use super::*;
+    use crate::model::ops::Precision;
+
+    #[test]
+    fn every_core_works_on_the_one_batch_of_a_gpu() {
+        const CORES: usize = 20;
+        let (arrived, changed) = (Mutex::new(0), Condvar::new());
+        let meet_the_others = |_: &usize, _: &mut Batch| {
+            *arrived.lock().unwrap() += 1;
+            changed.notify_all();
+            let patience = Duration::from_secs(60);
+            let wait =
+                changed.wait_timeout_while(arrived.lock().unwrap(), patience, |it| *it < CORES);
+            anyhow::ensure!(!wait.unwrap().1.timed_out(), "some cores never came");
+            Ok(())
+        };
+        let collator =
+            Collator::new(&Recipe::open("gpu".as_ref()).unwrap(), &Compute::plain(Precision::F32));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(CORES).build().unwrap();
+        let global =
+            pool.install(|| collator.collate(&[10; CORES], |&plies| plies, meet_the_others));
+        assert_eq!(global.unwrap().batches.len(), 1);
     }
 }

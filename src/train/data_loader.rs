@@ -23,8 +23,11 @@ impl<'a> DataLoader<'a> {
     }
 
     fn collate(&self, Drawn { own, plies, position }: Drawn) -> Result<(GlobalBatch, u64)> {
-        let global =
-            self.collator.collate(&own, |draw| draw.plies, |draw| self.stream.examples(draw))?;
+        let global = self.collator.collate(
+            &own,
+            |draw| draw.plies,
+            |draw, batch| self.stream.add(draw, batch),
+        )?;
         Ok((GlobalBatch { plies, ..global }, position))
     }
 

@@ -15,7 +15,7 @@ use crate::base::{Monitor, Progress, require};
 use crate::chess::GameRecord;
 use crate::data::ShardRecord;
 use crate::measure::Scorer;
-use crate::model::{Compute, Condition, Example, FittedPlayer, LoadedModel, Parameters};
+use crate::model::{Batch, Compute, Condition, Example, FittedPlayer, LoadedModel, Parameters};
 
 const FEWEST_GAMES: usize = 5;
 const MOST_HELD_OUT: usize = 100;
@@ -80,14 +80,15 @@ pub fn fit(
     let bits = |model: &LoadedModel| {
         Scorer { player: Some(name), ..Scorer::of_every_move(model) }.bits_per_ply(latest)
     };
-    let examples = |game: &&GameRecord| {
+    let examples = |game: &&GameRecord, batch: &mut Batch| {
         let scored = (0..game.moves.len())
             .map(|ply| game.info.side_of(name) == Some(game.mover(ply)))
             .collect();
         let condition = Condition::of_game(game).classified(&base.config.tiers);
         let whole = example(ShardRecord { game: (*game).clone(), scored }, condition);
         // So few results would only be learned by heart.
-        Ok(vec![Example { outcome: None, ..whole }])
+        batch.push(&Example { outcome: None, ..whole }, None);
+        Ok(())
     };
 
     let (mut config, fitted) = (base.config.clone(), player.player());

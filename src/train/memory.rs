@@ -6,7 +6,6 @@ use anyhow::Result;
 use super::collator::Collator;
 use super::{OptimizerKind, Recipe};
 use crate::base::memory;
-use crate::model::ops::Backend;
 use crate::model::{Architecture, Compute, ParameterKind, Parameters, Stack};
 use crate::vocab;
 
@@ -17,8 +16,8 @@ const FUSED_OVERHEAD: f64 = 1.3;
 const PLAIN_OVERHEAD: f64 = 7.0;
 /// Likewise for batches, whose lists grow by doubling.
 const INPUT_OVERHEAD: f64 = 1.6;
-/// Ids and weights alike.
 const VALUE_BYTES: f64 = 4.0;
+const ID_BYTES: f64 = 2.0;
 
 /// What the backward pass keeps for one row, which attends to `seen` others.
 fn row_values(Stack { width, layers, heads, mlp_width }: Stack, seen: f64) -> f64 {
@@ -39,7 +38,7 @@ fn input_bytes(recipe: &Recipe, ranks: usize) -> f64 {
     let sizes = recipe.model.input_sizes();
     let per_move = (sizes.facts.per_row + sizes.squares.per_row).max(1) as f64;
     let per_ply = (sizes.rows.per_row + sizes.conditions) as f64 + LEGAL_MOVES * per_move;
-    INPUT_OVERHEAD * VALUE_BYTES * per_ply * (recipe.data.plies_per_step / ranks) as f64
+    INPUT_OVERHEAD * ID_BYTES * per_ply * (recipe.data.plies_per_step / ranks) as f64
 }
 
 /// For making batches alone.
@@ -52,8 +51,7 @@ pub fn check_batches(recipe: &Recipe) -> Result<()> {
 
 /// Of a GPU's run, only what is in the main memory: the card reports its own shortage.
 pub fn check_training(recipe: &Recipe, compute: &Compute, ranks: usize) -> Result<()> {
-    let (is_fused, on_cpu) =
-        (compute.backend == Backend::Fused, f64::from(compute.device.is_cpu()));
+    let (is_fused, on_cpu) = (compute.backend.is_fused(), f64::from(compute.device.is_cpu()));
     let workers = Collator::new(recipe, compute).workers as f64;
     let copies = |&(kind, count): &(ParameterKind, usize)| {
         let is_muon = recipe.optimizer.kind == OptimizerKind::Muon && kind == ParameterKind::Hidden;

@@ -84,7 +84,7 @@ impl Optimizer {
         update: Update,
     ) -> Result<()> {
         let update_one = |((parameter, gradient), moments): ((&Parameter, &Tensor), &Moments)| {
-            let value = parameter.value.detach();
+            let value = parameter.value.clone();
             match &moments.square {
                 Some(square) => {
                     let step = self.adam_step(parameter.kind, update);
@@ -103,7 +103,7 @@ impl Optimizer {
             Backend::Plain(_) => {
                 parameters.0.iter().zip(gradients).zip(&self.moments).try_for_each(update_one)?
             }
-            Backend::Fused => {
+            Backend::Fused(_) => {
                 let all = parameters.0.par_iter().zip(gradients).zip(&self.moments);
                 all.with_max_len(1).try_for_each(update_one)?;
             }
@@ -140,7 +140,7 @@ impl Optimizer {
         [mean, square]: [&Tensor; 2],
         step: AdamStep,
     ) -> candle_core::Result<()> {
-        if self.backend == Backend::Fused {
+        if self.backend.is_fused() {
             let (gradient, step) =
                 (read(gradient)?, AdamStep { gradient_scale: scale.to_scalar()?, ..step });
             return modify(value, |value| {
@@ -168,7 +168,7 @@ impl Optimizer {
         update: Update,
     ) -> candle_core::Result<()> {
         let momentum = self.settings.muon_momentum;
-        let gradient = ops::scaled(self.backend, gradient, update.gradient_scale)?;
+        let gradient = self.backend.scaled(gradient, update.gradient_scale)?;
         assign(mean, &((mean * momentum)? + &gradient)?)?;
         let direction = self.orthogonalised(&((mean * momentum)? + gradient)?)?;
         let (inputs, outputs) = value.dims2()?;
@@ -183,13 +183,11 @@ impl Optimizer {
 
     /// Brings every singular value near one, by five Newton-Schulz steps with Muon's coefficients.
     fn orthogonalised(&self, matrix: &Tensor) -> candle_core::Result<Tensor> {
-        let product = |left: &Tensor, right: &Tensor| ops::product(self.backend, left, right);
+        let product = |left: &Tensor, right: &Tensor| self.backend.product(left, right);
         let (rows, columns) = matrix.dims2()?;
-        let mut x = ops::scaled(
-            self.backend,
-            matrix,
-            &(ops::sum_of_squares(matrix)?.sqrt()? + 1e-12)?.recip()?,
-        )?;
+        let mut x = self
+            .backend
+            .scaled(matrix, &(ops::sum_of_squares(matrix)?.sqrt()? + 1e-12)?.recip()?)?;
         let linear_term = (Tensor::eye(rows.min(columns), x.dtype(), x.device())? * 3.4445)?;
         for _ in 0..5 {
             let gram = if rows <= columns { product(&x, &x.t()?)? } else { product(&x.t()?, &x)? };

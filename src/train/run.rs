@@ -18,7 +18,6 @@ use crate::base::{ErrorKind, Monitor, OrKind, Progress, Step, files, require};
 use crate::chess::GameRecord;
 use crate::data::{Dataset, Split};
 use crate::measure::Scorer;
-use crate::model::ops::Backend;
 use crate::model::{Compute, LoadedModel, ModelConfig, Parameters, holds_model, save_model};
 
 const DIVERGED: &str = "training diverged; the last good checkpoint is kept";
@@ -35,6 +34,8 @@ pub struct Run {
     /// Save and stop once this step is done.
     pub stop_at: Option<u64>,
     pub compute: Compute,
+    /// The most that stored facts may take in each data folder.
+    pub fact_bytes: u64,
 }
 
 /// How a training run ended.
@@ -71,7 +72,7 @@ impl Run {
         let validation = Dataset::open(&self.data, Split::Validation)?;
         let fingerprint = dataset.fingerprint() ^ validation.fingerprint().rotate_left(1);
         let validation = validation_games(&validation, output.validation_games)?;
-        let stream = GameStream::new(&dataset, &self.recipe)?;
+        let stream = GameStream::new(&dataset, &self.recipe, (self.fact_bytes, None))?;
         let config =
             ModelConfig::new(self.recipe.model.clone(), dataset.tiers, stream.tier_a_share);
         require!(
@@ -107,6 +108,7 @@ impl Run {
             validation.len(),
             state.budget
         ));
+        self.compute.advice().into_iter().for_each(|advice| monitor.note(format_args!("{advice}")));
 
         let snapshot =
             |trainer: &Trainer| LoadedModel::new(config.clone(), &trainer.parameters.to_tensors()?);
@@ -121,7 +123,7 @@ impl Run {
             let [progress, next] = [0.5, 1.5]
                 .map(|part| state.budget.progress(state.step as f64 + part, state.seconds));
             // The fused ops leave no core free to work ahead.
-            let next = (next < 1.0 && self.compute.backend != Backend::Fused).then_some(next);
+            let next = (next < 1.0 && !self.compute.backend.is_fused()).then_some(next);
             let rate = schedule.rate_at(progress);
             state.step += 1;
             let learn = |global: &_| trainer.step(group, global, state.step, rate);
@@ -186,6 +188,9 @@ impl Run {
                 checkpoints.save(&Checkpoint { state: state.clone(), tensors })?;
                 checkpoints.prune(output.checkpoints_kept)?;
             }
+        }
+        if let Some(failure) = stream.facts.failure() {
+            monitor.note(format_args!("{failure}; facts were not stored, which costs only time"));
         }
         let finished = progress_of(&state) >= 1.0;
         if finished && group.is_leader() {

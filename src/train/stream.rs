@@ -1,6 +1,7 @@
 //! The endless stream of training games. Its whole state is the number of draws made.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use rand::Rng;
@@ -13,8 +14,9 @@ use super::collator::deal;
 use super::recipe::{DataSettings, Recipe};
 use super::shuffle::permute;
 use crate::chess::{GameInfo, Line, Termination, Tier};
-use crate::data::{Dataset, Keep, REFERENCE_MAX_PLIES, ShardRecord, Summary};
-use crate::model::{Condition, Example};
+use crate::data::{Dataset, FactStore, Keep, REFERENCE_MAX_PLIES, ShardRecord, Summary};
+use crate::model::inputs::Memo;
+use crate::model::{Batch, Condition, Example};
 
 /// The games looked at for the share of tier A.
 const SAMPLED_GAMES: u64 = 100_000;
@@ -40,6 +42,7 @@ pub struct Drawn {
 
 pub struct GameStream<'a> {
     dataset: &'a Dataset,
+    pub facts: FactStore<'a>,
     settings: &'a DataSettings,
     /// A model that cannot see the board can learn nothing from a set-up position.
     sighted: bool,
@@ -56,7 +59,12 @@ fn player_keys(info: &GameInfo) -> impl Iterator<Item = u64> {
 }
 
 impl<'a> GameStream<'a> {
-    pub fn new(dataset: &'a Dataset, recipe: &'a Recipe) -> Result<Self> {
+    /// `facts` is the budget of the [`FactStore`], and its folder.
+    pub fn new(
+        dataset: &'a Dataset,
+        recipe: &'a Recipe,
+        facts: (u64, Option<&Path>),
+    ) -> Result<Self> {
         let (settings, sighted) = (&recipe.data, recipe.model.sight.is_some());
         ensure!(
             dataset.len() > 0,
@@ -75,6 +83,12 @@ impl<'a> GameStream<'a> {
             .collect();
         let mut stream = Self {
             dataset,
+            facts: FactStore::new(
+                dataset,
+                recipe.model.inputs_version.into(),
+                if sighted { facts.0 } else { 0 },
+                facts.1,
+            ),
             settings,
             sighted,
             source_chances,
@@ -184,7 +198,7 @@ impl<'a> GameStream<'a> {
         Ok(Drawn { own, plies, position })
     }
 
-    pub fn examples(&self, draw: &Draw) -> Result<Vec<Example>> {
+    pub fn add(&self, draw: &Draw, batch: &mut Batch) -> Result<()> {
         let (index, _, mut random) = self.turn(draw.position);
         let record = self.dataset.record(index)?;
         let known = Condition::of_game(&record.game).classified(&self.dataset.tiers);
@@ -196,7 +210,15 @@ impl<'a> GameStream<'a> {
         // The era is never dropped, so that a model told nothing plays as people do today.
         let whole = example(record, told);
         let is_cut = random.random::<f64>() < self.settings.without_history;
-        Ok(if is_cut { pieces(&whole, &mut random) } else { vec![whole] })
+        let examples = if is_cut { pieces(&whole, &mut random) } else { vec![whole] };
+        let slot = self.facts.slot(index);
+        let mut memo = slot.as_ref().map(|slot| Memo::new(slot.read().unwrap_or_default()));
+        let is_new = memo.as_ref().is_some_and(|memo| memo.bytes().is_empty());
+        examples.iter().for_each(|example| batch.push(example, memo.as_mut()));
+        if let Some((slot, memo)) = slot.zip(memo).filter(|_| is_new) {
+            slot.write(memo.bytes());
+        }
+        Ok(())
     }
 }
 

@@ -10,20 +10,19 @@ use super::optimizer::{Optimizer, Update};
 use super::recipe::Recipe;
 use crate::kernels::math;
 use crate::model::ops::bridge::{modify, read};
-use crate::model::ops::{Backend, sum_of_squares};
-use crate::model::{Batch, Compute, Network, Parameters};
+use crate::model::ops::{Gradient, sum_of_squares};
+use crate::model::{Compute, Network, Parameters};
 
-struct Worker {
-    network: Network,
-    gradients: Vec<Tensor>,
-}
+/// Values that one core takes at a time in a pass over the gradients.
+const STRIP: usize = 1 << 14;
 
 pub struct Trainer {
     pub parameters: Parameters,
     pub optimizer: Optimizer,
     recipe: Recipe,
     compute: Compute,
-    workers: Vec<Worker>,
+    /// Each one's gradients.
+    workers: Vec<Vec<Gradient>>,
     /// Each step's number, and its loss and gradient norm where they were computed.
     unread: Vec<(u64, Tensor)>,
 }
@@ -38,9 +37,11 @@ impl Trainer {
     pub fn new(recipe: &Recipe, parameters: Parameters, compute: &Compute) -> Result<Self> {
         let parameters = parameters.into_trainable(&compute.device)?;
         let worker = |_| {
-            let zeros = parameters.0.iter().map(|parameter| parameter.value.zeros_like());
-            let gradients = zeros.collect::<Result<Vec<_>, _>>()?;
-            Ok(Worker { network: parameters.network(&recipe.model, &gradients)?, gradients })
+            Ok(parameters
+                .0
+                .iter()
+                .map(|it| Gradient::zeros_like(&it.value))
+                .collect::<Result<_, _>>()?)
         };
         Ok(Self {
             workers: (0..Collator::new(recipe, compute).workers)
@@ -70,7 +71,7 @@ impl Trainer {
         let norm = (self.squared_norm()?.sqrt()? / plies)?;
         let excess = if clip > 0.0 { (&norm / clip)?.maximum(1f32)? } else { norm.ones_like()? };
         let update = Update { step, rate, gradient_scale: &(excess * plies)?.recip()? };
-        self.optimizer.update(&self.parameters, self.gradients(), update)?;
+        self.optimizer.update(&self.parameters, &self.gradients(), update)?;
         let bits = (nats / (plies * std::f64::consts::LN_2))?;
         self.unread.push((step, Tensor::stack(&[bits, norm], 0)?));
         Ok(())
@@ -91,47 +92,67 @@ impl Trainer {
     }
 
     /// Those of the last global batch, for each parameter.
-    pub fn gradients(&self) -> &[Tensor] {
-        &self.workers[0].gradients
+    pub fn gradients(&self) -> Vec<Tensor> {
+        self.workers[0].iter().map(|gradient| gradient.sum().clone()).collect()
     }
 
     /// Finds the gradients, and returns the loss in nats.
     pub fn differentiate(&mut self, global: &GlobalBatch) -> Result<Tensor> {
         let (count, Compute { device, backend }) = (self.workers.len(), &self.compute);
         let unmasked_share = self.recipe.optimizer.unmasked_loss as f32;
+        let networks =
+            self.parameters.networks(&self.recipe.model, self.workers.iter().map(Vec::as_slice))?;
         // Batches go to workers by their number, so that the order of summation never varies.
-        let work = |(index, worker): (usize, &mut Worker)| {
-            worker.clear(*backend)?;
+        let work = |(index, network): (usize, &Network)| {
+            self.clear(index)?;
             let mut nats = Tensor::zeros((), DType::F32, device)?;
             for batch in global.batches.iter().skip(index).step_by(count) {
-                nats = (nats + worker.learn(*backend, &self.parameters, batch, unmasked_share)?)?;
+                nats = (nats + network.learn(*backend, batch, unmasked_share)?)?;
             }
             Ok(nats)
         };
         // A GPU's work stays on this thread, whose stream keeps it in order.
-        if let [worker] = &mut self.workers[..] {
-            return work((0, worker));
+        if let [network] = &networks[..] {
+            return work((0, network));
         }
-        let nats: Vec<_> =
-            self.workers.par_iter_mut().enumerate().map(work).collect::<Result<_>>()?;
+        let nats: Vec<_> = networks.par_iter().enumerate().map(work).collect::<Result<_>>()?;
         let add_others = |(index, sum): (usize, &Tensor)| {
+            let others: Vec<_> =
+                self.workers[1..].iter().map(|it| it[index].sum().clone()).collect();
+            let others = others.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+            let others: Vec<&[f32]> = others.iter().map(|other| &other[..]).collect();
             modify(sum, |sum| {
-                self.workers[1..].iter().try_for_each(|other| {
-                    math::add_scaled(sum, &read(&other.gradients[index])?, 1.0);
-                    Ok(())
-                })
+                sum.par_chunks_mut(STRIP).enumerate().for_each(|(strip, sum)| {
+                    others.iter().for_each(|other| math::add(sum, &other[strip * STRIP..]));
+                });
+                Ok(())
             })
         };
         self.gradients().par_iter().enumerate().with_max_len(1).try_for_each(add_others)?;
         Ok(Tensor::stack(&nats, 0)?.sum_all()?)
     }
 
+    fn clear(&self, worker: usize) -> Result<()> {
+        for mut sum in self.workers[worker].iter().map(Gradient::sum) {
+            if self.compute.backend.is_fused() {
+                modify(&sum, |values| {
+                    values.fill(0.0);
+                    Ok(())
+                })?;
+            } else {
+                *sum = sum.zeros_like()?;
+            }
+        }
+        Ok(())
+    }
+
     /// Makes the gradients those of the whole group, and returns its loss.
     fn share_with(&self, group: &ProcessGroup, nats: &Tensor) -> Result<Tensor> {
-        let flat = self.gradients().iter().chain([nats]).map(Tensor::flatten_all);
+        let gradients = self.gradients();
+        let flat = gradients.iter().chain([nats]).map(Tensor::flatten_all);
         let own = Tensor::cat(&flat.collect::<Result<Vec<_>, _>>()?, 0)?.to_vec1()?;
         let (sums, mut start) = (Tensor::new(group.sum(own), nats.device())?, 0);
-        for gradient in self.gradients() {
+        for gradient in gradients {
             let length = gradient.elem_count();
             gradient.flatten_all()?.slice_set(&sums.narrow(0, start, length)?, 0, 0)?;
             start += length;
@@ -140,47 +161,14 @@ impl Trainer {
     }
 
     fn squared_norm(&self) -> Result<Tensor> {
-        if self.compute.backend != Backend::Fused {
-            let squares = self.gradients().iter().map(sum_of_squares);
+        let gradients = self.gradients();
+        if !self.compute.backend.is_fused() {
+            let squares = gradients.iter().map(sum_of_squares);
             return Ok(Tensor::stack(&squares.collect::<Result<Vec<_>, _>>()?, 0)?.sum_all()?);
         }
         let square = |gradient| Ok(math::sum_of_squares(&read(gradient)?));
-        let squares = self.gradients().par_iter().with_max_len(1).map(square);
+        let squares = gradients.par_iter().with_max_len(1).map(square);
         Ok(Tensor::new(squares.collect::<Result<Vec<f32>>>()?.iter().sum::<f32>(), &Device::Cpu)?)
-    }
-}
-
-impl Worker {
-    fn clear(&mut self, backend: Backend) -> Result<()> {
-        for gradient in &mut self.gradients {
-            match backend {
-                Backend::Plain(_) => *gradient = gradient.zeros_like()?,
-                Backend::Fused => modify(gradient, |values| {
-                    values.fill(0.0);
-                    Ok(())
-                })?,
-            }
-        }
-        Ok(())
-    }
-
-    /// Adds the batch's gradients to the worker's, and returns its loss.
-    fn learn(
-        &mut self,
-        backend: Backend,
-        parameters: &Parameters,
-        batch: &Batch,
-        unmasked_share: f32,
-    ) -> Result<Tensor> {
-        let loss = self.network.loss(backend, batch, unmasked_share)?;
-        let store = loss.backward()?;
-        // Only plain ops leave anything in the store.
-        for (sum, parameter) in self.gradients.iter_mut().zip(&parameters.0) {
-            if let Some(gradient) = store.get(&parameter.value) {
-                *sum = (&*sum + gradient.detach())?;
-            }
-        }
-        Ok(loss.detach())
     }
 }
 
@@ -188,7 +176,8 @@ impl Worker {
 mod tests {
     use super::*;
     use crate::chess::GameResult;
-    use crate::model::ops::Precision;
+    use crate::model::Batch;
+    use crate::model::ops::{Backend, Precision};
     use crate::testing::example;
     use crate::train::OptimizerKind;
 
@@ -199,8 +188,10 @@ mod tests {
         recipe.data.plies_per_batch = plies_per_batch;
         let parameters = Parameters::random(&recipe.model, 1).unwrap();
         let mut trainer = Trainer::new(&recipe, parameters, &compute).unwrap();
-        let examples =
-            |&plies: &usize| Ok(vec![example(plies as u64, plies, Some(GameResult::Draw))]);
+        let examples = |&plies: &usize, batch: &mut Batch| {
+            batch.push(&example(plies as u64, plies, Some(GameResult::Draw)), None);
+            Ok(())
+        };
         let collator = Collator::new(&recipe, &compute);
         let global = collator.collate(&[30, 7, 19, 12, 25], |&plies| plies, examples).unwrap();
         (1..=5).for_each(|step| trainer.step(&ProcessGroup::alone(), &global, step, 0.3).unwrap());
@@ -215,6 +206,7 @@ mod tests {
             for (compute, batch, tolerance) in [
                 (Compute::CPU, 1000, 2e-3),
                 (Compute::CPU, 10, 2e-3),
+                (Compute { backend: Backend::Fused(Precision::Bf16), ..Compute::CPU }, 10, 2e-2),
                 (Compute::plain(Precision::F32), 10, 2e-3),
                 (Compute::plain(Precision::Bf16), 10, 2e-2),
             ] {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::labels::Sample;
 use super::sigmoid;
-use crate::kernels::math::{AdamStep, adam, add_scaled};
+use crate::kernels::math::{self, AdamStep, adam};
 use crate::kernels::{LANES, vectorised};
 use crate::search::eval::clusters::{self, SIGNATURES};
 use crate::search::eval::terms::terms;
@@ -131,7 +131,7 @@ impl NnueTrainer {
         let (total, others) = gradients.split_at_mut(1);
         for other in others {
             for ((sum, _), (part, _)) in total[0].learned().into_iter().zip(other.learned()) {
-                add_scaled(sum, part, 1.0);
+                math::add(sum, part);
             }
         }
         *steps += 1;

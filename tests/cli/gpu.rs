@@ -19,7 +19,7 @@ fn a_run_moves_between_the_cpu_and_the_ops_of_a_gpu() {
         train("--out fused");
         train("--out moved --plain --stop-at 3");
         train("--out moved --resume --stop-at 5");
-        let outcome = train("--out moved --resume --precision bf16");
+        let outcome = train("--out moved --resume --plain --precision bf16");
         assert_alike(&folder, ["fused", "moved"], 0.05);
         assert!((0.0..1.0).contains(&number(&outcome["data_wait"])));
         let exact = number(&folder.json("entropy data --model moved")["bits_per_ply"]);
@@ -35,6 +35,7 @@ fn the_check_of_a_card_compares_gradients_and_trains() {
     let figures = folder.json("bench gpu c.toml --device cpu --minutes 0.005");
     let [single, half] = [0, 1].map(|at| number(&figures["gradients"][at]["gradient_error"]));
     assert!(single < 1e-3 && half > single && number(&figures["plies_per_second"]) > 0.0);
+    assert!((1.0..8.0).contains(&number(&figures["validation_bits"])));
     #[cfg(not(feature = "cuda"))]
     folder.refuses("bench gpu", "--features cuda");
 }

@@ -74,8 +74,7 @@ fn each_folder_uses_only_those_above_it() {
 
 #[test]
 fn version_1_of_the_inputs_reads_no_logic_that_may_change() {
-    let allowed =
-        ["chess::Line", "kernels::vectorised", "model::Condition", "model::inputs::", "vocab"];
+    let allowed = ["chess::Line", "kernels::words", "model::Condition", "model::inputs::", "vocab"];
     let frozen: Vec<_> =
         uses().into_iter().filter(|it| it.0.starts_with("model/inputs/v1/")).collect();
     assert!(frozen.len() > 10);

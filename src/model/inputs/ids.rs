@@ -1,32 +1,39 @@
 //! Rows of ids into one embedding table.
 
-use candle_core::{Device, Result, Tensor};
+use std::ops::Range;
+use std::slice::ChunksExactMut;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Table {
+    /// At most 65,536.
     pub ids: usize,
     pub per_row: usize,
 }
 
 #[derive(Default)]
 pub struct Ids {
-    values: Vec<u32>,
+    pub values: Vec<u16>,
     pub table: Table,
 }
 
 impl Ids {
-    /// All rows are equally long, and their ids are below `table_size`.
-    #[inline]
-    pub fn push(&mut self, row: &[u32], table_size: usize) {
-        self.values.extend_from_slice(row);
-        self.table = Table { ids: table_size, per_row: row.len() };
+    /// Rows of zeros, to fill. All of a list's rows are for the same table.
+    #[inline(always)]
+    pub fn add_rows(&mut self, count: usize, table: Table) -> ChunksExactMut<'_, u16> {
+        let start = self.values.len();
+        self.values.resize(start + count * table.per_row, 0);
+        self.table = table;
+        self.values[start..].chunks_exact_mut(table.per_row)
     }
 
-    pub fn tensor(&self, device: &Device) -> Result<Tensor> {
-        Tensor::from_slice(
-            &self.values,
-            (self.values.len() / self.table.per_row, self.table.per_row),
-            device,
-        )
+    pub fn rows(&self, rows: Range<usize>) -> &[u16] {
+        &self.values[rows.start * self.table.per_row..rows.end * self.table.per_row]
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        if !other.values.is_empty() {
+            self.values.extend_from_slice(&other.values);
+            self.table = other.table;
+        }
     }
 }

@@ -4,26 +4,38 @@
 //! how to add one.
 
 mod ids;
+mod memo;
 #[cfg(test)]
 mod toy;
 pub mod v1;
 
 use std::ops::Range;
 
-use candle_core::{Device, Result, Tensor};
 pub use ids::{Ids, Table};
+pub use memo::Memo;
 use serde::{Deserialize, Serialize};
-use shakmaty::{Chess, Move, Position};
+use shakmaty::{Chess, Move};
 
 use super::Condition;
 use super::ops::Spans;
 use crate::base::Error;
 use crate::chess::Line;
 
-/// Adds one row for the position at a ply, reading nothing of the line after it. For a sighted model
-/// it also adds the condition's numbers and a row of facts and of squares for each legal move, or a
-/// blank one if there is none, and returns those moves in token order.
-type Describe = fn(&Line, usize, &Condition, &mut Ids, Option<&mut SightedInputs>) -> Vec<Move>;
+/// Some plies of a line to describe, and where their rows go.
+pub struct Request<'a> {
+    /// A row reads nothing of the line after its ply.
+    pub line: &'a Line,
+    pub plies: Range<usize>,
+    /// A row is told the condition for its mover.
+    pub condition: &'a Condition,
+    pub memo: Option<&'a mut Memo>,
+    pub rows: &'a mut Ids,
+}
+
+/// Adds one row for each position. For a sighted model it also adds the condition's numbers and a row
+/// of facts and of squares for each legal move, or a blank one if there is none, and returns each
+/// position's moves in token order.
+type Describe = fn(Request, Option<&mut SightedInputs>) -> Vec<Vec<Move>>;
 
 const VERSIONS: &[(u32, Describe)] = &[
     (1, v1::describe),
@@ -39,7 +51,7 @@ pub(crate) struct InputsVersion(usize);
 impl TryFrom<u32> for InputsVersion {
     type Error = Error;
 
-    fn try_from(number: u32) -> std::result::Result<Self, Error> {
+    fn try_from(number: u32) -> Result<Self, Error> {
         let index = VERSIONS.iter().position(|version| version.0 == number);
         index.map(Self).ok_or_else(|| Error::unknown_version("inputs", number))
     }
@@ -68,7 +80,7 @@ impl InputsVersion {
     /// Found by describing the start position.
     pub fn sizes(self, sighted: bool) -> InputSizes {
         let mut inputs = Inputs::new(self, sighted);
-        inputs.push(&Line::new(Chess::default(), &[]), 0..1, &Condition::default());
+        inputs.push(&Line::new(Chess::default(), &[]), 0..1, &Condition::default(), None);
         let SightedInputs { facts, squares, conditions, .. } = inputs.sighted.unwrap_or_default();
         InputSizes {
             rows: inputs.rows.table,
@@ -82,7 +94,7 @@ impl InputsVersion {
 pub struct Inputs {
     version: InputsVersion,
     pub sequences: Spans,
-    rows: Ids,
+    pub rows: Ids,
     pub sighted: Option<SightedInputs>,
 }
 
@@ -90,9 +102,9 @@ pub struct Inputs {
 pub struct SightedInputs {
     /// The legal moves of each row. A finished game gets one blank move, so that no span is empty.
     pub moves: Spans,
-    facts: Ids,
-    squares: Ids,
-    conditions: Vec<f32>,
+    pub facts: Ids,
+    pub squares: Ids,
+    pub conditions: Vec<f32>,
 }
 
 impl Inputs {
@@ -112,36 +124,25 @@ impl Inputs {
         line: &Line,
         plies: Range<usize>,
         condition: &Condition,
+        memo: Option<&mut Memo>,
     ) -> Vec<Vec<Move>> {
         self.sequences.push(plies.len());
-        let (describe, mut all) = (VERSIONS[self.version.0].1, vec![]);
-        for ply in plies {
-            let condition = condition.for_mover(line.position_at(ply).turn());
-            let legal = describe(line, ply, &condition, &mut self.rows, self.sighted.as_mut());
-            if let Some(sighted) = &mut self.sighted {
-                sighted.moves.push(legal.len().max(1));
-                all.push(legal);
-            }
+        let request = Request { line, plies, condition, memo, rows: &mut self.rows };
+        let legal = VERSIONS[self.version.0].1(request, self.sighted.as_mut());
+        if let Some(sighted) = &mut self.sighted {
+            legal.iter().for_each(|legal| sighted.moves.push(legal.len().max(1)));
         }
-        all
+        legal
     }
 
-    pub fn ids(&self, device: &Device) -> Result<Tensor> {
-        self.rows.tensor(device)
-    }
-}
-
-impl SightedInputs {
-    pub fn facts(&self, device: &Device) -> Result<Tensor> {
-        self.facts.tensor(device)
-    }
-
-    pub fn squares(&self, device: &Device) -> Result<Tensor> {
-        self.squares.tensor(device)
-    }
-
-    pub fn conditions(&self, device: &Device) -> Result<Tensor> {
-        let rows = self.moves.count();
-        Tensor::from_slice(&self.conditions, (rows, self.conditions.len() / rows), device)
+    pub fn append(&mut self, other: &Self) {
+        self.sequences.append(&other.sequences);
+        self.rows.append(&other.rows);
+        if let Some((own, other)) = self.sighted.as_mut().zip(other.sighted.as_ref()) {
+            own.moves.append(&other.moves);
+            own.facts.append(&other.facts);
+            own.squares.append(&other.squares);
+            own.conditions.extend(&other.conditions);
+        }
     }
 }

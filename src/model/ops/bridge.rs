@@ -3,14 +3,10 @@
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
-use std::sync::Mutex;
 
 use candle_core::{
-    CpuStorage, CustomOp2, Device, InplaceOp1, Layout, Result, Shape, Storage, StorageRef, Tensor,
-    WithDType, bail,
+    CpuStorage, InplaceOp1, Layout, Result, Storage, StorageRef, Tensor, WithDType, bail,
 };
-
-use super::Weight;
 
 /// The values of a contiguous CPU tensor.
 pub struct Values<'a, T> {
@@ -58,65 +54,4 @@ pub fn modify(tensor: &Tensor, change: impl FnMut(&mut [f32]) -> Result<()>) -> 
         }
     }
     tensor.inplace_op1(&Modify(RefCell::new(change)))
-}
-
-impl Weight {
-    pub(super) fn add_gradient(&self, mut add: impl FnMut(&mut [f32])) -> Result<()> {
-        let Some(gradient) = &self.gradient else { bail!("this network is not being trained") };
-        modify(gradient, |sum| {
-            add(sum);
-            Ok(())
-        })
-    }
-}
-
-/// The gradients of an op's two inputs. `None` for a weight, which has added its own.
-pub type InputGradients = [Option<Vec<f32>>; 2];
-
-struct Computed<F> {
-    output: Mutex<Vec<f32>>,
-    shape: Shape,
-    backward: F,
-}
-
-impl<F: Fn(&[f32]) -> Result<InputGradients>> CustomOp2 for Computed<F> {
-    fn name(&self) -> &'static str {
-        "fused"
-    }
-
-    fn cpu_fwd(
-        &self,
-        _: &CpuStorage,
-        _: &Layout,
-        _: &CpuStorage,
-        _: &Layout,
-    ) -> Result<(CpuStorage, Shape)> {
-        let Ok(mut output) = self.output.lock() else { bail!("a fused op panicked") };
-        Ok((CpuStorage::F32(std::mem::take(&mut output)), self.shape.clone()))
-    }
-
-    fn bwd(
-        &self,
-        first: &Tensor,
-        second: &Tensor,
-        _: &Tensor,
-        gradient: &Tensor,
-    ) -> Result<(Option<Tensor>, Option<Tensor>)> {
-        let [to_first, to_second] = (self.backward)(&read(&gradient.contiguous()?)?)?;
-        let like = |values: Option<Vec<f32>>, input: &Tensor| {
-            values.map(|values| Tensor::from_vec(values, input.shape(), &Device::Cpu)).transpose()
-        };
-        Ok((like(to_first, first)?, like(to_second, second)?))
-    }
-}
-
-/// Enters a result that a kernel has computed from `inputs` into candle's graph.
-pub fn attach(
-    inputs: [&Tensor; 2],
-    output: Vec<f32>,
-    shape: impl Into<Shape>,
-    backward: impl Fn(&[f32]) -> Result<InputGradients> + Send + Sync + 'static,
-) -> Result<Tensor> {
-    inputs[0]
-        .apply_op2(inputs[1], Computed { output: output.into(), shape: shape.into(), backward })
 }

@@ -1,37 +1,220 @@
-//! The layers. Each is written from plain candle ops, which run on any device and are the
-//! reference, and again as one fused CPU op with its own backward pass.
+//! The layers, each with its backward pass. All are written twice: as fused kernels for the CPU, and
+//! from candle's plain ops, which run on any device.
 
-mod attention;
 pub mod bridge;
-mod cross_entropy;
-mod dense;
-mod embed;
-mod padding;
+mod fused;
 mod plain;
-mod plain_attention;
-mod shortlist;
 mod spans;
+mod tape;
+mod weight;
 
-pub use attention::AttentionLayer;
-use candle_core::Tensor;
-pub use cross_entropy::{Choices, Masked, cross_entropy, masked_cross_entropy};
-pub use dense::{MlpLayer, linear, norm, product, scaled};
-pub use embed::{embed, embed_dot, embed_gated};
-pub use plain::{Precision, sum_of_squares};
-pub use shortlist::Shortlist;
+use std::ops::Range;
+
+use candle_core::{Result, Tensor};
+pub use fused::Fused;
+pub use plain::{Plain, sum_of_squares};
+use serde::Serialize;
 pub use spans::Spans;
+pub use weight::{Gradient, Weight};
+
+use crate::kernels::attention::Attention;
+
+/// The type in which matrices are multiplied. Weights and the loss are always f32.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Precision {
+    /// Single precision.
+    F32,
+    /// Brain floats, of 16 bits.
+    Bf16,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {
     Plain(Precision),
-    Fused,
+    /// Exact in f32.
+    Fused(Precision),
 }
 
-/// A parameter as one worker sees it.
-#[derive(Clone)]
-pub struct Weight {
-    pub value: Tensor,
-    /// Fused ops add straight to this. Going through candle's gradient store would cost three
-    /// passes over every weight for every batch. `None` outside training.
-    pub gradient: Option<Tensor>,
+impl Backend {
+    pub fn is_fused(self) -> bool {
+        matches!(self, Self::Fused(_))
+    }
+
+    /// A matrix product without a gradient. Either side may be a transposed view.
+    pub fn product(self, left: &Tensor, right: &Tensor) -> Result<Tensor> {
+        match self {
+            Self::Plain(precision) => plain::product(precision, left, right),
+            Self::Fused(precision) => fused::product(precision, left, right),
+        }
+    }
+
+    /// The product with a scalar, which is not copied back from a GPU.
+    pub fn scaled(self, tensor: &Tensor, scalar: &Tensor) -> Result<Tensor> {
+        match self {
+            Self::Plain(_) => tensor.broadcast_mul(scalar),
+            Self::Fused(_) => tensor * f64::from(scalar.to_scalar::<f32>()?),
+        }
+    }
 }
+
+/// `x + down(relu(up(norm(x)))²)`
+pub struct MlpLayer {
+    pub gain: Weight,
+    pub up: Weight,
+    pub down: Weight,
+}
+
+/// `x + out(attend(qkv(norm(x))))`
+pub struct AttentionLayer {
+    pub shape: Attention,
+    pub gain: Weight,
+    pub qkv: Weight,
+    pub out: Weight,
+}
+
+/// For a group of logits: which one was right, and how much that counts.
+#[derive(Clone, Copy, Debug)]
+pub struct Choice {
+    pub chosen: u32,
+    pub weight: f32,
+}
+
+impl Choice {
+    pub fn new(chosen: usize, weight: f32) -> Self {
+        Self { chosen: chosen as u32, weight }
+    }
+}
+
+/// The best few rows of each group, best first.
+pub struct Shortlist<'a, O: Pass<'a> + ?Sized> {
+    /// Their ids, and one more for their place on the list.
+    pub ids: O::Ids,
+    pub groups: O::Groups,
+    pub places: O::Places,
+}
+
+/// One pass through a network whose weights and inputs live for `'a`. If it learns, it records how to
+/// go back.
+pub trait Pass<'a> {
+    /// Rows of floats.
+    type Value;
+    /// Rows of ids.
+    type Ids;
+    type Groups;
+    type Places;
+
+    fn ids(&self, ids: &'a [u16], per_row: usize) -> Result<Self::Ids>;
+
+    fn groups(&self, spans: Spans) -> Self::Groups;
+
+    fn read(&self, value: &Self::Value) -> Result<Vec<f32>>;
+
+    /// Gives `losses` the rows in parts of whatever size suits. It may use no other value.
+    fn in_parts(
+        &self,
+        value: &Self::Value,
+        rows: usize,
+        losses: impl FnMut(&Self::Value, Range<usize>) -> Result<()>,
+    ) -> Result<()>;
+
+    /// Adds the gradient of all losses to the weights', and returns their sum in nats.
+    fn finish(self) -> Result<Tensor>;
+}
+
+/// A matrix is stored `[inputs, outputs]`.
+pub trait Dense<'a>: Pass<'a> {
+    fn linear(&self, input: &Self::Value, matrix: &'a Weight) -> Result<Self::Value>;
+
+    /// `base + given * matrix`
+    fn add_linear(
+        &self,
+        base: &Self::Value,
+        given: &'a [f32],
+        matrix: &'a Weight,
+    ) -> Result<Self::Value>;
+
+    /// RMS normalisation of each row.
+    fn norm(&self, input: &Self::Value, gain: &'a Weight) -> Result<Self::Value>;
+
+    fn mlp(&self, input: &Self::Value, layer: &'a MlpLayer) -> Result<Self::Value>;
+}
+
+pub trait Attend<'a>: Pass<'a> {
+    /// Each group is a sequence of its own. With a `cache`, which only fused ops take, there is one,
+    /// and it continues the rows in there.
+    fn attention(
+        &self,
+        input: &Self::Value,
+        groups: &Self::Groups,
+        cache: Option<&mut Vec<f32>>,
+        layer: &'a AttentionLayer,
+    ) -> Result<Self::Value>;
+}
+
+pub trait Embed<'a>: Pass<'a> {
+    /// For each row of `ids`, the sum of those rows of the table.
+    fn embed(&self, ids: &Self::Ids, table: &'a Weight) -> Result<Self::Value>;
+
+    /// `input * (1 + gate) + shift`. Each group's row of `context` is its gate, then its shift.
+    fn gate(
+        &self,
+        input: &Self::Value,
+        context: &Self::Value,
+        groups: &Self::Groups,
+    ) -> Result<Self::Value>;
+
+    /// Adds to each score the dot product of its embedding with its group's row of `context`.
+    fn add_dots(
+        &self,
+        scores: &Self::Value,
+        embedding: (&Self::Ids, &'a Weight),
+        context: &Self::Value,
+        groups: &Self::Groups,
+    ) -> Result<Self::Value>;
+}
+
+pub trait Rerank<'a>: Pass<'a> {
+    /// `first_place` is the id of the best row's place.
+    fn shortlist(
+        &self,
+        scores: &Self::Value,
+        rows: (&Self::Ids, &Self::Groups),
+        limit: usize,
+        first_place: usize,
+    ) -> Result<Shortlist<'a, Self>>;
+
+    /// Adds one of `corrections` to the score of each row on the list.
+    fn correct(
+        &self,
+        scores: &Self::Value,
+        groups: &Self::Groups,
+        shortlist: &Shortlist<'a, Self>,
+        corrections: &Self::Value,
+    ) -> Result<Self::Value>;
+}
+
+pub trait Lose<'a>: Pass<'a> {
+    /// Adds `share` of the weighted cross-entropy of each group of the flattened logits to the loss.
+    fn cross_entropy(
+        &self,
+        logits: &Self::Value,
+        groups: &Self::Groups,
+        choices: &[Choice],
+        share: f32,
+    ) -> Result<()>;
+
+    /// For each group, those columns of its row of `logits`.
+    fn pick(
+        &self,
+        logits: &Self::Value,
+        columns: &Self::Ids,
+        groups: &Self::Groups,
+    ) -> Result<Self::Value>;
+}
+
+pub trait Ops<'a>: Dense<'a> + Attend<'a> + Embed<'a> + Rerank<'a> + Lose<'a> {}
+
+impl<'a> Ops<'a> for Fused<'a> {}
+impl<'a> Ops<'a> for Plain<'a> {}

@@ -17,6 +17,19 @@ impl Spans {
         self.ends.push(self.rows() + length);
     }
 
+    pub fn append(&mut self, other: &Self) {
+        let rows = self.rows();
+        self.ends.extend(other.ends.iter().map(|end| rows + end));
+    }
+
+    /// Some of the spans, and where their rows were.
+    pub fn part(&self, spans: Range<usize>) -> (Self, Range<usize>) {
+        let start = spans.start.checked_sub(1).map_or(0, |before| self.ends[before]);
+        let part = Self { ends: self.ends[spans].iter().map(|end| end - start).collect() };
+        let end = start + part.rows();
+        (part, start..end)
+    }
+
     pub fn count(&self) -> usize {
         self.ends.len()
     }

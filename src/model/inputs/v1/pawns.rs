@@ -1,78 +1,86 @@
 //! Pawn structure, on the turned board.
 
-use shakmaty::{Bitboard, Board, Color, Square};
+use shakmaty::Color;
 
-use super::control::{forward, pawn_captures};
-use super::row::Part;
+use super::board::Board;
+use super::row::{Part, exact};
+use super::squares::{Square, beside, forward, shift};
 use super::view::{THEM, US};
+use crate::kernels::words::{Wide, Words};
 
 /// The squares in front of some pawns.
-fn ahead(pawns: Bitboard, side: Color) -> Bitboard {
-    let mut span = forward(pawns, side).0;
-    for shift in [8, 16, 32] {
-        span |= side.fold_wb(span << shift, span >> shift);
+#[inline(always)]
+fn ahead<W: Words>(pawns: Wide<W>, side: Color) -> Wide<W> {
+    let mut span = forward(pawns, side);
+    for places in [8, 16, 32] {
+        span = span | side.fold_wb(span << places, span >> places);
     }
-    Bitboard(span)
+    span
 }
 
 #[derive(Clone, Copy)]
-pub struct SidePawns {
-    pub files: Bitboard,
+pub struct SidePawns<W> {
+    pub files: Wide<W>,
     /// The squares that the pawns attack, now or after any advance.
-    pub reach: Bitboard,
-    pub passed: Bitboard,
+    pub reach: Wide<W>,
+    pub passed: Wide<W>,
     /// Isolated and doubled pawns.
-    pub weaknesses: i32,
+    pub weaknesses: Wide<W>,
+}
+
+impl<W: Words> SidePawns<W> {
+    #[inline(always)]
+    fn of(own: Wide<W>, enemy: Wide<W>, side: Color) -> Self {
+        let files = own | ahead(own, side) | ahead(own, !side);
+        let stopped = ahead(enemy, !side);
+        Self {
+            files,
+            reach: beside(ahead(own, side)),
+            passed: own & !stopped & !beside(stopped),
+            weaknesses: (own & !beside(files)).count() + (own & ahead(own, side)).count(),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
-pub struct Structure {
-    pub ours: SidePawns,
-    pub theirs: SidePawns,
+pub struct Structure<W> {
+    pub ours: SidePawns<W>,
+    pub theirs: SidePawns<W>,
 }
 
-impl Structure {
+impl<W: Words> Structure<W> {
     #[inline(always)]
-    pub fn of(board: &Board) -> Self {
-        let pawns = |side| board.pawns() & board.by_color(side);
-        let beside = |squares, side| {
-            pawn_captures(squares, side).into_iter().fold(Bitboard::EMPTY, |all, one| all | one)
-        };
-        let reach = |side| beside(pawns(side) | ahead(pawns(side), side), side);
-        let of_side = |side: Color| {
-            let own = pawns(side);
-            let files = own | ahead(own, side) | ahead(own, !side);
-            SidePawns {
-                files,
-                reach: reach(side),
-                passed: own & !reach(!side) & !ahead(pawns(!side), !side),
-                weaknesses: ((own & !beside(files, side)).count()
-                    + (own & ahead(own, side)).count()) as i32,
-            }
-        };
-        Self { ours: of_side(US), theirs: of_side(THEM) }
+    pub fn of(board: Board<W>) -> Self {
+        let (ours, theirs) = (board.pawns & board.own, board.pawns & board.enemy);
+        Self { ours: SidePawns::of(ours, theirs, US), theirs: SidePawns::of(theirs, ours, THEM) }
     }
 
     /// Open, ours only, theirs only, or closed.
-    pub fn file(&self, square: Square) -> Part {
-        (
-            usize::from(self.ours.files.contains(square))
-                + 2 * usize::from(self.theirs.files.contains(square)),
-            4,
-        )
+    #[inline(always)]
+    pub fn file(&self, square: Wide<W>) -> Part<W> {
+        exact((self.ours.files.meets(square) & 1) | (self.theirs.files.meets(square) & 2), 4)
+    }
+
+    /// How many more passed pawns we have than they.
+    #[inline(always)]
+    pub fn passers(&self) -> Wide<W> {
+        self.ours.passed.count() - self.theirs.passed.count()
     }
 }
 
 /// For each offset `(files toward the centre, ranks ahead)`: no pawn, ours, or theirs.
 #[inline(always)]
-pub fn pattern<const N: usize>(board: &Board, square: Square, offsets: [(i32, i32); N]) -> Part {
-    let (file, rank) = (square.file() as i32, square.rank() as i32);
-    let (ours, theirs) = ((board.pawns() & board.white()).0, (board.pawns() & board.black()).0);
-    let mut index = 0;
+pub fn pattern<W: Words, const N: usize>(
+    board: Board<W>,
+    square: Square<W>,
+    offsets: [(i32, i32); N],
+) -> Part<W> {
+    let mut index = Wide::new(0);
     for (inward, ahead) in offsets {
-        let (file, rank) = (if file < 4 { file + inward } else { file - inward }, rank + ahead);
-        let bit = u64::from((file | rank) & !7 == 0) << ((8 * rank + file) & 63);
-        index = 3 * index + usize::from(ours & bit != 0) + 2 * usize::from(theirs & bit != 0);
+        let (east, west) =
+            (shift(square.bit, 8 * ahead + inward), shift(square.bit, 8 * ahead - inward));
+        let pawn = square.file().below(4).pick(east, west) & board.pawns;
+        index = index.times(3) + (pawn.meets(board.own) & 1) + (pawn.meets(board.enemy) & 2);
     }
-    (index, 3usize.pow(N as u32))
+    exact(index, 3i32.pow(N as u32))
 }

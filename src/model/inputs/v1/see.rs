@@ -1,95 +1,74 @@
-//! Material, in pawns, and static exchange evaluation (SEE): what a run of captures on one square wins.
+//! Static exchange evaluation (SEE): what a run of captures on one square wins. Pins are not seen.
 
-use shakmaty::{Bitboard, Board, Color, Role, Square, attacks};
+use shakmaty::Role;
 
-#[inline]
-pub fn value(role: Role) -> i32 {
-    [0, 1, 3, 3, 5, 9, 100][role as usize]
+use super::board::{Board, Roles};
+use super::squares::Square;
+use crate::kernels::words::{Wide, Words};
+
+pub struct Exchange<W> {
+    pub square: Square<W>,
+    /// The own piece that stands there.
+    pub victim: Roles<W>,
+    /// The square's, among `occupied`.
+    pub attackers: Wide<W>,
+    pub occupied: Wide<W>,
 }
 
-/// The pieces of both sides, among `occupied`, that attack a square.
-#[inline]
-pub fn attackers(board: &Board, square: Square, occupied: Bitboard) -> Bitboard {
-    let pawns = (attacks::pawn_attacks(Color::White, square) & board.black())
-        | (attacks::pawn_attacks(Color::Black, square) & board.white());
-    occupied
-        & ((attacks::rook_attacks(square, occupied) & board.rooks_and_queens())
-            | (attacks::bishop_attacks(square, occupied) & board.bishops_and_queens())
-            | (attacks::knight_attacks(square) & board.knights())
-            | (attacks::king_attacks(square) & board.kings())
-            | (pawns & board.pawns()))
-}
+impl<W: Words> Exchange<W> {
+    /// What the enemy wins by starting it, but no less than `least`, which is not negative, and no
+    /// more than `most`.
+    #[inline(always)]
+    pub fn loss(mut self, board: Board<W>, mut least: Wide<W>, mut most: Wide<W>) -> Wide<W> {
+        // Either side may stop, so the result lies between the best stops of each so far.
+        let mut won = Wide::new(0);
+        loop {
+            let (taker, from) = board.cheapest(self.attackers & board.enemy);
+            won = won + self.victim.value();
+            most = from.any().pick(most.min(won.max(least)), least);
+            // Even with the taker lost for nothing, the enemy has that much.
+            least = least.max((won - taker.value()).min(most));
+            least = self.victim.is(Role::King).pick(most, least);
+            if least.below(most).lanes() == 0 {
+                return least;
+            }
+            self.take(board, taker, from);
 
-/// One bit for each role that stands on any of the squares, the pawn's lowest.
-#[inline]
-pub fn roles_on(board: &Board, squares: Bitboard) -> u32 {
-    let mut roles = 0;
-    for (bit, role) in Role::ALL.into_iter().enumerate() {
-        roles |= u32::from((board.by_role(role) & squares).any()) << bit;
-    }
-    roles
-}
-
-#[inline]
-pub fn cheapest(board: &Board, squares: Bitboard) -> Option<(Role, Square)> {
-    if squares.is_empty() {
-        return None;
-    }
-    let role = *Role::ALL.get(roles_on(board, squares).trailing_zeros() as usize)?;
-    Some((role, (board.by_role(role) & squares).first()?))
-}
-
-#[inline]
-pub fn dearest(board: &Board, squares: Bitboard) -> Option<(Role, Square)> {
-    let role = Role::ALL[roles_on(board, squares).checked_ilog2()? as usize];
-    Some((role, (board.by_role(role) & squares).first()?))
-}
-
-/// What `side` wins, if anything, by starting captures against a `victim` on `square`, with only
-/// the pieces in `occupied` on the board. Pins are not seen.
-pub fn see(board: &Board, square: Square, victim: Role, side: Color, occupied: Bitboard) -> i32 {
-    let (mut victim, mut taker, mut occupied) = (victim, side, occupied);
-    let mut attackers = attackers(board, square, occupied);
-    // Either side may stop, so the result lies between the best stops of each so far.
-    let (mut won, mut least, mut most) = (0, 0, i32::MAX);
-    while let Some((role, from)) = cheapest(board, attackers & board.by_color(taker)) {
-        if taker == side {
-            won += value(victim);
-            most = most.min(won.max(least));
-        } else {
-            won -= value(victim);
-            least = least.max(won.min(most));
+            let (taker, from) = board.cheapest(self.attackers & board.own);
+            won = won - self.victim.value();
+            least = from.any().pick(least, most);
+            most = most.min((won + taker.value()).max(least));
+            most = self.victim.is(Role::King).pick(least, most);
+            if least.below(most).lanes() == 0 {
+                return least;
+            }
+            self.take(board, taker, from);
         }
-        taker = !taker;
-        if least == most || victim == Role::King {
-            break;
-        }
-        (victim, occupied) = (role, occupied.without(from));
-        if from.file() == square.file() || from.rank() == square.rank() {
-            attackers |= attacks::rook_attacks(square, occupied) & board.rooks_and_queens();
-        } else if role != Role::Knight {
-            attackers |= attacks::bishop_attacks(square, occupied) & board.bishops_and_queens();
-        }
-        attackers &= occupied;
     }
-    if taker == side { least } else { most }
+
+    #[inline(always)]
+    pub fn take(&mut self, board: Board<W>, taker: Roles<W>, from: Wide<W>) {
+        (self.victim, self.occupied) = (taker, self.occupied ^ from);
+        self.attackers =
+            (self.attackers | board.sliders_to(self.square, self.occupied)) & self.occupied;
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use shakmaty::Color;
+
     use super::*;
 
     #[test]
     fn exchanges_count_batteries_and_stop_when_losing() {
         let won = |fen: &str| {
-            let board: Board = fen.parse().unwrap();
-            see(
-                &board,
-                Square::D5,
-                board.role_at(Square::D5).unwrap(),
-                Color::White,
-                board.occupied(),
-            )
+            let board = Board::<u64>::of(&fen.parse().unwrap(), Color::Black);
+            let (square, occupied) = (Square::at(shakmaty::Square::D5 as i32), board.occupied());
+            let attackers = board.attackers(Color::Black, square, occupied);
+            let exchange =
+                Exchange { square, victim: board.cheapest(square.bit).0, attackers, occupied };
+            exchange.loss(board, Wide::new(0), Wide::new(100)).lane(0)
         };
         assert_eq!(won("k7/8/8/3p4/8/8/8/K2R4"), 1);
         assert_eq!(won("k2r4/8/8/3p4/8/8/8/K2R4"), 0);

@@ -1,9 +1,8 @@
-use candle_core::{DType, Device};
 use shakmaty::Position;
 
 use crate::chess::{Line, Tier};
 use crate::model::Condition;
-use crate::model::inputs::Inputs;
+use crate::model::inputs::{Inputs, Memo};
 
 /// Moves chosen by a hash, so that no crate's random numbers or order of moves decide them. With
 /// `shuffles`, it often takes a move back, which brings about repetitions.
@@ -23,6 +22,40 @@ fn hashed_line(fen: &str, seed: u64, shuffles: bool) -> Line {
         }
     }
     line
+}
+
+fn hash(inputs: &Inputs) -> u64 {
+    let mut values: Vec<f32> = inputs.rows.values.iter().map(|&id| id.into()).collect();
+    if let Some(seen) = &inputs.sighted {
+        values
+            .extend(seen.facts.values.iter().chain(&seen.squares.values).map(|&id| f32::from(id)));
+        values.extend(&seen.conditions);
+    }
+    xxhash_rust::xxh3::xxh3_64(&values.into_iter().flat_map(f32::to_le_bytes).collect::<Vec<u8>>())
+}
+
+/// Stored facts depend on the memo's bytes.
+#[test]
+fn a_memo_is_pinned_and_serves_a_game_in_any_pieces() {
+    let line = hashed_line("r3k2r/1P3ppp/2n5/3pP3/8/2N2B2/p4PPP/R3K2R w KQkq d6 0 31", 5, false);
+    let (rows, mut memo) = (line.moves().len() + 1, Memo::default());
+    let describe = |at_once: usize, mut memo: Option<&mut Memo>| {
+        let mut inputs = Inputs::new(1.try_into().unwrap(), true);
+        for first in (0..rows).step_by(at_once) {
+            inputs.push(
+                &line,
+                first..rows.min(first + at_once),
+                &Condition::default(),
+                memo.as_deref_mut(),
+            );
+        }
+        hash(&inputs)
+    };
+    let expected = describe(rows, None);
+    assert_eq!(describe(7, Some(&mut memo)), expected);
+    assert_eq!(xxhash_rust::xxh3::xxh3_64(memo.bytes()), 1);
+    assert_eq!(describe(rows, Some(&mut Memo::new(memo.bytes().into()))), expected);
+    assert_ne!(describe(rows, Some(&mut Memo::new(vec![0; memo.bytes().len()]))), expected);
 }
 
 /// Stored models depend on these. A released value never changes: add an inputs version instead.
@@ -46,20 +79,9 @@ fn the_inputs_of_version_1_are_pinned() {
             let mut condition =
                 Condition::literal(ratings, times[index % 7].parse().ok(), seed % 6 == 1);
             condition.tier = [None, Some(Tier::A), Some(Tier::B)][index / 3 % 3];
-            inputs.push(&line, 0..line.moves().len() + 1, &condition);
+            inputs.push(&line, 0..line.moves().len() + 1, &condition, None);
         }
-        let mut tensors = vec![inputs.ids(&Device::Cpu)];
-        if let Some(seen) = &inputs.sighted {
-            tensors.extend([
-                seen.facts(&Device::Cpu),
-                seen.squares(&Device::Cpu),
-                seen.conditions(&Device::Cpu),
-            ]);
-        }
-        let values = tensors.into_iter().flat_map(|tensor| {
-            tensor.unwrap().to_dtype(DType::F32).unwrap().flatten_all().unwrap().to_vec1().unwrap()
-        });
-        xxhash_rust::xxh3::xxh3_64(&values.flat_map(f32::to_le_bytes).collect::<Vec<u8>>())
+        hash(&inputs)
     });
     assert_eq!(hashes, [16425703934494319432, 11362233207137536539]);
 }

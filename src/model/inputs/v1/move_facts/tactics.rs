@@ -1,163 +1,171 @@
 //! What a move wins, risks and threatens.
 
-use shakmaty::{Bitboard, Role, Square, attacks};
+use shakmaty::{Position, Role};
 
-use super::{Facts, cheapest_kind, count, kinds, role_part};
-use crate::model::inputs::v1::control::reach_of;
+use super::{Facts, cheapest_kind, kinds};
+use crate::kernels::words::{Wide, Words};
+use crate::model::inputs::v1::board::{Board, Roles, value};
 use crate::model::inputs::v1::quiescence::MATE;
-use crate::model::inputs::v1::row::{Row, bucket, flag, signed};
-use crate::model::inputs::v1::see::{attackers, roles_on, see};
-use crate::model::inputs::v1::view::{THEM, US, View, two_largest};
+use crate::model::inputs::v1::row::{Part, Rows, bucket, capped, exact, flag, signed};
+use crate::model::inputs::v1::see::Exchange;
+use crate::model::inputs::v1::squares::{Square, king_reach};
+use crate::model::inputs::v1::tactics::MATE_NOW;
+use crate::model::inputs::v1::view::View;
 
-impl Facts<'_> {
+/// What they win by taking our piece on a square, up to `most`.
+#[inline(always)]
+fn loss<W: Words>(view: &View<W>, square: Square<W>, victim: Roles<W>, most: i32) -> Wide<W> {
+    let (attackers, occupied) = (view.attackers(square), view.board.occupied());
+    Exchange { square, victim, attackers, occupied }.loss(view.board, Wide::new(0), Wide::new(most))
+}
+
+/// Whether a piece shields a rook, the queen or the king from a line piece among `foes`.
+#[inline(always)]
+fn shields<W: Words>(board: Board<W>, square: Square<W>, foes: Wide<W>) -> Part<W> {
+    let mut behind = Wide::new(0);
+    for line in square.lines(board.occupied()) {
+        behind = behind | (line & board.own & line.meets(foes & board.sliders()));
+    }
+    let dearest = behind.meets(board.queens()).pick(2, behind.meets(board.straight) & 1);
+    exact(behind.meets(board.kings()).pick(3, dearest), 4)
+}
+
+/// The dearest two pieces on some squares: none, a pawn, a minor piece, a rook or a queen.
+#[inline(always)]
+fn two_largest<W: Words>(board: Board<W>, squares: Wide<W>) -> [Part<W>; 2] {
+    const KINDS: [u8; 6] = [1, 2, 2, 3, 4, 0];
+    let (first, square) = board.dearest(squares);
+    [exact(first.look_up(KINDS), 5), exact(board.dearest(squares ^ square).0.look_up(KINDS), 5)]
+}
+
+/// How many of our pieces nothing defends.
+#[inline(always)]
+fn loose<W: Words>(view: &View<W>) -> Wide<W> {
+    (view.board.own & !view.our_king.bit & !view.ours.all).count()
+}
+
+impl<W: Words> Facts<'_, W> {
     /// Who attacks and defends the two squares.
     #[inline(always)]
-    pub(super) fn safety(&self, row: &mut Row) {
+    pub(super) fn safety(&self, row: &mut Rows<W>) {
         let Self { step, piece, before, after, .. } = *self;
-        let (board, occupied) = (&after.board, after.board.occupied());
-        let on_target = attackers(board, step.to, occupied);
-        let (foes, friends) = (on_target & board.black(), on_target & board.white());
-        let lost =
-            if foes.any() { see(board, step.to, step.arriving(), THEM, occupied) } else { 0 };
-        row.add([
-            piece,
-            role_part(step.capture),
-            bucket(step.material_won() - lost, [-4, -2, -1, 0, 1, 2, 4]),
-        ]);
+        let (board, on_target) = (after.board, after.attackers(step.to));
+        let (foes, friends) = (on_target & board.enemy, on_target & board.own);
+        let lost = loss(after, step.to, step.arriving, value(Role::King));
+        let net = bucket(step.material_won() - lost, [-4, -2, -1, 0, 1, 2, 4]);
+        row.add([piece, exact(step.capture.0, 6), net]);
         row.add([piece, cheapest_kind(board, foes), cheapest_kind(board, friends)]);
-        row.add([piece, (foes.count(), 4), (friends.count(), 4), self.captures]);
+        row.add([piece, capped(foes.count(), 4), capped(friends.count(), 4), self.captures]);
+        let shielding = shields(board, step.to, foes);
 
-        let (board, occupied) = (&before.board, before.board.occupied());
-        let on_origin = attackers(board, step.from, occupied);
-        let (foes, friends) = (on_origin & board.black(), on_origin & board.white());
-        let threat = if foes.any() { see(board, step.from, step.role, THEM, occupied) } else { 0 };
+        let (board, on_origin) = (before.board, before.attackers(step.from));
+        let (foes, friends) = (on_origin & board.enemy, on_origin & board.own);
         row.add([piece, cheapest_kind(board, foes), cheapest_kind(board, friends)]);
-        let kicks = |view: &View, square| {
-            flag(view.their_pawn_kicks().iter().any(|kicks| kicks.contains(square)))
-        };
         row.add([
             piece,
-            bucket(threat, [1, 3]),
-            flag(lost > 0),
-            kicks(before, step.from),
-            kicks(after, step.to),
+            bucket(loss(before, step.from, step.role, 3), [1, 3]),
+            flag(lost.any()),
+            flag(before.their_pawn_kicks().meets(step.from.bit)),
+            flag(after.their_pawn_kicks().meets(step.to.bit)),
         ]);
-
-        // A piece that shields the king, the queen or a rook from a line piece.
-        let shields = |view: &View, square: Square, foes: Bitboard| {
-            let (board, occupied) = (&view.board, view.board.occupied());
-            let mut behind = Bitboard::EMPTY;
-            for foe in foes & board.sliders() {
-                behind |= attacks::ray(foe, square) & attacks::queen_attacks(square, occupied);
-            }
-            bucket(roles_on(board, behind & board.white()) as i32, [8, 16, 32])
-        };
-        row.add([
-            piece,
-            shields(before, step.from, foes),
-            shields(after, step.to, on_target & after.board.black()),
-        ]);
+        row.add([piece, shields(board, step.from, foes), shielding]);
     }
 
     #[inline(always)]
-    pub(super) fn tactics(&self, row: &mut Row) {
-        let Self { scene, legal, step, piece, before, after, .. } = *self;
-        let gives_check = after.ours.all.contains(after.their_king);
-        let check = match () {
-            _ if legal.is_mate => 4,
-            _ if legal.is_stalemate => 3,
-            _ if gives_check && !self.reach.contains(after.their_king) => 2,
-            _ => usize::from(gives_check),
-        };
-        let special = match step.promotion {
-            Some(role) => 3 + usize::from(role != Role::Queen),
-            None => {
-                usize::from(legal.played.is_castle())
-                    + 2 * usize::from(legal.played.is_en_passant())
-            }
-        };
-        let shortfall = bucket(scene.best_score - legal.score, [1, 2, 3, 5, 8, 20]);
-        let lead = bucket(scene.material_lead + scene.best_score, [-5, -2, 0, 1, 3, 6]);
-        row.add([(special, 5), (check, 5), self.sound]);
+    pub(super) fn tactics(&self, row: &mut Rows<W>) {
+        let Self { scene, choices, group, step, piece, before, after, .. } = *self;
+        let (board, king) = (after.board, before.their_king.bit);
+        let gives_check = after.ours.all.meets(king);
+        let king_is_free = king_reach(king).meets(!board.enemy & !after.ours.all);
+        let has_pieces = (board.enemy & !board.pawns & !king).several();
+        let is_stalemate = self.ask_after(!(gives_check | king_is_free | has_pieces), |after| {
+            after.is_stalemate().into()
+        });
+        let check = (gives_check & self.reach.meets(king).pick(1, 2)) | (is_stalemate.any() & 3);
+        let check = group.score.is(MATE_NOW).pick(4, check);
+        let special = (step.promotes() & step.arriving.is(Role::Queen).pick(3, 4))
+            | (step.is_castle & 1)
+            | (step.is_en_passant & 2);
+        let shortfall = bucket(Wide::new(choices.best_score) - group.score, [1, 2, 3, 5, 8, 20]);
+        let lead = bucket(scene.material_lead + choices.best_score, [-5, -2, 0, 1, 3, 6]);
+        row.add([exact(special, 5), exact(check, 5), self.sound]);
         row.add([piece, shortfall, self.captures, flag(gives_check)]);
-        let score = bucket(legal.score, [1 - MATE, -4, -2, -1, 0, 1, 2, 4, 7, MATE]);
-        row.add([score, shortfall, bucket(scene.best_moves as i32, [2, 4])]);
-        let gain = |gain| bucket(gain, [1, 2, 4, 7, MATE]);
-        row.add([gain(scene.their_threat), gain(legal.their_gain), self.captures]);
-        let is_exposed = after.theirs.all.contains(step.to);
-        row.add([lead, role_part(step.capture), flag(is_exposed), self.sound]);
-
-        // What we would win if they passed. Not asked of a move that loses much.
-        let is_worth_asking = !gives_check && scene.best_score - legal.score < 3;
-        let threat = if is_worth_asking { after.our_gain() } else { -1 };
+        let score = bucket(group.score, [1 - MATE, -4, -2, -1, 0, 1, 2, 4, 7, MATE]);
+        row.add([score, shortfall, bucket(choices.best_moves, [2, 4])]);
+        let gains = [1, 2, 4, 7, MATE];
+        row.add([
+            bucket(choices.their_threat, gains),
+            bucket(group.their_gain, gains),
+            self.captures,
+        ]);
+        let is_exposed = after.theirs.all.meets(step.to.bit);
+        row.add([lead, exact(step.capture.0, 6), flag(is_exposed), self.sound]);
         row.add([
             piece,
-            bucket(threat, [0, 1, 2, 4, 7, MATE]),
-            flag(threat > scene.best_score),
+            bucket(group.threat, [0, 1, 2, 4, 7, MATE]),
+            flag(group.threat.above(choices.best_score)),
             self.sound,
         ]);
 
-        let largest = |view: &View, squares| {
-            two_largest(&view.board, squares).map(|role| ([0, 1, 2, 2, 3, 4][role], 5))
-        };
-        let ([was, _], [is, second]) =
-            (largest(before, before.our_threatened), largest(after, after.our_threatened));
-        row.add([was, is, second]);
-        let ([was, _], [is, second]) =
-            (largest(before, before.their_threatened), largest(after, after.their_threatened));
-        row.add([was, is, second, self.sound]);
-        let checks =
-            [scene.their_safe_checks, after.their_safe_checks()].map(|checks| (checks.count(), 3));
-        row.add([checks[0], checks[1], flag(scene.they_can_fork), flag(after.they_can_fork())]);
+        let [is, second] = two_largest(board, after.our_threatened);
+        row.add([two_largest(before.board, before.our_threatened)[0], is, second]);
+        let [is, second] = two_largest(board, after.their_threatened);
+        row.add([two_largest(before.board, before.their_threatened)[0], is, second, self.sound]);
+        row.add([
+            capped(scene.their_safe_checks.count(), 3),
+            capped(after.their_safe_checks().count(), 3),
+            flag(scene.they_can_fork),
+            flag(after.they_can_fork()),
+        ]);
+    }
+
+    /// Which of their rooks, queens and king the piece would attack without some blockers.
+    #[inline(always)]
+    fn prizes_beyond(&self, blockers: Wide<W>) -> Part<W> {
+        let Self { step, after: View { board, .. }, reach, .. } = *self;
+        let beyond = step.arriving.slides(step.to, board.occupied() ^ (reach & blockers)) & !reach;
+        exact(board.roles_on(beyond & board.enemy) >> 3, 8)
     }
 
     /// What the move attacks and defends, and what it lets go of.
     #[inline(always)]
-    pub(super) fn targets(&self, row: &mut Row) {
+    pub(super) fn targets(&self, row: &mut Rows<W>) {
         let Self { step, piece, before, after, reach, old_reach, .. } = *self;
-        let board = &after.board;
-        let (own, enemy, occupied) = (board.white(), board.black(), board.occupied());
-        let fresh = reach & !old_reach;
-        row.add([piece, (roles_on(board, reach & enemy) as usize, 32)]);
+        let (board, fresh) = (after.board, reach & !old_reach);
+        let (own, enemy) = (board.own, board.enemy);
+        row.add([piece, capped(board.roles_on(reach & enemy), 32)]);
         row.add([
             piece,
             kinds(board, fresh & after.their_threatened),
-            flag((reach & after.their_threatened).more_than_one()),
+            flag((reach & after.their_threatened).several()),
         ]);
         row.add([
             piece,
             kinds(board, fresh & own & after.theirs.all),
-            flag((fresh & before.our_threatened).any()),
+            flag(fresh.meets(before.our_threatened)),
         ]);
-
-        let beyond = |blockers: Bitboard| {
-            reach_of(step.arriving().of(US), step.to, occupied ^ (reach & blockers)) & !reach
-        };
-        let prizes = |squares| (roles_on(board, squares & enemy) as usize >> 3, 8);
-        let slider = ([0, 0, 1, 2, 3, 0][step.piece()], 4);
         row.add([
-            slider,
-            prizes(beyond(enemy & !board.pawns())),
-            prizes(beyond(own | board.pawns())),
+            exact(step.role.look_up([0, 0, 1, 2, 3, 0]), 4),
+            self.prizes_beyond(enemy & !board.pawns),
+            self.prizes_beyond(own | board.pawns),
         ]);
 
+        let (others, let_go) = (own ^ step.to.bit, old_reach & !reach);
         let uncovered = after.ours.all & !before.ours.all & !reach & enemy;
-        let exposed = after.theirs.all & !before.theirs.all & own.without(step.to);
+        let exposed = after.theirs.all & !before.theirs.all & others;
         row.add([kinds(board, uncovered), cheapest_kind(board, exposed)]);
-        let abandoned = own.without(step.to) & old_reach & !reach;
-        let loose = |view: &View| count(view.board.white() & !view.board.kings() & !view.ours.all);
         row.add([
             piece,
-            cheapest_kind(board, abandoned & after.theirs.all),
+            cheapest_kind(board, let_go & others & after.theirs.all),
             signed(loose(after) - loose(before), 2),
         ]);
-        let released = old_reach & !reach & enemy;
-        let joins = reach & own & board.sliders() & attacks::queen_attacks(step.to, occupied);
+        let occupied = board.occupied();
+        let joins = reach & own & (step.to.rook_reach(occupied) | step.to.bishop_reach(occupied));
         row.add([
             piece,
-            cheapest_kind(board, released),
-            flag((joins & board.rooks()).any()),
-            flag((joins & board.queens()).any()),
+            cheapest_kind(board, let_go & enemy),
+            flag(joins.meets(board.rooks())),
+            flag(joins.meets(board.queens())),
         ]);
     }
 }

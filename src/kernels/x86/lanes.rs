@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 
 use bytemuck::cast;
 
-use super::lanes::{LANES, Lanes};
+use crate::kernels::lanes::{LANES, Lanes};
 
 #[derive(Clone, Copy)]
 struct Avx512(__m512);

@@ -1,0 +1,49 @@
+//! A parameter as one worker sees it.
+
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use candle_core::{Result, Tensor, bail};
+
+use crate::kernels::bf16::Packed;
+
+/// One worker's sum for one parameter.
+#[derive(Clone)]
+pub struct Gradient(Arc<Mutex<Tensor>>);
+
+impl Gradient {
+    pub fn zeros_like(value: &Tensor) -> Result<Self> {
+        Ok(Self(Arc::new(value.zeros_like()?.into())))
+    }
+
+    pub fn sum(&self) -> MutexGuard<'_, Tensor> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The forms in which a value is multiplied, each made when it is first needed.
+#[derive(Default)]
+pub(super) struct Forms {
+    pub lowered: OnceLock<Tensor>,
+    pub packed: OnceLock<Option<Packed>>,
+    pub packed_transposed: OnceLock<Option<Packed>>,
+}
+
+/// Its clones share their forms, so once the value changes, a new one must be made.
+#[derive(Clone)]
+pub struct Weight {
+    pub value: Tensor,
+    /// `None` outside training.
+    pub gradient: Option<Gradient>,
+    pub(super) forms: Arc<Forms>,
+}
+
+impl Weight {
+    pub fn new(value: Tensor) -> Self {
+        Self { value, gradient: None, forms: Arc::default() }
+    }
+
+    pub(super) fn gradient(&self) -> Result<MutexGuard<'_, Tensor>> {
+        let Some(gradient) = &self.gradient else { bail!("this network is not being trained") };
+        Ok(gradient.sum())
+    }
+}
