@@ -26,6 +26,21 @@ struct Block {
     keys: Range<usize>,
 }
 
+impl Block {
+    /// Between the rows of its weights: whole vectors, since loading what a masked store wrote stalls.
+    fn step(&self) -> usize {
+        self.keys.len().next_multiple_of(LANES)
+    }
+
+    fn size(&self) -> usize {
+        self.queries.len() * self.step()
+    }
+
+    fn matrix<'a>(&self, weights: &'a [f32]) -> Matrix<'a> {
+        Matrix::strided(weights, self.queries.len(), self.keys.len(), self.step())
+    }
+}
+
 impl Attention {
     pub fn head_width(self) -> usize {
         self.width / self.heads
@@ -61,9 +76,9 @@ impl Attention {
         Matrix::strided(values, rows.len(), self.head_width(), 3 * self.width)
     }
 
-    /// How many attention weights the rows from `first_query` on have.
+    /// The room for the attention weights of the rows from `first_query` on.
     pub fn weight_count(self, first_query: usize, rows: usize) -> usize {
-        self.blocks(first_query, rows).map(|block| block.queries.len() * block.keys.len()).sum()
+        self.blocks(first_query, rows).map(|block| block.size()).sum()
     }
 
     /// Writes the mix for the rows from `first_query` on. Their attention weights go to the front of
@@ -78,15 +93,19 @@ impl Attention {
         for block in self.blocks(first_query, qkv.len() / (3 * self.width)) {
             let Block { head, queries, keys } = &block;
             let scores;
-            (scores, *weights) = std::mem::take(weights).split_at_mut(queries.len() * keys.len());
+            (scores, *weights) = std::mem::take(weights).split_at_mut(block.size());
             let (query, key) = (self.part(qkv, queries, 0, *head), self.part(qkv, keys, 1, *head));
-            multiply(scores, keys.len(), Mode::Write, query, key.transposed());
+            multiply(scores, block.step(), Mode::Write, query, key.transposed());
             weigh(self, &block, scores);
             let out =
                 &mut out[(queries.start - first_query) * self.width + head * self.head_width()..];
-            let (scores, values) =
-                (Matrix::new(scores, keys.len()), self.part(qkv, keys, 2, *head));
-            multiply(out, self.width, Mode::Write, scores, values);
+            multiply(
+                out,
+                self.width,
+                Mode::Write,
+                block.matrix(scores),
+                self.part(qkv, keys, 2, *head),
+            );
         }
     }
 
@@ -98,32 +117,28 @@ impl Attention {
         if to_keys == Mode::Add {
             out.fill(0.0);
         }
-        let mut scores = Buffer::stale(
-            BLOCK.min(rows) * rows.min(self.window.map_or(rows, |it| it + BLOCK + LANES)),
-        );
-        for Block { head, queries, keys } in self.blocks(0, rows) {
-            let block_weights;
-            (block_weights, *weights) = weights.split_at(queries.len() * keys.len());
+        for block in self.blocks(0, rows) {
+            let (Block { head, queries, keys }, own) =
+                (&block, weights.split_off(..block.size()).unwrap_or_default());
             let mixed = &gradient[queries.start * self.width + head * self.head_width()..];
             let mixed = Matrix::strided(mixed, queries.len(), self.head_width(), self.width);
-            let by_key = Matrix::new(block_weights, keys.len()).transposed();
-            multiply(&mut out[self.offset(keys.start, 2, head)..], step, to_keys, by_key, mixed);
+            let by_key = block.matrix(own).transposed();
+            multiply(&mut out[self.offset(keys.start, 2, *head)..], step, to_keys, by_key, mixed);
 
-            let (scores, values) =
-                (&mut scores[..block_weights.len()], self.part(qkv, &keys, 2, head));
-            multiply(scores, keys.len(), Mode::Write, mixed, values.transposed());
-            softmax_backward(block_weights, scores, keys.len(), self.scale());
-            let scores = Matrix::new(scores, keys.len());
-            let (query, key) = (self.part(qkv, &queries, 0, head), self.part(qkv, &keys, 1, head));
+            let (mut scores, values) = (Buffer::stale(own.len()), self.part(qkv, keys, 2, *head));
+            multiply(&mut scores, block.step(), Mode::Write, mixed, values.transposed());
+            softmax_backward(&block, own, &mut scores, self.scale());
+            let scores = block.matrix(&scores);
+            let (query, key) = (self.part(qkv, queries, 0, *head), self.part(qkv, keys, 1, *head));
             multiply(
-                &mut out[self.offset(queries.start, 0, head)..],
+                &mut out[self.offset(queries.start, 0, *head)..],
                 step,
                 Mode::Write,
                 scores,
                 key,
             );
             multiply(
-                &mut out[self.offset(keys.start, 1, head)..],
+                &mut out[self.offset(keys.start, 1, *head)..],
                 step,
                 to_keys,
                 scores.transposed(),
@@ -137,35 +152,36 @@ vectorised! {
     fn weigh(attention: Attention, block: &Block, scores: &mut [f32]) {
         const COUNTING: [f32; LANES] = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
         let (scale, slope) = (V::splat(attention.scale()), V::splat(attention.alibi_slope(block.head)));
-        for (query, row) in block.queries.clone().zip(scores.chunks_exact_mut(block.keys.len())) {
-            let Some(window) = attention.window else {
-                for chunk in row.chunks_mut(LANES) {
-                    V::load_part(chunk, 0.0).mul(scale).store_part(chunk);
-                }
-                softmax_row::<V>(row, 1.0);
-                continue;
-            };
-            let own = query - block.keys.start;
-            let (seen, unseen) = row.split_at_mut(own + 1);
-            unseen.fill(0.0);
-            let mut offsets = V::load(&COUNTING).sub(V::splat(own as f32));
-            for chunk in seen.chunks_mut(LANES) {
-                V::load_part(chunk, 0.0).fma(scale, offsets.mul(slope)).store_part(chunk);
+        for (query, row) in block.queries.clone().zip(scores.chunks_exact_mut(block.step())) {
+            let count = attention.window.map_or(block.keys.len(), |_| query + 1 - block.keys.start);
+            let (seen, unseen) = row.as_chunks_mut::<LANES>().0.split_at_mut(count.div_ceil(LANES));
+            for vector in unseen {
+                *vector = V::splat(0.0).to_array();
+            }
+            let mut offsets = V::load(&COUNTING).sub(V::splat((count - 1) as f32));
+            for (first, vector) in (0..).step_by(LANES).zip(&mut *seen) {
+                let scores = V::load_part(&vector[..LANES.min(count - first)], f32::NEG_INFINITY);
+                *vector = match attention.window {
+                    Some(_) => scores.fma(scale, offsets.mul(slope)).to_array(),
+                    None => scores.mul(scale).to_array(),
+                };
                 offsets = offsets.add(V::splat(LANES as f32));
             }
-            seen[..(own + 1).saturating_sub(window)].fill(f32::NEG_INFINITY);
+            let seen = seen.as_flattened_mut();
+            seen[..attention.window.map_or(0, |window| count.saturating_sub(window))].fill(f32::NEG_INFINITY);
             softmax_row::<V>(seen, 1.0);
         }
     }
 }
 
 vectorised! {
-    fn softmax_backward(weights: &[f32], gradient: &mut [f32], keys: usize, scale: f32) {
-        for (weights, gradient) in weights.chunks_exact(keys).zip(gradient.chunks_exact_mut(keys)) {
-            let mean = V::splat(dot::<V>(weights, gradient));
-            for (weights, gradient) in weights.chunks(LANES).zip(gradient.chunks_mut(LANES)) {
-                let centred = V::load_part(gradient, 0.0).sub(mean).mul(V::splat(scale));
-                centred.mul(V::load_part(weights, 0.0)).store_part(gradient);
+    fn softmax_backward(block: &Block, weights: &[f32], gradient: &mut [f32], scale: f32) {
+        let (step, keys) = (block.step(), block.keys.len());
+        for (weights, gradient) in weights.chunks_exact(step).zip(gradient.chunks_exact_mut(step)) {
+            let mean = V::splat(dot::<V>(&weights[..keys], &gradient[..keys]));
+            for (first, weights) in (0..).step_by(LANES).zip(weights.as_chunks().0) {
+                let centred = V::load_part(&gradient[first..keys], 0.0).sub(mean).mul(V::splat(scale));
+                centred.mul(V::load(weights)).store_part(&mut gradient[first..first + LANES]);
             }
         }
     }

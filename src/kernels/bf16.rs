@@ -35,8 +35,15 @@ impl Packed {
 
 /// Writes or adds `left * right`, in f32 where bf16 is not at hand or would not pay.
 pub fn multiply(out: &mut [f32], mode: Mode, left: Matrix, right: Matrix) {
-    match Packed::new(right) {
-        Some(right) => right.multiply(out, mode, left),
-        None => super::gemm::multiply(out, right.columns, mode, left, right),
+    // So that what is packed stays in the cache.
+    const DEPTH: usize = 512;
+    for inner in (0..left.columns).step_by(DEPTH) {
+        let (left, right) =
+            (left.part(0, left.rows, inner, DEPTH), right.part(inner, DEPTH, 0, right.columns));
+        let mode = if inner == 0 { mode } else { Mode::Add };
+        match Packed::new(right) {
+            Some(right) => right.multiply(out, mode, left),
+            None => super::gemm::multiply(out, right.columns, mode, left, right),
+        }
     }
 }

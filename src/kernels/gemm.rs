@@ -67,6 +67,10 @@ pub fn multiply(out: &mut [f32], out_step: usize, mode: Mode, left: Matrix, righ
         static PACKED: RefCell<Box<Aligned>> = RefCell::new(Box::new(Aligned([0.0; _])));
     }
     assert_eq!(left.columns, right.rows);
+    if right.columns == 1 && out_step == 1 && left.rows > 1 {
+        // The same sums, with rows in the lanes.
+        return multiply(out, left.rows, mode, right.transposed(), left.transposed());
+    }
     let is_whole_vectors = right.columns.is_multiple_of(LANES) && right.rows.is_multiple_of(4);
     if left.rows == 1 && left.column_step == 1 && right.column_step == 1 && is_whole_vectors {
         if mode == Mode::Write {

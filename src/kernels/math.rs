@@ -23,7 +23,8 @@ pub(super) fn dot<V: Lanes>(left: &[f32], right: &[f32]) -> f32 {
 #[inline(always)]
 pub(super) fn softmax_row<V: Lanes>(row: &mut [f32], total: f32) -> (f32, f32) {
     let (whole, rest) = row.as_chunks_mut();
-    let last = V::load_part(rest, f32::NEG_INFINITY);
+    let unseen = f32::NEG_INFINITY;
+    let last = if rest.is_empty() { V::splat(unseen) } else { V::load_part(rest, unseen) };
     let mut largest = last;
     for chunk in whole.iter() {
         largest = largest.max(V::load(chunk));
@@ -35,13 +36,15 @@ pub(super) fn softmax_row<V: Lanes>(row: &mut [f32], total: f32) -> (f32, f32) {
         sum = sum.add(weights);
         *chunk = weights.to_array();
     }
-    let last = last.sub(V::splat(largest)).exp();
+    let last = if rest.is_empty() { V::splat(0.0) } else { last.sub(V::splat(largest)).exp() };
     let sum = sum.add(last).sum();
     let scale = V::splat(total / sum);
     for chunk in whole {
         *chunk = V::load(chunk).mul(scale).to_array();
     }
-    last.mul(scale).store_part(rest);
+    if !rest.is_empty() {
+        last.mul(scale).store_part(rest);
+    }
     (largest, sum)
 }
 

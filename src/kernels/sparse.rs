@@ -18,7 +18,8 @@ impl<'a, T: AsRef<[Vector]>> Lookup<'a, T> {
     /// Checking the ids here, all at once, halves the instructions of the loops below.
     #[inline(always)]
     fn new(table: T, width: usize, ids: &'a [u16], per_row: usize) -> Self {
-        let (vectors, largest) = (width / LANES, ids.iter().fold(0, |largest, &id| id.max(largest)));
+        let (vectors, largest) =
+            (width / LANES, ids.iter().fold(0, |largest, &id| id.max(largest)));
         assert!((usize::from(largest) + 1) * vectors <= table.as_ref().len());
         Self { table, vectors, ids, per_row }
     }
@@ -71,7 +72,11 @@ fn gather<V: Lanes, const N: usize>(lookup: &Lookup<&[Vector]>, out: &mut [Vecto
 }
 
 #[inline(always)]
-fn scatter<V: Lanes, const N: usize>(lookup: &mut Lookup<&mut [Vector]>, rows: &[Vector], first: usize) {
+fn scatter<V: Lanes, const N: usize>(
+    lookup: &mut Lookup<&mut [Vector]>,
+    rows: &[Vector],
+    first: usize,
+) {
     let Lookup { ref mut table, vectors, ids, per_row } = *lookup;
     for (ids, row) in ids.chunks_exact(per_row).zip(rows.chunks_exact(vectors)) {
         let mut terms = [V::splat(0.0); N];
@@ -81,7 +86,9 @@ fn scatter<V: Lanes, const N: usize>(lookup: &mut Lookup<&mut [Vector]>, rows: &
         for &id in ids {
             let start = usize::from(id) * vectors + first;
             // SAFETY: `Lookup` has checked the id, and these vectors were just found in a row as wide.
-            for (sum, term) in unsafe { table.get_unchecked_mut(start..start + N) }.iter_mut().zip(terms) {
+            for (sum, term) in
+                unsafe { table.get_unchecked_mut(start..start + N) }.iter_mut().zip(terms)
+            {
                 *sum = V::load(sum).add(term).to_array();
             }
         }

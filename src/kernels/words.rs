@@ -45,7 +45,8 @@ pub trait Words: Copy {
     fn ones(self) -> Self;
     fn lanes(self) -> u32;
     fn packed(self, lanes: u32) -> Self;
-    fn highest_and_above(self, step: i32) -> Self;
+    fn flipped(self) -> Self;
+    fn highest_and_above(self) -> Self;
 }
 
 /// A mask has all bits set where it holds, and none elsewhere.
@@ -246,11 +247,16 @@ impl<W: Words> Wide<W> {
         }
     }
 
-    /// Among the up to seven bits of one ray, `step` apart: the highest that is set and those above
-    /// it, or all if none is. The bits off the ray mean nothing.
     #[inline(always)]
-    pub fn highest_and_above(self, step: i32) -> Self {
-        Self(self.0.highest_and_above(step))
+    pub fn swap_bytes(self) -> Self {
+        Self(self.0.flipped())
+    }
+
+    /// In the only byte that may have any set: its highest bit and those above, or all if it has
+    /// none. The other bytes mean nothing.
+    #[inline(always)]
+    pub fn highest_and_above(self) -> Self {
+        Self(self.0.highest_and_above())
     }
 }
 
@@ -281,6 +287,8 @@ impl Words for u64 {
         equals(a, b) = u64::from(a == b).wrapping_neg();
         exceeds(a, b) = u64::from(a as i64 > b as i64).wrapping_neg();
         ones(a) = a.count_ones().into();
+        flipped(a) = a.swap_bytes();
+        highest_and_above(a) = u64::MAX << (a | 1).ilog2();
     }
     #[inline(never)]
     fn outlined<R>(body: impl FnOnce() -> R) -> R {
@@ -305,9 +313,5 @@ impl Words for u64 {
     #[inline(always)]
     fn packed(self, _: u32) -> Self {
         self
-    }
-    #[inline(always)]
-    fn highest_and_above(self, _: i32) -> Self {
-        u64::MAX << (self | 1).ilog2()
     }
 }

@@ -66,7 +66,17 @@ impl Batch {
         }
     }
 
-    pub fn append(&mut self, Self { inputs, tokens, sighted }: &Self) {
+    pub fn joined(model: &Architecture, parts: &[Self]) -> Self {
+        let mut whole = Self::new(model);
+        if let Some(sighted) = &mut whole.inputs.sighted {
+            let each = parts.iter().flat_map(|part| &part.inputs.sighted);
+            sighted.facts.values.reserve_exact(each.map(|part| part.facts.values.len()).sum());
+        }
+        parts.iter().for_each(|part| whole.append(part));
+        whole
+    }
+
+    fn append(&mut self, Self { inputs, tokens, sighted }: &Self) {
         self.inputs.append(inputs);
         self.tokens.among_all.extend(&tokens.among_all);
         self.tokens.among_allowed.extend(&tokens.among_allowed);

@@ -3,7 +3,7 @@
 use candle_core::Device;
 
 use super::ops::{Backend, Precision};
-use crate::kernels::bf16::{self, Unit};
+use crate::kernels::bf16;
 
 #[derive(Clone)]
 pub struct Compute {
@@ -18,10 +18,10 @@ impl Compute {
     pub fn advice(&self) -> Option<&'static str> {
         match (self.backend, bf16::unit()) {
             (Backend::Fused(Precision::Bf16), None) => {
-                Some("this processor cannot multiply in bf16, so it does in f32")
+                Some("this processor has no fast instructions for bf16, so it multiplies in f32")
             }
-            (Backend::Fused(Precision::F32), Some(Unit::Amx)) => {
-                Some("this processor has AMX, and trains faster with --precision bf16")
+            (Backend::Fused(Precision::F32), Some(_)) => {
+                Some("this processor has instructions for bf16; --precision bf16 should be faster")
             }
             _ => None,
         }

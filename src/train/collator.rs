@@ -17,8 +17,6 @@ pub struct Collator {
     plies_per_batch: usize,
     /// Each gets as many batches as the others.
     pub workers: usize,
-    /// The fused ops give each core its own batches. A GPU's are few and large, so cores share each.
-    shares_batches: bool,
 }
 
 /// Deals items into at most `count` hands of nearly equal size, the largest item first.
@@ -38,15 +36,10 @@ pub fn deal<T>(items: &[T], size: impl Fn(&T) -> usize, count: usize) -> Vec<Vec
 impl Collator {
     pub fn new(recipe: &Recipe, compute: &Compute) -> Self {
         let workers = if compute.backend.is_fused() { rayon::current_num_threads() } else { 1 };
-        Self {
-            model: recipe.model.clone(),
-            plies_per_batch: recipe.data.plies_per_batch,
-            workers,
-            shares_batches: !compute.backend.is_fused(),
-        }
+        Self { model: recipe.model.clone(), plies_per_batch: recipe.data.plies_per_batch, workers }
     }
 
-    /// `add` puts a game into a batch.
+    /// `add` puts a game into a batch. Each game is one core's work, however few the batches are.
     pub fn collate<G: Sync>(
         &self,
         games: &[G],
@@ -55,18 +48,13 @@ impl Collator {
     ) -> Result<GlobalBatch> {
         let total: usize = games.iter().map(&plies).sum();
         let rounds = (total as f64 / (self.plies_per_batch * self.workers) as f64).round().max(1.0);
-        let on_one_core = |games: &[&G]| {
+        let alone = |game: &&G| {
             let mut batch = Batch::new(&self.model);
-            games.iter().try_for_each(|game| add(game, &mut batch)).map(|()| batch)
+            add(game, &mut batch).map(|()| batch)
         };
         let batch = |games: &Vec<&G>| {
-            if !self.shares_batches {
-                return on_one_core(games);
-            }
-            let (mut batch, parts) =
-                (Batch::new(&self.model), games.par_chunks(1).with_max_len(1).map(on_one_core));
-            parts.collect::<Result<Vec<_>>>()?.iter().for_each(|part| batch.append(part));
-            Ok(batch)
+            let parts = games.par_iter().with_max_len(1).map(alone).collect::<Result<Vec<_>>>()?;
+            Ok(Batch::joined(&self.model, &parts))
         };
         let hands = deal(games, plies, rounds as usize * self.workers);
         Ok(GlobalBatch {

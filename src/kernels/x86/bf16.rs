@@ -22,14 +22,20 @@ pub type Tile = [[f32; LANES]; LANES];
 /// The side of a block of the product, and the depth of a tile.
 const BLOCK: usize = 2 * LANES;
 
-/// The best that the processor has, unless `PLYWOOD_SIMD` asks for less.
+/// The fastest that the processor has, unless `PLYWOOD_SIMD` asks for another.
 pub fn unit() -> Option<Unit> {
     static CHOSEN: LazyLock<Option<Unit>> = LazyLock::new(|| {
         let converts = instructions() == Instructions::Avx512
             && is_x86_feature_detected!("avx512bf16")
             && is_x86_feature_detected!("avx512bw");
-        let has_tiles = || wish() != "avx512" && amx::is_usable();
-        converts.then(|| if has_tiles() { Unit::Amx } else { Unit::Avx512Bf16 })
+        // Intel's vector instruction for bf16 does half the work a cycle of the one for f32.
+        let is_amd = __cpuid(0).ebx.to_le_bytes() == *b"Auth";
+        match wish().as_str() {
+            _ if !converts => None,
+            "avx512" => Some(Unit::Avx512Bf16),
+            _ if amx::is_usable() => Some(Unit::Amx),
+            _ => is_amd.then_some(Unit::Avx512Bf16),
+        }
     });
     *CHOSEN
 }
@@ -105,66 +111,80 @@ impl Packed {
 /// Up to 32 rows, whose columns are the inner index, with zeros for what is missing.
 #[target_feature(enable = "avx512f,avx512bw,avx512bf16")]
 fn pack(strip: Matrix, is_left: bool, tiles: &mut [[Tile; 2]]) {
-    let (values, [row_step, column_step]) = strip.layout();
-    let is_by_rows = column_step == 1;
-    let (lines, length, step) = match is_by_rows {
-        true => (strip.rows, strip.columns, row_step),
-        false => (strip.columns, strip.rows, column_step),
-    };
-    assert!((lines - 1) * step + length <= values.len());
-    let mask = |first: usize| ((1u32 << length.saturating_sub(first).min(LANES)) - 1) as __mmask16;
-    let load = |line: usize, first: usize, mask: __mmask16| {
-        let address = values.as_ptr().wrapping_add(line * step + first);
-        // SAFETY: the mask leaves only places below `length` in lines below `lines`, which the
-        // assertion covers.
-        unsafe { _mm512_maskz_loadu_ps(if line < lines { mask } else { 0 }, address) }
-    };
-    // SAFETY: both types are 64 bytes, and any bits are valid in either.
-    let round =
-        |low, high| unsafe { transmute::<__m512bh, __m512i>(_mm512_cvtne2ps_pbh(high, low)) };
-    let alternating: [u16; 32] =
-        std::array::from_fn(|index| (index / 2 + index % 2 * LANES) as u16);
     for (inner, tiles) in (0..).step_by(BLOCK).zip(tiles) {
-        for (outer, tile) in [0, LANES].into_iter().zip(tiles) {
-            let mut pairs = [_mm512_setzero_si512(); LANES];
-            if is_by_rows {
-                let (low, high) = (mask(inner), mask(inner + LANES));
-                for (row, pairs) in pairs.iter_mut().enumerate() {
-                    *pairs = round(
-                        load(outer + row, inner, low),
-                        load(outer + row, inner + LANES, high),
+        let block = strip.part(0, BLOCK, inner, BLOCK);
+        let (values, [row_step, column_step]) = block.layout();
+        let (is_by_rows, step) =
+            (column_step == 1, if column_step == 1 { row_step } else { column_step });
+        if (block.rows, block.columns) == (BLOCK, BLOCK) {
+            pack_square(values, step, is_by_rows, is_left, tiles);
+            continue;
+        }
+        let (lines, length) =
+            if is_by_rows { (block.rows, block.columns) } else { (block.columns, block.rows) };
+        let mut square = [[0.0; BLOCK]; BLOCK];
+        for (line, padded) in square[..lines].iter_mut().enumerate() {
+            padded[..length].copy_from_slice(&values[line * step..][..length]);
+        }
+        pack_square(square.as_flattened(), BLOCK, is_by_rows, is_left, tiles);
+    }
+}
+
+/// 32 lines of 32 values. The inner index runs along a line if `is_by_rows`, and else across them.
+#[target_feature(enable = "avx512f,avx512bw,avx512bf16")]
+fn pack_square(
+    values: &[f32],
+    step: usize,
+    is_by_rows: bool,
+    is_left: bool,
+    tiles: &mut [Tile; 2],
+) {
+    const ALTERNATING: [u16; BLOCK] = {
+        let (mut order, mut index) = ([0; BLOCK], 0);
+        while index < BLOCK {
+            order[index] = (index / 2 + index % 2 * LANES) as u16;
+            index += 1;
+        }
+        order
+    };
+    assert!((BLOCK - 1) * step + BLOCK <= values.len());
+    for (half, tile) in tiles.iter_mut().enumerate() {
+        for (row, pairs) in tile.iter_mut().enumerate() {
+            let (low, high) = match is_by_rows {
+                true => ((half * LANES + row) * step, LANES),
+                false => (2 * row * step + half * LANES, step),
+            };
+            // SAFETY: the assertion covers both halves of every line. All these types are 64 bytes,
+            // and any bits are valid in each.
+            unsafe {
+                let low = values.as_ptr().add(low);
+                let both =
+                    _mm512_cvtne2ps_pbh(_mm512_loadu_ps(low.add(high)), _mm512_loadu_ps(low));
+                let mut both = transmute::<__m512bh, __m512i>(both);
+                if !is_by_rows {
+                    both = _mm512_permutexvar_epi16(
+                        transmute::<[u16; BLOCK], __m512i>(ALTERNATING),
+                        both,
                     );
                 }
-            } else {
-                for (pair, pairs) in pairs.iter_mut().enumerate() {
-                    let (line, mask) = (inner + 2 * pair, mask(outer));
-                    let both = round(load(line, outer, mask), load(line + 1, outer, mask));
-                    *pairs = _mm512_permutexvar_epi16(from_halves(alternating), both);
-                }
+                *pairs = transmute::<__m512i, [f32; LANES]>(both);
             }
-            // SAFETY: both types are 1,024 bytes, and any bits are valid in either.
-            let pairs = unsafe { transmute::<[__m512i; LANES], Tile>(pairs) };
-            *tile = if is_by_rows == is_left { pairs } else { transposed(super::avx512(), &pairs) };
+        }
+        if is_by_rows != is_left {
+            transpose(super::avx512(), tile);
         }
     }
 }
 
 #[inline(always)]
-fn from_halves(halves: [u16; 32]) -> __m512i {
-    // SAFETY: both types are 64 bytes, and any bits are valid in either.
-    unsafe { transmute(halves) }
-}
-
-#[inline(always)]
-fn transposed<V: Lanes>(_: PhantomData<V>, tile: &Tile) -> Tile {
-    let (mut rows, mut out) = ([V::splat(0.0); LANES], *tile);
-    for (row, values) in rows.iter_mut().zip(tile) {
+fn transpose<V: Lanes>(_: PhantomData<V>, tile: &mut Tile) {
+    let mut rows = [V::splat(0.0); LANES];
+    for (row, values) in rows.iter_mut().zip(&*tile) {
         *row = V::load(values);
     }
-    for (values, column) in out.iter_mut().zip(V::transposed(rows)) {
+    for (values, column) in tile.iter_mut().zip(V::transposed(rows)) {
         *values = column.to_array();
     }
-    out
 }
 
 /// As [`Tiles::block`], eight rows at a time.

@@ -14,9 +14,12 @@ struct Avx512(__m512i);
 #[derive(Clone, Copy)]
 struct Avx2(__m256i);
 
+const BYTES_REVERSED: [u8; 16] = [7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8];
+
 /// Gives the job back if the processor has no wide words.
 pub fn run<J: Job>(job: J) -> Result<J::Output, J> {
     let counts_bits = is_x86_feature_detected!("avx512vpopcntdq")
+        && is_x86_feature_detected!("avx512bw")
         && is_x86_feature_detected!("avx512cd")
         && is_x86_feature_detected!("avx512dq");
     match instructions() {
@@ -52,7 +55,7 @@ impl Words for Avx512 {
     const COUNT: usize = 8;
 
     instructions! {
-        "avx512f,avx512cd,avx512dq,avx512vpopcntdq,popcnt,lzcnt,bmi1,bmi2";
+        "avx512f,avx512bw,avx512cd,avx512dq,avx512vpopcntdq,popcnt,lzcnt,bmi1,bmi2";
         and(a, b) = _mm512_and_epi64(a, b);
         or(a, b) = _mm512_or_epi64(a, b);
         xor(a, b) = _mm512_xor_epi64(a, b);
@@ -66,6 +69,8 @@ impl Words for Avx512 {
         equals(a, b) = _mm512_movm_epi64(_mm512_cmpeq_epi64_mask(a, b));
         exceeds(a, b) = _mm512_movm_epi64(_mm512_cmpgt_epi64_mask(a, b));
         ones(a) = _mm512_popcnt_epi64(a);
+        flipped(a) = _mm512_shuffle_epi8(a, _mm512_broadcast_i32x4(bytemuck::cast(BYTES_REVERSED)));
+        highest_and_above(a) = _mm512_srav_epi64(_mm512_set1_epi64(i64::MIN), _mm512_lzcnt_epi64(a));
     }
     #[inline(always)]
     fn splat(word: u64) -> Self {
@@ -91,11 +96,6 @@ impl Words for Avx512 {
     fn packed(self, lanes: u32) -> Self {
         // SAFETY: AVX-512F is detected.
         Self(unsafe { _mm512_mask_compress_epi64(self.0, lanes as u8, self.0) })
-    }
-    #[inline(always)]
-    fn highest_and_above(self, _: i32) -> Self {
-        // SAFETY: AVX-512F and CD are detected.
-        Self(unsafe { _mm512_srav_epi64(_mm512_set1_epi64(i64::MIN), _mm512_lzcnt_epi64(self.0)) })
     }
 }
 
@@ -131,6 +131,13 @@ impl Words for Avx2 {
         most(a, b) = _mm256_max_epi32(a, b);
         equals(a, b) = _mm256_cmpeq_epi64(a, b);
         exceeds(a, b) = _mm256_cmpgt_epi64(a, b);
+        flipped(a) = _mm256_shuffle_epi8(a, _mm256_broadcastsi128_si256(bytemuck::cast(BYTES_REVERSED)));
+        highest_and_above(a) = {
+            let a = _mm256_or_si256(a, _mm256_srli_epi64::<1>(a));
+            let a = _mm256_or_si256(a, _mm256_srli_epi64::<2>(a));
+            let a = _mm256_or_si256(a, _mm256_srli_epi64::<4>(a));
+            _mm256_xor_si256(_mm256_srli_epi64::<1>(a), _mm256_set1_epi8(-1))
+        };
         ones(a) = {
             let counts = _mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
             let (counts, nibble) = (_mm256_broadcastsi128_si256(counts), _mm256_set1_epi8(15));
@@ -164,13 +171,5 @@ impl Words for Avx2 {
         let order = bytemuck::cast(PACKINGS[lanes as usize % 16]);
         // SAFETY: AVX2 is detected.
         Self(unsafe { _mm256_permutevar8x32_epi32(self.0, order) })
-    }
-    #[inline(always)]
-    fn highest_and_above(self, step: i32) -> Self {
-        let mut below = self.right(Self::splat(step as u64));
-        for steps in [1, 2, 4] {
-            below = below.or(below.right(Self::splat(steps * step as u64)));
-        }
-        below.xor(Self::splat(u64::MAX))
     }
 }

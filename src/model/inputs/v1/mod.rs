@@ -93,6 +93,7 @@ impl Job for Sight<'_, '_> {
         for first in plies.clone().step_by(at_once) {
             let Tactics { positions, groups } =
                 Tactics::<W>::of(line, first..plies.end.min(first + at_once), memo.as_deref_mut());
+            sighted.facts.values.reserve(groups.len() * W::COUNT * row::MAX_PER_ROW);
             for (ply, choices) in (first..).zip(positions) {
                 W::outlined(
                     #[inline(always)]

@@ -3,7 +3,7 @@
 use crate::kernels::words::{MOST_WORDS, Operand, Wide, Words};
 use crate::model::inputs::{Ids, Table};
 
-const MAX_PER_ROW: usize = 80;
+pub const MAX_PER_ROW: usize = 80;
 const IDS_PER_WORD: usize = 4;
 
 /// One row in each lane. Every row must add the same facts in the same order.

@@ -185,30 +185,34 @@ impl<W: Words> Square<W> {
         self.files_to(other).max((self.rank() - other.rank()).abs())
     }
 
-    /// What a piece here attacks along one line. `ray` is the line's upper part as seen from a1.
+    /// A line's squares above this one and below it. `ray` is the upper part as seen from a1.
     #[inline(always)]
-    fn along(self, step: i32, ray: u64, occupied: Wide<W>) -> Wide<W> {
-        let west = self.whole_file() - A_FILE;
-        let east = !(west | self.whole_file());
-        let (up, down) = (Wide::new(ray), Wide::new(ray.reverse_bits()));
-        let (up, down) = (up << self.index, down >> (self.index ^ 63));
-        let (up, down) = match step {
-            8 => (up, down),
-            7 => (up & west, down & east),
-            _ => (up & east, down & west),
-        };
-        let blockers = up & occupied;
-        (up & (blockers ^ (blockers - 1))) | (down & (down & occupied).highest_and_above(step))
+    fn rays(self, ray: u64) -> (Wide<W>, Wide<W>) {
+        (Wide::new(ray) << self.index, Wide::new(ray.reverse_bits()) >> (self.index ^ 63))
+    }
+
+    /// Hyperbola quintessence: a subtraction finds the first piece upward, and on the flipped board downward.
+    #[inline(always)]
+    fn across_ranks(self, line: Wide<W>, occupied: Wide<W>) -> Wide<W> {
+        let blockers = line & occupied;
+        line & ((blockers - self.bit)
+            ^ (blockers.swap_bytes() - self.bit.swap_bytes()).swap_bytes())
     }
 
     /// What a queen here attacks along the rank, the file and the two diagonals.
     #[inline(always)]
     pub fn lines(self, occupied: Wide<W>) -> [Wide<W>; 4] {
+        let west = self.whole_file() - A_FILE;
+        let east = !(west | self.whole_file());
+        let ((right, left), rising, falling) =
+            (self.rays(0xFE), self.rays(0x8040_2010_0804_0200), self.rays(0x0002_0408_1020_4080));
+        let (right, left) = (right & east, left & west);
+        let blockers = right & occupied;
         [
-            self.along(1, 0xFE, occupied),
-            self.along(8, A_FILE << 8, occupied),
-            self.along(9, 0x8040_2010_0804_0200, occupied),
-            self.along(7, 0x0002_0408_1020_4080, occupied),
+            (right & (blockers ^ (blockers - 1))) | (left & (left & occupied).highest_and_above()),
+            self.across_ranks(self.whole_file() ^ self.bit, occupied),
+            self.across_ranks((rising.0 & east) | (rising.1 & west), occupied),
+            self.across_ranks((falling.0 & west) | (falling.1 & east), occupied),
         ]
     }
 

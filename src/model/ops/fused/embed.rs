@@ -9,17 +9,32 @@ use crate::kernels::{Buffer, math, sparse};
 use crate::model::ops::bridge::read;
 use crate::model::ops::{Embed, Spans, Weight};
 
+/// A table's share of a backward pass. These wait for its end, so that each table enters the cache once.
+pub(super) struct Scatter<'a> {
+    table: &'a Weight,
+    ids: Ids<'a>,
+    gradient: Buffer,
+}
+
+pub(super) fn scatter(mut scatters: Vec<Scatter>) -> Result<()> {
+    scatters.sort_by_key(|it| std::ptr::from_ref(it.table));
+    scatters.iter().try_for_each(|Scatter { table, ids, gradient }| {
+        let width = table.value.dim(1)?;
+        table.add_gradient(|sum| {
+            sparse::sum_rows_backward(sum, width, &ids.values, ids.per_row, gradient)
+        })
+    })
+}
+
 impl<'a> Embed<'a> for Fused<'a> {
     fn embed(&self, ids: &Ids<'a>, table: &'a Weight) -> Result<Value> {
-        let (Ids { values: ids, per_row }, width) = (ids.clone(), table.value.dim(1)?);
-        self.result(
-            sparse::sum_rows(&read(&table.value)?, width, &ids, per_row),
-            move |gradient, _| {
-                table.add_gradient(|sum| {
-                    sparse::sum_rows_backward(sum, width, &ids, per_row, &gradient)
-                })
-            },
-        )
+        let sums =
+            sparse::sum_rows(&read(&table.value)?, table.value.dim(1)?, &ids.values, ids.per_row);
+        let (ids, scatters) = (ids.clone(), self.scatters.clone());
+        self.result(sums, move |gradient, _| {
+            scatters.borrow_mut().push(Scatter { table, ids, gradient });
+            Ok(())
+        })
     }
 
     fn gate(&self, input: &Value, context: &Value, groups: &Rc<Spans>) -> Result<Value> {

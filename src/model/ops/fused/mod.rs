@@ -26,6 +26,7 @@ pub struct Fused<'a> {
     precision: Precision,
     tape: Tape<'a, Buffer>,
     nats: Cell<f64>,
+    scatters: Rc<RefCell<Vec<embed::Scatter<'a>>>>,
 }
 
 #[derive(Clone)]
@@ -58,7 +59,7 @@ impl Weight {
 
 impl<'a> Fused<'a> {
     pub fn new(precision: Precision, learns: bool) -> Self {
-        Self { precision, tape: Tape::new(learns), nats: Cell::new(0.0) }
+        Self { precision, tape: Tape::new(learns), nats: Cell::new(0.0), scatters: Rc::default() }
     }
 
     fn result(
@@ -112,6 +113,7 @@ impl<'a> Pass<'a> for Fused<'a> {
 
     fn finish(self) -> Result<Tensor> {
         self.tape.rewind()?;
+        embed::scatter(self.scatters.take())?;
         Tensor::new(self.nats.get() as f32, &Device::Cpu)
     }
 }
