@@ -84,6 +84,24 @@ macro_rules! vectorised {
 }
 pub(crate) use vectorised;
 
+/// Compiles a block again for the narrow widths, where the loops over a row cost more than its sums.
+macro_rules! unrolled {
+    ($width:ident = $value:expr, $body:block) => {
+        match $value {
+            32 => {
+                let $width: usize = 32;
+                $body
+            }
+            64 => {
+                let $width: usize = 64;
+                $body
+            }
+            $width => $body,
+        }
+    };
+}
+pub(super) use unrolled;
+
 pub trait Lanes: Copy {
     /// Whether there are registers for 24 accumulators.
     const MANY_REGISTERS: bool = false;

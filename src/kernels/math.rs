@@ -1,7 +1,7 @@
 //! Kernels that work row by row or value by value.
 
 use super::Buffer;
-use super::lanes::{LANES, Lanes, vectorised};
+use super::lanes::{LANES, Lanes, unrolled, vectorised};
 
 pub const NORM_EPSILON: f32 = 1e-6;
 
@@ -69,13 +69,16 @@ fn inverse_rms<V: Lanes>(row: &[f32]) -> f32 {
 vectorised! {
     pub fn rms_norm(input: &[f32], gain: &[f32]) -> Buffer {
         let mut out = Buffer::stale(input.len());
-        for (row, out) in input.chunks_exact(gain.len()).zip(out.chunks_exact_mut(gain.len())) {
-            let scale = V::splat(inverse_rms::<V>(row));
-            let vectors = row.as_chunks().0.iter().zip(gain.as_chunks().0);
-            for ((value, gain), out) in vectors.zip(out.as_chunks_mut().0) {
-                *out = V::load(value).mul(scale).mul(V::load(gain)).to_array();
+        unrolled!(width = gain.len(), {
+            let gain = &gain[..width];
+            for (row, out) in input.chunks_exact(width).zip(out.chunks_exact_mut(width)) {
+                let scale = V::splat(inverse_rms::<V>(row));
+                let vectors = row.as_chunks().0.iter().zip(gain.as_chunks().0);
+                for ((value, gain), out) in vectors.zip(out.as_chunks_mut().0) {
+                    *out = V::load(value).mul(scale).mul(V::load(gain)).to_array();
+                }
             }
-        }
+        });
         out
     }
 }
@@ -83,24 +86,26 @@ vectorised! {
 vectorised! {
     /// Turns `gradient` from the output's into the input's, and adds to the gain's.
     pub fn rms_norm_backward(input: &[f32], gain: &[f32], gradient: &mut [f32], gain_gradient: &mut [f32]) {
-        let width = gain.len();
-        for (row, gradient) in input.chunks_exact(width).zip(gradient.chunks_exact_mut(width)) {
-            let scale = inverse_rms::<V>(row);
-            let (row, gradient) = (row.as_chunks().0, gradient.as_chunks_mut().0);
-            let gains = gain.as_chunks().0.iter().zip(gain_gradient.as_chunks_mut().0);
-            let mut along = V::splat(0.0);
-            for ((value, gradient), (gain, gain_gradient)) in row.iter().zip(&mut *gradient).zip(gains) {
-                let scaled = V::load(gradient).mul(V::splat(scale));
-                *gain_gradient = scaled.fma(V::load(value), V::load(gain_gradient)).to_array();
-                let scaled = scaled.mul(V::load(gain));
-                along = scaled.fma(V::load(value), along);
-                *gradient = scaled.to_array();
+        unrolled!(width = gain.len(), {
+            let (gain, gain_gradient) = (&gain[..width], &mut gain_gradient[..width]);
+            for (row, gradient) in input.chunks_exact(width).zip(gradient.chunks_exact_mut(width)) {
+                let scale = inverse_rms::<V>(row);
+                let (row, gradient) = (row.as_chunks().0, gradient.as_chunks_mut().0);
+                let gains = gain.as_chunks().0.iter().zip(gain_gradient.as_chunks_mut().0);
+                let mut along = V::splat(0.0);
+                for ((value, gradient), (gain, gain_gradient)) in row.iter().zip(&mut *gradient).zip(gains) {
+                    let scaled = V::load(gradient).mul(V::splat(scale));
+                    *gain_gradient = scaled.fma(V::load(value), V::load(gain_gradient)).to_array();
+                    let scaled = scaled.mul(V::load(gain));
+                    along = scaled.fma(V::load(value), along);
+                    *gradient = scaled.to_array();
+                }
+                let pull = V::splat(-along.sum() * scale * scale / width as f32);
+                for (value, gradient) in row.iter().zip(gradient) {
+                    *gradient = V::load(value).fma(pull, V::load(gradient)).to_array();
+                }
             }
-            let pull = V::splat(-along.sum() * scale * scale / width as f32);
-            for (value, gradient) in row.iter().zip(gradient) {
-                *gradient = V::load(value).fma(pull, V::load(gradient)).to_array();
-            }
-        }
+        });
     }
 }
 
@@ -131,16 +136,16 @@ vectorised! {
 vectorised! {
     /// The backward pass of a product with one column: writes the input's gradient, and adds to the column's.
     pub fn dot_backward(input: &[f32], column: &[f32], gradient: &[f32], to_input: &mut [f32], to_column: &mut [f32]) {
-        let (column, to_column) = (column.as_chunks::<LANES>().0, to_column.as_chunks_mut::<LANES>().0);
-        for (first, (weights, to_weights)) in column.iter().zip(to_column).enumerate() {
-            let (weights, mut sum) = (V::load(weights), V::load(to_weights));
-            let rows = input.as_chunks().0[first..].iter().zip(&mut to_input.as_chunks_mut().0[first..]);
-            for ((value, to_value), &slope) in rows.step_by(column.len()).zip(gradient) {
-                sum = V::load(value).fma(V::splat(slope), sum);
-                *to_value = weights.mul(V::splat(slope)).to_array();
+        unrolled!(width = column.len(), {
+            let (column, to_column) = (column[..width].as_chunks().0, to_column[..width].as_chunks_mut().0);
+            for ((row, to_row), &slope) in input.chunks_exact(width).zip(to_input.chunks_exact_mut(width)).zip(gradient) {
+                let vectors = row.as_chunks().0.iter().zip(to_row.as_chunks_mut().0);
+                for ((value, to_value), (weights, sum)) in vectors.zip(column.iter().zip(&mut *to_column)) {
+                    *sum = V::load(value).fma(V::splat(slope), V::load(sum)).to_array();
+                    *to_value = V::load(weights).mul(V::splat(slope)).to_array();
+                }
             }
-            *to_weights = sum.to_array();
-        }
+        });
     }
 }
 

@@ -1,7 +1,7 @@
 //! Sums of table rows chosen by id, and their gradients.
 
 use super::Buffer;
-use super::lanes::{LANES, Lanes, vectorised};
+use super::lanes::{LANES, Lanes, unrolled, vectorised};
 use super::math::dot;
 
 type Vector = [f32; LANES];
@@ -133,31 +133,34 @@ vectorised! {
 vectorised! {
     /// Each row times one plus a gate, plus a shift. `context` is the gate, then the shift.
     pub fn gate(rows: &[f32], context: &[f32], out: &mut [f32]) {
-        let width = context.len() / 2;
-        let (gates, shifts) = context.as_chunks().0.split_at(width / LANES);
-        for (row, out) in rows.chunks_exact(width).zip(out.chunks_exact_mut(width)) {
-            let vectors = row.as_chunks().0.iter().zip(out.as_chunks_mut().0);
-            for ((value, out), (gate, shift)) in vectors.zip(gates.iter().zip(shifts)) {
-                *out = V::load(value).fma(V::load(gate).add(V::splat(1.0)), V::load(shift)).to_array();
+        unrolled!(width = context.len() / 2, {
+            let (gates, shifts) = context[..2 * width].as_chunks().0.split_at(width / LANES);
+            for (row, out) in rows.chunks_exact(width).zip(out.chunks_exact_mut(width)) {
+                let vectors = row.as_chunks().0.iter().zip(out.as_chunks_mut().0);
+                for ((value, out), (gate, shift)) in vectors.zip(gates.iter().zip(shifts)) {
+                    *out = V::load(value).fma(V::load(gate).add(V::splat(1.0)), V::load(shift)).to_array();
+                }
             }
-        }
+        });
     }
 }
 
 vectorised! {
     /// Turns `gradient` from the output's into the rows', and adds to the context's.
     pub fn gate_backward(rows: &[f32], context: &[f32], gradient: &mut [f32], to_context: &mut [f32]) {
-        let width = context.len() / 2;
-        let (to_gates, to_shifts) = to_context.as_chunks_mut().0.split_at_mut(width / LANES);
-        for (row, gradient) in rows.chunks_exact(width).zip(gradient.chunks_exact_mut(width)) {
-            let vectors = row.as_chunks().0.iter().zip(gradient.as_chunks_mut().0).zip(context.as_chunks().0);
-            for (((value, gradient), gate), (to_gate, to_shift)) in vectors.zip(to_gates.iter_mut().zip(&mut *to_shifts)) {
-                let slope = V::load(gradient);
-                *to_gate = slope.fma(V::load(value), V::load(to_gate)).to_array();
-                *to_shift = slope.add(V::load(to_shift)).to_array();
-                *gradient = slope.fma(V::load(gate), slope).to_array();
+        unrolled!(width = context.len() / 2, {
+            let (context, to_context) = (&context[..width], &mut to_context[..2 * width]);
+            let (to_gates, to_shifts) = to_context.as_chunks_mut().0.split_at_mut(width / LANES);
+            for (row, gradient) in rows.chunks_exact(width).zip(gradient.chunks_exact_mut(width)) {
+                let vectors = row.as_chunks().0.iter().zip(gradient.as_chunks_mut().0).zip(context.as_chunks().0);
+                for (((value, gradient), gate), (to_gate, to_shift)) in vectors.zip(to_gates.iter_mut().zip(&mut *to_shifts)) {
+                    let slope = V::load(gradient);
+                    *to_gate = slope.fma(V::load(value), V::load(to_gate)).to_array();
+                    *to_shift = slope.add(V::load(to_shift)).to_array();
+                    *gradient = slope.fma(V::load(gate), slope).to_array();
+                }
             }
-        }
+        });
     }
 }
 

@@ -1,6 +1,6 @@
 //! Products in bf16 on AMX or AVX-512 BF16.
 //!
-//! Both multiply pairs of values that follow each other along the inner index. So both operands are
+//! Both multiply pairs of values along the inner index, here those 16 apart. So both operands are
 //! packed as tiles of 16 by 16 such pairs: a row of a left tile belongs to a row of the product, and a
 //! column of a right tile to a column.
 
@@ -25,13 +25,12 @@ const BLOCK: usize = 2 * LANES;
 /// The fastest that the processor has, unless `PLYWOOD_SIMD` asks for another.
 pub fn unit() -> Option<Unit> {
     static CHOSEN: LazyLock<Option<Unit>> = LazyLock::new(|| {
-        let converts = instructions() == Instructions::Avx512
-            && is_x86_feature_detected!("avx512bf16")
-            && is_x86_feature_detected!("avx512bw");
+        let has_vectors =
+            instructions() == Instructions::Avx512 && is_x86_feature_detected!("avx512bf16");
         // Intel's vector instruction for bf16 does half the work a cycle of the one for f32.
         let is_amd = __cpuid(0).ebx.to_le_bytes() == *b"Auth";
         match wish().as_str() {
-            _ if !converts => None,
+            _ if !has_vectors => None,
             "avx512" => Some(Unit::Avx512Bf16),
             _ if amx::is_usable() => Some(Unit::Amx),
             _ => is_amd.then_some(Unit::Avx512Bf16),
@@ -109,7 +108,7 @@ impl Packed {
 }
 
 /// Up to 32 rows, whose columns are the inner index, with zeros for what is missing.
-#[target_feature(enable = "avx512f,avx512bw,avx512bf16")]
+#[target_feature(enable = "avx512f")]
 fn pack(strip: Matrix, is_left: bool, tiles: &mut [[Tile; 2]]) {
     for (inner, tiles) in (0..).step_by(BLOCK).zip(tiles) {
         let block = strip.part(0, BLOCK, inner, BLOCK);
@@ -131,7 +130,7 @@ fn pack(strip: Matrix, is_left: bool, tiles: &mut [[Tile; 2]]) {
 }
 
 /// 32 lines of 32 values. The inner index runs along a line if `is_by_rows`, and else across them.
-#[target_feature(enable = "avx512f,avx512bw,avx512bf16")]
+#[target_feature(enable = "avx512f")]
 fn pack_square(
     values: &[f32],
     step: usize,
@@ -139,41 +138,34 @@ fn pack_square(
     is_left: bool,
     tiles: &mut [Tile; 2],
 ) {
-    const ALTERNATING: [u16; BLOCK] = {
-        let (mut order, mut index) = ([0; BLOCK], 0);
-        while index < BLOCK {
-            order[index] = (index / 2 + index % 2 * LANES) as u16;
-            index += 1;
-        }
-        order
-    };
     assert!((BLOCK - 1) * step + BLOCK <= values.len());
     for (half, tile) in tiles.iter_mut().enumerate() {
         for (row, pairs) in tile.iter_mut().enumerate() {
             let (low, high) = match is_by_rows {
                 true => ((half * LANES + row) * step, LANES),
-                false => (2 * row * step + half * LANES, step),
+                false => (row * step + half * LANES, LANES * step),
             };
-            // SAFETY: the assertion covers both halves of every line. All these types are 64 bytes,
-            // and any bits are valid in each.
+            // SAFETY: the assertion covers both halves of every line, and `pairs` the 64 bytes written.
             unsafe {
                 let low = values.as_ptr().add(low);
-                let both =
-                    _mm512_cvtne2ps_pbh(_mm512_loadu_ps(low.add(high)), _mm512_loadu_ps(low));
-                let mut both = transmute::<__m512bh, __m512i>(both);
-                if !is_by_rows {
-                    both = _mm512_permutexvar_epi16(
-                        transmute::<[u16; BLOCK], __m512i>(ALTERNATING),
-                        both,
-                    );
-                }
-                *pairs = transmute::<__m512i, [f32; LANES]>(both);
+                let [low, high] =
+                    [_mm512_loadu_si512(low.cast()), _mm512_loadu_si512(low.add(high).cast())];
+                _mm512_storeu_si512(pairs.as_mut_ptr().cast(), paired(low, high));
             }
         }
         if is_by_rows != is_left {
             transpose(super::avx512(), tile);
         }
     }
+}
+
+/// Rounds to the nearest, and ties away from zero. Integers do it faster than the instruction for it.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn paired(low: __m512i, high: __m512i) -> __m512i {
+    let (half, upper) = (_mm512_set1_epi32(0x8000), _mm512_set1_epi32(!0xFFFF));
+    let low = _mm512_srli_epi32::<16>(_mm512_add_epi32(low, half));
+    _mm512_or_si512(low, _mm512_and_si512(_mm512_add_epi32(high, half), upper))
 }
 
 #[inline(always)]
@@ -243,7 +235,7 @@ mod tests {
             rows in 1usize..100, depth in 17usize..150, columns in 16usize..100, form in 0..8,
         ) {
             let values: Vec<f32> = (0..depth * (rows + columns)).map(|n| (n as f32).sin()).collect();
-            let nearest = |bits: u32| f32::from_bits((bits + 0x7FFF + (bits >> 16 & 1)) & !0xFFFF);
+            let nearest = |bits: u32| f32::from_bits((bits + 0x8000) & !0xFFFF);
             let rounded: Vec<f32> = values.iter().map(|value| nearest(value.to_bits())).collect();
             let operands = |values| {
                 let (left, right) = <[f32]>::split_at(values, depth * rows);
