@@ -1,4 +1,4 @@
-# Tests on three systems. A tag such as v0.1.0 also publishes their binaries.
+# Tests on each system. A tag such as v0.1.0 also publishes their binaries.
 name: Binaries
 
 on:
@@ -21,7 +21,8 @@ jobs:
       matrix:
         include:
           # The oldest runner, since a binary needs the C library that it was built with, or a later one.
-          - { runner: ubuntu-22.04, system: linux-x86_64 }
+          - { runner: ubuntu-24.04, system: linux-x86_64 }
+          - { runner: ubuntu-24.04-arm, system: linux-arm64 }
           - { runner: macos-latest, system: macos-arm64 }
           - { runner: windows-latest, system: windows-x86_64 }
     runs-on: ${{ matrix.runner }}
@@ -30,7 +31,7 @@ jobs:
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
       NAME: plywood-${{ matrix.system }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: cargo test --release --locked
       - name: Install and pack
@@ -40,7 +41,7 @@ jobs:
           "$NAME/plywood" demo
           cp README.md LICENSE "$NAME"
           if [ "$RUNNER_OS" = Windows ]; then 7z a "$NAME.zip" "$NAME"; else tar -czf "$NAME.tar.gz" "$NAME"; fi
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ env.NAME }}
           path: ${{ env.NAME }}.*
@@ -53,7 +54,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: |

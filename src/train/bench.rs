@@ -21,10 +21,14 @@ const BENCH_PLIES: usize = 80;
 const WARM_UP_STEPS: u64 = 3;
 const PACKING_TIME: Duration = Duration::from_secs(3);
 
-/// Times whole steps: building the inputs, forward, backward, clipping and the update.
+/// Times whole steps: building the inputs, forward, backward, clipping and the update. A GPU gets
+/// a step as one batch.
 pub fn plies_per_second(recipe: &Recipe, compute: &Compute, steps: u64) -> Result<f64> {
     let mut recipe = recipe.clone();
     recipe.data.plies_per_step = BENCH_GAMES * BENCH_PLIES;
+    if !compute.backend.is_fused() {
+        recipe.data.plies_per_batch = recipe.data.plies_per_step;
+    }
     let recipe = &recipe;
     memory::check_training(recipe, compute, 1)?;
     let mut random = ChaCha8Rng::seed_from_u64(recipe.data.seed);

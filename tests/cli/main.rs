@@ -17,6 +17,7 @@ mod prepare;
 mod ranks;
 mod review;
 mod stored;
+mod stored_facts;
 mod tables;
 mod train;
 

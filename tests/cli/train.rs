@@ -47,18 +47,18 @@ pub fn assert_alike(folder: &Folder, runs: [&str; 2], tolerance: f64) {
 
 #[test]
 fn a_killed_run_resumes_to_the_same_bits() {
-    for sight in ["", SIGHT] {
+    for (sight, precision) in [("", "f32"), (SIGHT, "f32"), (SIGHT, "bf16")] {
         let folder = prepared();
         folder.write("c.toml", TINY.replace("[data]", "[data]\nwithout_history = 0.2") + sight);
-        let train =
-            |rest: &str| format!("train c.toml --data data --steps 20 --threads 2 --out {rest}");
+        let command = format!("train c.toml --data data --threads 2 --precision {precision}");
+        let train = |rest: &str| format!("{command} --steps 20 --out {rest}");
         folder.text(&train("whole"));
         let mut child = started(&folder, &train("run"));
         child.kill().unwrap();
         child.wait().unwrap();
         folder.text(&train("run --resume"));
         assert_eq!(folder.json(&train("paused --stop-at 7"))["finished"], false);
-        folder.text("train c.toml --data data --threads 2 --out paused --resume");
+        folder.text(&format!("{command} --out paused --resume"));
         for run in ["run", "paused"] {
             assert!(
                 folder.read(&format!("{run}/model.safetensors"))
