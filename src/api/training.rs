@@ -148,7 +148,7 @@ impl Training {
         });
         require!(has_end, InvalidInput, "a run's length must be above zero");
         require!(
-            self.stored_facts >= 0.0,
+            (0.0..).contains(&self.stored_facts),
             InvalidInput,
             "the room for stored facts must be 0 GB or more"
         );

@@ -6,7 +6,6 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::sync::RwLock;
 
 use candle_core::{Device, Storage, Tensor};
 
@@ -27,8 +26,8 @@ static ALLOCATOR: Counting = Counting;
 // SAFETY: all the work is the system allocator's, and the counter allocates nothing.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // An `Arc` adds two counts.
-        if layout == Layout::new::<(usize, usize, RwLock<Storage>)>() {
+        // candle puts it behind a lock, in an `Arc` with its two counts.
+        if layout == Layout::new::<([usize; 3], Storage)>() {
             STORAGES.set(STORAGES.get() + 1);
         }
         // SAFETY: the caller's promises are passed on.

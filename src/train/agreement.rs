@@ -10,7 +10,7 @@ use super::trainer::Trainer;
 use super::{OptimizerKind, ProcessGroup, Recipe};
 use crate::chess::{GameRecord, Tiers};
 use crate::data::{GameReader, ShardRecord};
-use crate::model::ops::{Backend, Precision, sum_of_squares};
+use crate::model::ops::{Backend, Precision};
 use crate::model::{Batch, Compute, Condition, Parameters};
 
 const GAMES_PER_STEP: usize = 3;
@@ -29,7 +29,7 @@ pub struct Agreement {
 }
 
 fn length(tensor: &Tensor) -> Result<f64> {
-    Ok(f64::from(sum_of_squares(tensor)?.to_scalar::<f32>()?).sqrt())
+    Ok(f64::from(Compute::CPU.backend.sum_of_squares(tensor)?.to_scalar::<f32>()?).sqrt())
 }
 
 /// On some example games, in each precision or `only` in one.

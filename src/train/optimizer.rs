@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use super::recipe::{OptimizerKind, OptimizerSettings};
 use crate::kernels::math::{self, AdamStep};
+use crate::model::ops::Backend;
 use crate::model::ops::bridge::{modify, read};
-use crate::model::ops::{self, Backend};
 use crate::model::{Parameter, ParameterKind, Parameters};
 
 const EPSILON: f64 = 1e-10;
@@ -187,7 +187,7 @@ impl Optimizer {
         let (rows, columns) = matrix.dims2()?;
         let mut x = self
             .backend
-            .scaled(matrix, &(ops::sum_of_squares(matrix)?.sqrt()? + 1e-12)?.recip()?)?;
+            .scaled(matrix, &(self.backend.sum_of_squares(matrix)?.sqrt()? + 1e-12)?.recip()?)?;
         let linear_term = (Tensor::eye(rows.min(columns), x.dtype(), x.device())? * 3.4445)?;
         for _ in 0..5 {
             let gram = if rows <= columns { product(&x, &x.t()?)? } else { product(&x.t()?, &x)? };

@@ -9,8 +9,8 @@ use super::collator::{Collator, GlobalBatch};
 use super::optimizer::{Optimizer, Update};
 use super::recipe::Recipe;
 use crate::kernels::math;
+use crate::model::ops::Gradient;
 use crate::model::ops::bridge::{modify, read};
-use crate::model::ops::{Gradient, sum_of_squares};
 use crate::model::{Compute, Network, Parameters};
 
 /// Values that one core takes at a time in a pass over the gradients.
@@ -161,14 +161,17 @@ impl Trainer {
     }
 
     fn squared_norm(&self) -> Result<Tensor> {
-        let gradients = self.gradients();
-        if !self.compute.backend.is_fused() {
-            let squares = gradients.iter().map(sum_of_squares);
-            return Ok(Tensor::stack(&squares.collect::<Result<Vec<_>, _>>()?, 0)?.sum_all()?);
+        let (gradients, backend) = (self.gradients(), self.compute.backend);
+        let square = |gradient| backend.sum_of_squares(gradient);
+        if !backend.is_fused() {
+            let squares = gradients.iter().map(square).collect::<Result<Vec<_>, _>>()?;
+            return Ok(Tensor::stack(&squares, 0)?.sum_all()?);
         }
-        let square = |gradient| Ok(math::sum_of_squares(&read(gradient)?));
-        let squares = gradients.par_iter().with_max_len(1).map(square);
-        Ok(Tensor::new(squares.collect::<Result<Vec<f32>>>()?.iter().sum::<f32>(), &Device::Cpu)?)
+        let squares = gradients.par_iter().with_max_len(1).map(|it| square(it)?.to_scalar());
+        Ok(Tensor::new(
+            squares.collect::<Result<Vec<f32>, _>>()?.iter().sum::<f32>(),
+            &Device::Cpu,
+        )?)
     }
 }
 

@@ -24,20 +24,20 @@ fn they_change_no_weight_whether_new_read_damaged_or_out_of_reach() {
     let [store] = &stores(&folder)[..] else { panic!("{:?}", stores(&folder)) };
     assert!((1..=50_000).contains(&folder.read(store).len()));
 
-    assert!(train("") == expected);
+    assert!(train("--seed 0") == expected);
     let (whole, written) =
         (folder.read(store), || folder.path(store).metadata().unwrap().modified().unwrap());
     let before = written();
-    assert!(whole.len() > 50_000 && train("") == expected && written() == before);
+    assert!(whole.len() > 50_000 && train("--stored-facts 1") == expected && written() == before);
 
     let mut damaged = whole[..whole.len() / 2].to_vec();
     damaged.iter_mut().step_by(97).filter(|byte| **byte != 0).for_each(|byte| *byte ^= 0x55);
     folder.write(store, damaged);
-    assert!(train("") == expected && folder.read(store) == whole);
+    assert!(train("--stored-facts 1") == expected && folder.read(store) == whole);
 
     std::fs::remove_file(folder.path(store)).unwrap();
     std::fs::create_dir(folder.path(store)).unwrap();
-    assert!(train("") == (expected.0, true));
+    assert!(train("--stored-facts 1") == (expected.0, true));
     folder.refuses("train c.toml --data data --out other --stored-facts=-1", "0 GB or more");
 }
 

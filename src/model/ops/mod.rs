@@ -10,14 +10,15 @@ mod weight;
 
 use std::ops::Range;
 
-use candle_core::{Result, Tensor};
+use candle_core::{D, Result, Tensor};
 pub use fused::Fused;
-pub use plain::{Plain, sum_of_squares};
+pub use plain::Plain;
 use serde::Serialize;
 pub use spans::Spans;
 pub use weight::{Gradient, Weight};
 
 use crate::kernels::attention::Attention;
+use crate::kernels::math;
 
 /// The type in which matrices are multiplied. Weights and the loss are always f32.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -47,6 +48,18 @@ impl Backend {
         match self {
             Self::Plain(precision) => plain::product(precision, left, right),
             Self::Fused(precision) => fused::product(precision, left, right),
+        }
+    }
+
+    /// A scalar where the tensor is.
+    pub fn sum_of_squares(self, tensor: &Tensor) -> Result<Tensor> {
+        match self {
+            // In two rounds, since a GPU gives each sum to one block of threads.
+            Self::Plain(_) => tensor.sqr()?.sum_keepdim(D::Minus1)?.sum_all(),
+            // candle's own sum has other bits on other processors.
+            Self::Fused(_) => {
+                Tensor::new(math::sum_of_squares(&bridge::read(tensor)?), tensor.device())
+            }
         }
     }
 

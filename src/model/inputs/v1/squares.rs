@@ -243,8 +243,8 @@ impl<W: Words> Square<W> {
     #[inline(always)]
     pub fn between(self, other: Wide<W>) -> Wide<W> {
         let mut shared = Wide::new(0);
-        for line in self.lines(Wide::new(0)) {
-            shared = line.meets(other).pick(line, shared);
+        for squares in self.lines(Wide::new(0)) {
+            shared = squares.meets(other).pick(squares, shared);
         }
         shared & ((self.bit - 1) ^ (other - 1)) & !other
     }

@@ -53,7 +53,7 @@ fn a_memo_is_pinned_and_serves_a_game_in_any_pieces() {
     };
     let expected = describe(rows, None);
     assert_eq!(describe(7, Some(&mut memo)), expected);
-    assert_eq!(xxhash_rust::xxh3::xxh3_64(memo.bytes()), 1);
+    assert_eq!(xxhash_rust::xxh3::xxh3_64(memo.bytes()), 9138226137133534098);
     assert_eq!(describe(rows, Some(&mut Memo::new(memo.bytes().into()))), expected);
     assert_ne!(describe(rows, Some(&mut Memo::new(vec![0; memo.bytes().len()]))), expected);
 }

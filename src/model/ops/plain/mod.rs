@@ -11,7 +11,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use candle_core::{D, DType, Device, Result, Tensor};
+use candle_core::{DType, Device, Result, Tensor};
 use grid::Grid;
 
 use super::tape::{Slot, Sum, Tape};
@@ -50,11 +50,6 @@ fn raise(tensor: &Tensor) -> Result<Tensor> {
 
 pub(super) fn product(precision: Precision, left: &Tensor, right: &Tensor) -> Result<Tensor> {
     raise(&lower(precision, left)?.matmul(&lower(precision, right)?)?)
-}
-
-/// In two rounds, since a GPU gives each sum to one block of threads.
-pub fn sum_of_squares(tensor: &Tensor) -> Result<Tensor> {
-    tensor.sqr()?.sum_keepdim(D::Minus1)?.sum_all()
 }
 
 /// With zeros along one axis up to the alignment. Padding a tiny one would cost more than it saves.

@@ -23,8 +23,8 @@ fn loss<W: Words>(view: &View<W>, square: Square<W>, victim: Roles<W>, most: i32
 #[inline(always)]
 fn shields<W: Words>(board: Board<W>, square: Square<W>, foes: Wide<W>) -> Part<W> {
     let mut behind = Wide::new(0);
-    for line in square.lines(board.occupied()) {
-        behind = behind | (line & board.own & line.meets(foes & board.sliders()));
+    for seen in square.lines(board.occupied()) {
+        behind = behind | (seen & board.own & seen.meets(foes & board.sliders()));
     }
     let dearest = behind.meets(board.queens()).pick(2, behind.meets(board.straight) & 1);
     exact(behind.meets(board.kings()).pick(3, dearest), 4)
