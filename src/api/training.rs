@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use super::{Device, Error, ErrorKind, Monitor, Progress, Step, Trained};
 use crate::base::{OrKind, files, require};
+use crate::data::FactStore;
 use crate::report::curves_page;
 use crate::train::{Budget, Metrics, ProcessGroup, Recipe, Run, Start};
 
@@ -63,7 +64,7 @@ impl Training {
             stop_at: None,
             seed: None,
             device: Device::default(),
-            stored_facts: 2.0,
+            stored_facts: FactStore::USUAL_BUDGET as f64 / 1e9,
         }
     }
 

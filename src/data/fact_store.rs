@@ -22,7 +22,12 @@ const CHECKSUM_BYTES: usize = 8;
 const HEAD_BYTES: usize = CHECKSUM_BYTES + 5;
 /// Far above what any game gives.
 const MOST_BYTES: usize = 1 << 26;
-pub(super) const EXTENSION: &str = "facts";
+
+/// The name of the shard whose facts a file of this name holds.
+pub(super) fn shard_of(name: &str) -> Option<String> {
+    let (stem, version) = name.strip_suffix(".facts")?.split_once(".inputs")?;
+    version.parse::<u32>().ok().map(|_| format!("{stem}.shard"))
+}
 
 struct Part {
     path: PathBuf,
@@ -47,6 +52,8 @@ pub struct Slot<'a> {
 }
 
 impl<'a> FactStore<'a> {
+    pub const USUAL_BUDGET: u64 = 2_000_000_000;
+
     /// With at most `budget` bytes for each of the data's folders: its first games get them. The files
     /// lie in `folder` if one is given.
     pub fn new(
@@ -57,7 +64,7 @@ impl<'a> FactStore<'a> {
     ) -> Self {
         let mut rooms = vec![budget; dataset.sources];
         let part = |part: &super::dataset::Part| {
-            let path = part.path.with_extension(format!("inputs{inputs_version}.{EXTENSION}"));
+            let path = part.path.with_extension(format!("inputs{inputs_version}.facts"));
             let moved = folder.zip(path.file_name()).map(|(folder, name)| folder.join(name));
             let room = rooms[part.source];
             rooms[part.source] = room.saturating_sub(SLOT_FACTOR * part.shard.index_start);
@@ -72,6 +79,30 @@ impl<'a> FactStore<'a> {
 
     fn fail(&self, path: &Path, error: &io::Error) {
         self.failure.get_or_init(|| format!("{}: {error}", path.display()));
+    }
+
+    /// If the disk was full, empties the store and says so.
+    fn make_room_after(&self, error: &io::Error) -> bool {
+        if !matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded) {
+            return false;
+        }
+        let emptied = self.parts.iter().filter(|part| {
+            let file = File::options().write(true).open(&part.path);
+            file.and_then(|file| file.set_len(0)).inspect(|()| self.fail(&part.path, error)).is_ok()
+        });
+        emptied.count() > 0
+    }
+
+    /// For what needs the room more: if it finds the disk full, it gets a second try without the store.
+    pub fn giving_way(&self, save: impl Fn() -> anyhow::Result<()>) -> anyhow::Result<()> {
+        save().or_else(|error| {
+            let causes = error.chain().filter_map(|cause| cause.downcast_ref());
+            if causes.last().is_some_and(|cause| self.make_room_after(cause)) {
+                save()
+            } else {
+                Err(error)
+            }
+        })
     }
 
     /// `None` for a game past the budget, or where the file cannot be had.
@@ -142,10 +173,7 @@ impl Slot<'_> {
         });
         if let Err(error) = written {
             self.store.fail(self.path, &error);
-            // A checkpoint needs the room more.
-            if error.kind() == io::ErrorKind::StorageFull {
-                let _ = self.at_start(|file| file.set_len(0));
-            }
+            self.store.make_room_after(&error);
         }
     }
 }

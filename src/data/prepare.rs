@@ -164,9 +164,8 @@ fn remove_replaced_shards(folder: &Path, manifest: &Manifest) -> Result<bool> {
     let mut removed = false;
     for entry in std::fs::read_dir(folder)? {
         let name = entry?.file_name().to_string_lossy().into_owned();
-        let shard = format!("{}.shard", name.split('.').next().unwrap_or_default());
-        let is_ours = (name == shard
-            || name.ends_with(&format!(".{}", super::fact_store::EXTENSION)))
+        let shard = super::fact_store::shard_of(&name).unwrap_or_else(|| name.clone());
+        let is_ours = shard.ends_with(".shard")
             && name.split_once('-').is_some_and(|(label, _)| LABELS.contains(&label));
         if is_ours && !manifest.train.contains(&shard) && !manifest.validation.contains(&shard) {
             std::fs::remove_file(folder.join(name))?;

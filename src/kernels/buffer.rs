@@ -18,6 +18,8 @@ pub struct Buffer {
     values: Vec<f32>,
     start: usize,
     len: usize,
+    /// The address of the list that it came from. In another thread's it might never be asked for.
+    home: usize,
 }
 
 fn size_class(len: usize) -> usize {
@@ -31,7 +33,8 @@ impl Buffer {
         let spare = SPARE.with_borrow_mut(|spare| spare.get_mut(class)?.pop());
         let room = if class < SIZE_CLASSES { 1 << class } else { len };
         let values = spare.unwrap_or_else(|| vec![0.0; room + LANES]);
-        Self { start: values.as_ptr().align_offset(64) % LANES, values, len }
+        let home = SPARE.with(|spare| spare.as_ptr().addr());
+        Self { start: values.as_ptr().align_offset(64) % LANES, values, len, home }
     }
 
     pub fn zeros(len: usize) -> Self {
@@ -51,7 +54,9 @@ impl Drop for Buffer {
     fn drop(&mut self) {
         // A thread that is ending has no list any more.
         let _ = SPARE.try_with(|spare| {
-            if let Some(class) = spare.borrow_mut().get_mut(size_class(self.len)) {
+            if spare.as_ptr().addr() == self.home
+                && let Some(class) = spare.borrow_mut().get_mut(size_class(self.len))
+            {
                 class.push(std::mem::take(&mut self.values));
             }
         });
@@ -71,5 +76,20 @@ impl DerefMut for Buffer {
     #[inline]
     fn deref_mut(&mut self) -> &mut [f32] {
         &mut self.values[self.start..][..self.len]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_keeps_only_its_own_buffers() {
+        let kept = || SPARE.with_borrow(|spare| spare.iter().map(Vec::len).sum::<usize>());
+        let before = kept();
+        drop(std::thread::spawn(|| Buffer::stale(100)).join().unwrap());
+        assert_eq!(kept(), before);
+        (0..3).for_each(|_| drop(Buffer::stale(100)));
+        assert_eq!(kept(), before + 1);
     }
 }

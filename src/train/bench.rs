@@ -13,7 +13,7 @@ use super::stream::GameStream;
 use super::trainer::Trainer;
 use super::{ProcessGroup, Recipe, memory};
 use crate::chess::Line;
-use crate::data::{Dataset, Split};
+use crate::data::{Dataset, FactStore, Split};
 use crate::model::{Batch, Compute, Condition, Example, Parameters};
 
 const BENCH_GAMES: usize = 32;
@@ -86,5 +86,5 @@ pub fn packed_plies_per_second(recipe: &Recipe, data: &[PathBuf]) -> Result<[f64
         let plies = (0..=steps).map(|_| pack(&mut position)).sum::<Result<usize>>()?;
         anyhow::Ok(plies as f64 / began.elapsed().as_secs_f64())
     };
-    Ok([time(0)?, time(u64::MAX)?])
+    Ok([time(0)?, time(FactStore::USUAL_BUDGET)?])
 }

@@ -11,9 +11,9 @@ use crate::vocab;
 
 const LEGAL_MOVES: f64 = 32.0;
 const GAME_PLIES: f64 = 80.0;
-/// Measured peaks over the values that the fused ops keep. Plain ops keep every intermediate result.
+/// Measured peaks over the values that the fused ops keep. Plain ops pad, and keep copies in two types.
 const FUSED_OVERHEAD: f64 = 1.3;
-const PLAIN_OVERHEAD: f64 = 7.0;
+const PLAIN_OVERHEAD: f64 = 2.8;
 /// Likewise for batches, whose lists grow by doubling.
 const INPUT_OVERHEAD: f64 = 1.6;
 const VALUE_BYTES: f64 = 4.0;

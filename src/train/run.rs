@@ -185,16 +185,18 @@ impl Run {
                     .parameters
                     .to_tensors()?;
                 tensors.extend(trainer.optimizer.state(&trainer.parameters)?);
-                checkpoints.save(&Checkpoint { state: state.clone(), tensors })?;
+                let checkpoint = Checkpoint { state: state.clone(), tensors };
+                stream.facts.giving_way(|| checkpoints.save(&checkpoint))?;
                 checkpoints.prune(output.checkpoints_kept)?;
             }
         }
-        if let Some(failure) = stream.facts.failure() {
-            monitor.note(format_args!("{failure}; facts were not stored, which costs only time"));
-        }
         let finished = progress_of(&state) >= 1.0;
         if finished && group.is_leader() {
-            save_model(&snapshot(&trainer)?, output.storage, &self.folder)?;
+            let model = snapshot(&trainer)?;
+            stream.facts.giving_way(|| save_model(&model, output.storage, &self.folder))?;
+        }
+        if let Some(failure) = stream.facts.failure() {
+            monitor.note(format_args!("{failure}; facts were not stored, which costs only time"));
         }
         let State { step: steps, plies, seconds, .. } = state;
         Ok(Trained {
