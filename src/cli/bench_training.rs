@@ -90,8 +90,9 @@ impl Workload {
 
     pub fn time_batches(self) -> Result<()> {
         let (recipe, scratch) = (Recipe::open(&self.config)?, tempfile::tempdir()?);
-        let [first, stored] = packed_plies_per_second(&recipe, &self.data(scratch.path())?)?;
-        let remark = format!("; {stored:.0} once the facts are stored");
+        let (first, stored) = packed_plies_per_second(&recipe, &self.data(scratch.path())?)?;
+        let remark =
+            stored.map_or(String::new(), |it| format!("; {it:.0} once the facts are stored"));
         print_speed(&self.format, first, ("stored_plies_per_second", json!(stored)), &remark)
     }
 }

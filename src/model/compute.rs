@@ -4,6 +4,7 @@ use candle_core::Device;
 
 use super::ops::{Backend, Precision};
 use crate::kernels::bf16;
+use crate::kernels::lanes::{Instructions, instructions};
 
 #[derive(Clone)]
 pub struct Compute {
@@ -14,9 +15,12 @@ pub struct Compute {
 impl Compute {
     pub const CPU: Self = Self { device: Device::Cpu, backend: Backend::Fused(Precision::F32) };
 
-    /// Where the precision is not what it might be, or not what was asked for.
+    /// Where training will be slower than it might be.
     pub fn advice(&self) -> Option<&'static str> {
         match (self.backend, bf16::unit()) {
+            (Backend::Fused(_), _) if instructions() == Instructions::Portable => {
+                Some("without AVX2 and FMA, or NEON, training is about ten times as slow")
+            }
             (Backend::Fused(Precision::Bf16), None) => {
                 Some("this processor has no fast instructions for bf16, so it multiplies in f32")
             }

@@ -61,8 +61,8 @@ pub fn plies_per_second(recipe: &Recipe, compute: &Compute, steps: u64) -> Resul
 }
 
 /// Plies a second from shards to batches with all their facts, on all cores: when the facts are worked
-/// out, and when they are read from the store.
-pub fn packed_plies_per_second(recipe: &Recipe, data: &[PathBuf]) -> Result<[f64; 2]> {
+/// out, and, if the model has any, when they are read from the store.
+pub fn packed_plies_per_second(recipe: &Recipe, data: &[PathBuf]) -> Result<(f64, Option<f64>)> {
     memory::check_batches(recipe)?;
     let (dataset, store) = (Dataset::open(data, Split::Train)?, tempfile::tempdir()?);
     let time = |budget| {
@@ -86,5 +86,5 @@ pub fn packed_plies_per_second(recipe: &Recipe, data: &[PathBuf]) -> Result<[f64
         let plies = (0..=steps).map(|_| pack(&mut position)).sum::<Result<usize>>()?;
         anyhow::Ok(plies as f64 / began.elapsed().as_secs_f64())
     };
-    Ok([time(0)?, time(FactStore::USUAL_BUDGET)?])
+    Ok((time(0)?, recipe.model.sight.as_ref().map(|_| time(FactStore::USUAL_BUDGET)).transpose()?))
 }

@@ -1,6 +1,6 @@
 //! Reverse-mode differentiation: what a pass did, to be undone last step first.
 //!
-//! candle's own keeps every intermediate result, and takes three times the kernels.
+//! candle's own keeps every intermediate result, and takes over twice the kernels.
 
 use std::cell::RefCell;
 
