@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import math
 import time
 from collections.abc import Callable
 
@@ -83,7 +84,7 @@ def plies_per_second(width: int, steps: int, device: str, bf16: bool) -> float:
         optimizer.step()
 
     seconds(step, WARM_UP_STEPS, device)
-    return steps * tokens.numel() / seconds(step, steps, device)
+    return steps * math.prod(BATCH) / seconds(step, steps, device)
 
 
 def flops_per_ply(width: int) -> int:
@@ -99,7 +100,7 @@ def peak_flops(device: str, bf16: bool) -> float:
     best, deadline = float("inf"), time.monotonic() + 1
     while time.monotonic() < deadline:
         best = min(best, seconds(lambda: square @ square, 1, device))
-    return float(2 * side**3 / best)
+    return 2 * side**3 / best
 
 
 def main() -> None:
