@@ -126,19 +126,32 @@ impl Search {
         let settings = self.without.iter().copied().fold(Settings::default(), Settings::without);
         let limits = Limits { depth: Some(self.depth), ..Limits::default() };
         let mut searcher = self.searcher.open()?;
-        let (mut nodes, mut seconds) = (0, 0.0);
+        let (mut nodes, mut seconds, mut pawn_hits, mut pawn_probes) = (0, 0.0, 0, 0);
         for Epd { position, .. } in positions {
             searcher.forget();
             let line = Line::new(position, &[]);
             let result = searcher.search(&Request { settings, ..Request::new(&line, limits) });
             nodes += result.nodes;
             seconds += result.elapsed.as_secs_f64();
+            let [hits, probes] = searcher.pawn_cache_use();
+            (pawn_hits, pawn_probes) = (pawn_hits + hits, pawn_probes + probes);
         }
         let speed = nodes as f64 / seconds;
-        let figures =
-            json!({ "nodes": nodes, "nodes_per_second": speed, "instructions": instructions() });
-        self.format
-            .print(&figures, || format!("{nodes} nodes, {speed:.0} nodes/s, {:?}", instructions()))
+        let hit_rate = (pawn_probes > 0).then(|| pawn_hits as f64 / pawn_probes as f64);
+        let figures = json!({
+            "nodes": nodes,
+            "nodes_per_second": speed,
+            "pawn_cache_hit_rate": hit_rate,
+            "instructions": instructions(),
+        });
+        self.format.print(&figures, || {
+            let cache = hit_rate.map(|rate| format!("; {:.1}% of pawn probes hit", 100.0 * rate));
+            format!(
+                "{nodes} nodes, {speed:.0} nodes/s, {:?}{}",
+                instructions(),
+                cache.unwrap_or_default()
+            )
+        })
     }
 }
 

@@ -8,10 +8,13 @@ use serde_json::json;
 
 use super::options::GamesFlags;
 use super::output::{self, Format};
-use crate::base::files::{Claim, claim_output};
+use super::searcher::WeightFlags;
+use crate::base::files::{Claim, claim_output, write_json};
 use crate::chess::GameRecord;
 use crate::search::eval::{Nnue, NnueWeights};
-use crate::tune::{EvaluationPlan, OrderingPlan, Round, tune_evaluation, tune_ordering};
+use crate::tune::{
+    EvaluationPlan, OrderingPlan, Round, SearchPlan, Tuning, tune_evaluation, tune_ordering,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Args {
@@ -35,6 +38,18 @@ pub enum Args {
         #[command(flatten)]
         plan: OrderingPlan,
     },
+    /// Tune the search's margins, reductions and time management by SPSA, in games against itself
+    Search {
+        #[command(flatten)]
+        job: Job,
+        /// Go on with the run in the --out file
+        #[arg(long, conflicts_with_all = ["overwrite", "parameters"])]
+        resume: bool,
+        #[command(flatten)]
+        weights: WeightFlags,
+        #[command(flatten)]
+        plan: SearchPlan,
+    },
 }
 
 #[derive(clap::Args)]
@@ -52,8 +67,8 @@ pub struct Job {
 }
 
 impl Job {
-    fn claim(&self, other_input: Option<&PathBuf>) -> Result<Claim> {
-        claim_output(&self.out, self.games.paths.iter().chain(other_input), self.overwrite)
+    fn claim<'a>(&'a self, others: impl IntoIterator<Item = &'a PathBuf>) -> Result<Claim> {
+        claim_output(&self.out, self.games.paths.iter().chain(others), self.overwrite)
     }
 
     fn read_games(&self) -> Result<Vec<GameRecord>> {
@@ -71,7 +86,7 @@ impl Args {
                     from.as_deref().map(|path| NnueWeights::open(Some(path))).transpose()?;
                 let _claim = job.claim(from.as_ref())?;
                 let (began, mut rounds) = (Instant::now(), vec![]);
-                tune_evaluation(&job.read_games()?, start, plan, |weights, round| {
+                tune_evaluation(&job.read_games()?, start, &plan, |weights, round| {
                     let Round { self_play, positions, cross_entropy } = round;
                     let source = if self_play { "self-play" } else { "real games" };
                     rounds.push(round);
@@ -86,7 +101,7 @@ impl Args {
                 job.format.print(&json!({ "rounds": rounds }), text)
             }
             Self::Ordering { job, evaluation: path, plan } => {
-                let evaluation = Nnue::new(&NnueWeights::open(path.as_deref())?);
+                let evaluation = Nnue::open(path.as_deref())?;
                 let _claim = job.claim(path.as_ref())?;
                 let games = job.read_games()?;
                 let (ordering, report) = tune_ordering(&games, evaluation, plan)?;
@@ -95,6 +110,33 @@ impl Args {
                     let (moves, loss, out) =
                         (report.moves, report.cross_entropy, job.out.display());
                     format!("{moves} moves, cross-entropy {loss:.4}; the ordering is in {out}")
+                })
+            }
+            Self::Search { mut job, resume, weights, plan } => {
+                let searcher = weights.searcher(1)?;
+                job.overwrite |= resume;
+                let _claim = job.claim(weights.paths())?;
+                let mut tuning = match resume {
+                    true => Tuning::resume(&job.out, plan)?,
+                    false => Tuning::new(searcher.parameters, plan),
+                };
+                let games = job.read_games()?;
+                let bar = output::progress("{bar:30} {pos}/{len} pairs, {eta} left")?;
+                bar.set_length(plan.pairs.into());
+                while !tuning.is_done() {
+                    bar.set_position(tuning.pairs_played.into());
+                    tuning.advance(&games, searcher.evaluation(), &searcher.ordering)?;
+                    write_json(&job.out, &tuning)?;
+                }
+                bar.finish_and_clear();
+                job.format.print(&tuning, || {
+                    let rows =
+                        tuning.values.iter().map(|(name, value)| format!("{name:24}{value:6.0}\n"));
+                    format!(
+                        "{}the parameters are in {}",
+                        rows.collect::<String>(),
+                        job.out.display()
+                    )
                 })
             }
         }

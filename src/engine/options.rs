@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 
 use super::{Session, open_model};
 use crate::player::{Opening, Preferences};
-use crate::search::eval::{Nnue, NnueWeights};
+use crate::search::Parameters;
+use crate::search::eval::Nnue;
 use crate::search::ordering::Ordering;
 use crate::uci::OptionKind::{Button, Check, Combo, Spin, Text};
 use crate::uci::{self, OptionKind, OptionSpec, Value};
@@ -53,6 +54,7 @@ const OTHERS: &[OptionSpec] = &[
     option("SyzygyPath", Text),
     option("EvalFile", Text),
     option("OrderingFile", Text),
+    option("ParametersFile", Text),
     option("OwnBook", Check(false)),
     option("BookFile", Text),
     option("BookOverlay", Text),
@@ -152,10 +154,13 @@ fn tune(player: &mut Player, name: &str, value: Value) -> Result<()> {
         ("Plodding", Value::Spin(percent)) => methods.plodding = percent,
         ("Oversight", Value::Spin(percent)) => methods.oversight = percent,
         ("EvalFile", Value::Text(file)) => {
-            player.search().searcher.set_evaluation(Nnue::new(&NnueWeights::open(path(file))?));
+            player.search().searcher.set_evaluation(Nnue::open(path(file))?);
         }
         ("OrderingFile", Value::Text(file)) => {
             player.search().searcher.ordering = Ordering::open(path(file))?
+        }
+        ("ParametersFile", Value::Text(file)) => {
+            player.search().searcher.parameters = Parameters::open(path(file))?
         }
         _ => {}
     }

@@ -38,7 +38,9 @@ pub fn instructions() -> Instructions {
                 && is_x86_feature_detected!("bmi1")
                 && is_x86_feature_detected!("bmi2");
             if avx2 && wish != "portable" {
-                let avx512 = is_x86_feature_detected!("avx512f") && wish != "avx2";
+                let avx512 = is_x86_feature_detected!("avx512f")
+                    && is_x86_feature_detected!("avx512bw")
+                    && wish != "avx2";
                 return if avx512 { Instructions::Avx512 } else { Instructions::Avx2 };
             }
         }
@@ -64,7 +66,7 @@ macro_rules! vectorised {
                 body($crate::kernels::x86::avx2(), $($arg),*)
             }
             #[cfg(target_arch = "x86_64")]
-            #[target_feature(enable = "avx512f,avx2,fma,popcnt,lzcnt,bmi1,bmi2")]
+            #[target_feature(enable = "avx512f,avx512bw,avx2,fma,popcnt,lzcnt,bmi1,bmi2")]
             fn avx512($($arg: $kind),*) $(-> $out)? {
                 body($crate::kernels::x86::avx512(), $($arg),*)
             }

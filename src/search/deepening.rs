@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use shakmaty::Move;
 
-use super::moves::Packed;
 use super::ordering::{Picker, ScoredMove};
 use super::pruning::Visit;
 use super::score::{Bound, INFINITE, MATE, MAX_PLY, Score, is_proven, with_bonus};
+use super::step::Packed;
 use super::worker::{UNEVALUATED, Worker};
 use super::{SearchResult, Settings, Technique};
 
@@ -29,6 +29,7 @@ pub struct Variation {
 struct RootMove {
     /// Its score includes the bonus.
     variation: Variation,
+    candidate: ScoredMove,
     bonus: i32,
     /// Spent on it in all iterations.
     nodes: u64,
@@ -86,20 +87,23 @@ impl Worker<'_> {
 
     fn root_moves(&mut self) -> Vec<RootMove> {
         let score = self.evaluate(0);
+        let corrected = self.corrected(0, score, self.correction(0));
         let root = &mut self.memory.frames[0];
-        root.evaluation = if root.node.in_check { UNEVALUATED } else { score };
+        root.evaluation = if root.node.in_check() { UNEVALUATED } else { corrected };
+        self.survey(0);
         let known = self.shared.table.get(self.table_key(0), 0);
-        let mut picker = Picker::new(self.hints(0, known.map_or(Packed::NONE, |it| it.best)), true);
+        let mut picker = Picker::new(known.map_or(Packed::NONE, |it| it.best), true);
         let bonuses = self.shared.request.bonuses;
-        let unsearched = |played| {
+        let unsearched = |candidate: ScoredMove| {
+            let played: Move = candidate.step().into();
             let bonus = bonuses.iter().find(|it| it.0 == played).map_or(0, |it| it.1);
             let score = Score(with_bonus(score, bonus));
             let variation = Variation { moves: vec![played], score, bound: Bound::Exact, depth: 0 };
-            RootMove { variation, bonus, nodes: 0 }
+            RootMove { variation, candidate, bonus, nodes: 0 }
         };
         std::iter::from_fn(|| self.pick(0, &mut picker))
-            .filter(|candidate| self.shared.root_moves.contains(&candidate.played))
-            .map(|candidate| unsearched(candidate.played))
+            .filter(|candidate| self.shared.root_moves.contains(&candidate.step()))
+            .map(unsearched)
             .collect()
     }
 
@@ -119,16 +123,25 @@ impl Worker<'_> {
         let guess = roots[0].variation.score.0;
         let is_narrow =
             depth >= 4 && !is_proven(guess) && self.settings.uses(Technique::Aspiration);
-        let mut margin = if is_narrow { 14 + guess * guess / 12_000 } else { 2 * INFINITE };
+        let mut margin = if is_narrow {
+            self.parameters.aspiration + guess * guess / 12_000
+        } else {
+            2 * INFINITE
+        };
         let (mut alpha, mut beta) = (guess - margin, guess + margin);
+        // A move that keeps beating the window is good enough to be judged by a shallower search.
+        let mut rises = 0;
         loop {
             (alpha, beta) = (alpha.max(-INFINITE), beta.min(INFINITE));
-            let score = self.search_root(roots, depth, alpha, beta);
+            let score = self.search_root(roots, depth - rises, alpha, beta);
             match Bound::of(score, alpha, beta) {
                 _ if self.stopped => return,
                 Bound::Exact => return,
-                Bound::Upper => (alpha, beta) = (score - margin, (alpha + beta) / 2 + 1),
-                Bound::Lower => beta = score + margin,
+                Bound::Upper => (alpha, beta, rises) = (score - margin, (alpha + beta) / 2 + 1, 0),
+                Bound::Lower => {
+                    (beta, rises) =
+                        (score + margin, if is_proven(score) { 0 } else { (rises + 1).min(2) })
+                }
             }
             margin += margin / 2;
         }
@@ -145,24 +158,27 @@ impl Worker<'_> {
             is_principal: true,
             was_principal: true,
             expects_cutoff: false,
-            in_check: root.node.in_check,
+            in_check: root.node.in_check(),
             evaluation: root.evaluation,
+            correction: 0,
             is_improving: true,
+            table_move_is_noisy: false,
             known: None,
         };
         let mut best = -INFINITE;
+        self.memory.frames[1..3].iter_mut().for_each(|frame| frame.cutoffs = 0);
         for index in 0..roots.len() {
-            let (played, nodes_before) = (roots[index].variation.moves[0], self.nodes);
+            let (candidate, nodes_before) = (roots[index].candidate, self.nodes);
+            let played = candidate.step();
             self.play(0, played);
-            let checks = self.memory.frames[1].node.in_check;
-            let candidate = ScoredMove { played, gain: 0, checks };
-            let reduction = self.reduction(&visit, candidate, index as i32, 0, checks);
+            let history = self.memory.history.of(played, &self.memory.frames[0].hints.situation);
+            let reduction = self.reduction(&visit, candidate, index as i32, history);
             let bonus = roots[index].bonus;
             let [alpha_before, beta_before] = [visit.alpha, beta].map(|it| with_bonus(it, -bonus));
             let before_bonus =
                 Visit { alpha: alpha_before, beta: beta_before.max(alpha_before + 1), ..visit };
             let score = with_bonus(
-                self.search_child(&before_bonus, depth - 1, reduction, index == 0),
+                self.search_child(&before_bonus, depth - 1, reduction, with_bonus(best, -bonus)),
                 bonus,
             );
             roots[index].nodes += self.nodes - nodes_before;
@@ -173,10 +189,10 @@ impl Worker<'_> {
             if score > visit.alpha {
                 self.extend_line(0, played);
                 roots[index].variation = Variation {
-                    moves: self.memory.frames[0].line.to_vec(),
+                    moves: self.memory.frames[0].line.iter().map(|&step| step.into()).collect(),
                     score: Score(score),
                     bound: Bound::of(score, alpha, beta),
-                    depth: depth as u32,
+                    depth: self.root_depth as u32,
                 };
                 roots[..=index].rotate_right(1);
                 visit.alpha = score;
@@ -206,11 +222,14 @@ impl Worker<'_> {
             return true;
         }
         // Think longer while rivals take much of the effort, the choice changes, or the score falls.
-        let doubt = 2.1 - 1.5 * best.nodes as f64 / self.nodes as f64;
-        let unrest = 1.35 - 0.07 * f64::from(settled_for.min(7));
-        let worry = 1.0 + f64::from(drop.clamp(-10, 50)) / 100.0;
-        let allowed = 0.75 * clock.share().as_secs_f64() * doubt * unrest * worry;
-        self.shared.began.elapsed().as_secs_f64() >= allowed
+        let it = &self.parameters;
+        let hundredths = |value: i32| f64::from(value) / 100.0;
+        let doubt =
+            1.0 + hundredths(it.time_doubt) * (0.73 - best.nodes as f64 / self.nodes as f64);
+        let unrest = 1.0 + hundredths(it.time_unrest) * (5.0 - f64::from(settled_for.min(7)));
+        let worry = 1.0 + hundredths(it.time_worry) * hundredths(drop.clamp(-10, 50));
+        let share = clock.share().as_secs_f64() * hundredths(it.time_share);
+        self.elapsed().as_secs_f64() >= share * doubt * unrest * worry
     }
 
     fn result(&self, roots: &[RootMove]) -> SearchResult {

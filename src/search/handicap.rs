@@ -1,8 +1,8 @@
 //! The traditional ways of making a search weaker.
 
-use shakmaty::{Move, Role};
+use shakmaty::Role;
 
-use super::moves::{Packed, origin};
+use super::step::Step;
 use super::worker::Worker;
 
 /// The default is none.
@@ -56,27 +56,28 @@ impl Handicap {
 }
 
 impl Oversight {
-    fn always_sees(&self, played: Move, last: Option<Move>, in_check: bool) -> bool {
-        let takes = played.is_capture();
-        let takes_back = last.is_some_and(|last| last.is_capture() && last.to() == played.to());
+    fn always_sees(&self, played: Step, last: Option<Step>, in_check: bool) -> bool {
+        let takes = played.victim().is_some();
+        let takes_back =
+            last.is_some_and(|last| last.victim().is_some() && last.to() == played.to());
         (self.sees_evasions && in_check)
             || (self.sees_recaptures && takes_back)
             || (self.sees_queening && played.promotion() == Some(Role::Queen))
             || (self.sees_pawn_captures && takes && played.role() == Role::Pawn)
-            || (self.sees_short_captures && takes && origin(played).distance(played.to()) <= 2)
+            || (self.sees_short_captures && takes && played.origin().distance(played.to()) <= 2)
     }
 }
 
 impl Worker<'_> {
     /// The same answer whenever the position comes up, or deepening would find the move in the end.
     #[inline]
-    pub(super) fn overlooks(&self, ply: usize, played: Move) -> bool {
+    pub(super) fn overlooks(&self, ply: usize, played: Step) -> bool {
         let Handicap { oversight, seed, .. } = &self.handicap;
         let frame = &self.memory.frames[ply];
         oversight.percent > 0
             && ply > oversight.clear_plies
-            && scrambled(frame.node.hash ^ seed ^ u64::from(Packed::of(played).0) << 32) % 100
+            && scrambled(frame.node.hash ^ seed ^ u64::from(played.packed().0) << 32) % 100
                 < oversight.percent.into()
-            && !oversight.always_sees(played, frame.last, frame.node.in_check)
+            && !oversight.always_sees(played, frame.hints.last, frame.node.in_check())
     }
 }

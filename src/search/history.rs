@@ -1,76 +1,98 @@
-//! What one thread has learned during a game: which moves cut off, and where the evaluation errs.
+//! Which moves have cut off, as one thread has learned during a game.
 
-use shakmaty::{Color, Move, Position};
+use shakmaty::{Bitboard, Color};
 
-use super::moves::{Packed, is_noisy};
-use super::node::{Node, PLACEMENTS, placement};
+use super::board::{PLACEMENTS, placement};
+use super::step::{Packed, Step};
 
 /// No count goes beyond this, either way.
 pub const HISTORY_LIMIT: i32 = 16_384;
 /// In place of a move's [`landing`], at the root and after a null move.
 pub const NO_LANDING: usize = PLACEMENTS;
-const CORRECTION_SLOTS: usize = 16_384;
 
 /// The piece that moves, on its new square.
-#[inline]
-pub fn landing(played: Move, mover: Color) -> usize {
-    placement(played.role().of(mover), played.to())
+#[inline(always)]
+pub fn landing(step: Step, mover: Color) -> usize {
+    placement(step.role().of(mover), step.to())
 }
 
 /// The nearer a count is to the limit, the less it moves toward it.
-fn nudge(count: &mut i16, bonus: i32) {
+#[inline(always)]
+pub fn nudge(count: &mut i16, bonus: i32) {
     *count += (bonus - i32::from(*count) * bonus.abs() / HISTORY_LIMIT) as i16;
 }
 
+/// A table of zeros that never passes through the stack.
+pub fn zeroed<T: Clone, const N: usize>(zero: T) -> Box<[T; N]> {
+    vec![zero; N].try_into().unwrap_or_else(|_| unreachable!("the vector has N items"))
+}
+
+/// What a quiet move's counts depend on, beside the move.
+#[derive(Clone, Copy)]
+pub struct Situation {
+    pub mover: Color,
+    /// By the opponent.
+    pub attacked: Bitboard,
+    /// The landings of one, two and four plies ago.
+    pub recent: [usize; 3],
+}
+
+impl Situation {
+    #[inline(always)]
+    fn squares(&self, step: Step) -> usize {
+        let [from, to] =
+            [step.origin(), step.to()].map(|it| usize::from(self.attacked.contains(it)));
+        ((self.mover as usize * 2 + from) * 64 + step.origin() as usize) * 128
+            + to * 64
+            + step.to() as usize
+    }
+}
+
 pub struct History {
-    by_squares: Vec<i16>,
+    /// By the mover, both squares, and whether each is attacked.
+    by_squares: Box<[i16; 8 * 4096]>,
     /// By an earlier move's landing, then this one's.
-    continuations: Vec<[i16; PLACEMENTS]>,
-    by_victim: Vec<[i16; 8]>,
-    countermoves: Vec<Packed>,
-    /// By the hashes of the pawns and of each side's pieces, then by the side to move.
-    corrections: [Vec<[i16; 2]>; 3],
+    continuations: Box<[[i16; PLACEMENTS]; PLACEMENTS + 1]>,
+    by_victim: Box<[[i16; 8]; PLACEMENTS]>,
+    countermoves: Box<[Packed; PLACEMENTS + 1]>,
 }
 
 impl Default for History {
     fn default() -> Self {
         Self {
-            by_squares: vec![0; 2 * 4096],
-            continuations: vec![[0; PLACEMENTS]; PLACEMENTS + 1],
-            by_victim: vec![[0; 8]; PLACEMENTS],
-            countermoves: vec![Packed::NONE; PLACEMENTS + 1],
-            corrections: std::array::from_fn(|_| vec![[0; 2]; CORRECTION_SLOTS]),
+            by_squares: zeroed(0),
+            continuations: zeroed([0; PLACEMENTS]),
+            by_victim: zeroed([0; 8]),
+            countermoves: zeroed(Packed::NONE),
         }
     }
 }
 
-#[inline]
-fn squares(played: Move, mover: Color) -> usize {
-    mover as usize * 4096 + usize::from(Packed::of(played).0 & 4095)
-}
-
-#[inline]
-fn victim(played: Move) -> usize {
-    played.capture().map_or(0, |role| role as usize)
-}
-
-#[inline]
-fn correction_slots(node: &Node) -> [usize; 3] {
-    [node.pawn_hash, node.piece_hashes.white, node.piece_hashes.black]
-        .map(|hash| hash as usize % CORRECTION_SLOTS)
+#[inline(always)]
+fn victim(step: Step) -> usize {
+    step.victim().map_or(0, |role| role as usize)
 }
 
 impl History {
-    /// A quiet move's counts: by its squares, and after each of the two `recent` landings.
+    /// A quiet move's counts: by its squares, after the opponent's move, and after the mover's own.
     #[inline(always)]
-    pub fn of_quiet(&self, played: Move, mover: Color, recent: [usize; 2]) -> [i32; 3] {
-        let after = |earlier: usize| self.continuations[earlier][landing(played, mover)].into();
-        [self.by_squares[squares(played, mover)].into(), after(recent[0]), after(recent[1])]
+    pub fn of_quiet(&self, step: Step, situation: &Situation) -> [i32; 3] {
+        let landing = landing(step, situation.mover);
+        let after = |back: usize| i32::from(self.continuations[situation.recent[back]][landing]);
+        [self.by_squares[situation.squares(step)].into(), after(0), after(1) + after(2) / 2]
     }
 
-    #[inline]
-    pub fn of_noisy(&self, played: Move, mover: Color) -> i32 {
-        self.by_victim[landing(played, mover)][victim(played)].into()
+    #[inline(always)]
+    pub fn of_noisy(&self, step: Step, mover: Color) -> i32 {
+        self.by_victim[landing(step, mover)][victim(step)].into()
+    }
+
+    #[inline(always)]
+    pub fn of(&self, step: Step, situation: &Situation) -> i32 {
+        match step.is_noisy() {
+            true => self.of_noisy(step, situation.mover),
+            false => self.of_quiet(step, situation).iter().sum(),
+        }
     }
 
     #[inline]
@@ -78,49 +100,41 @@ impl History {
         self.countermoves[last]
     }
 
-    /// Rewards the move that cut off, at the cost of those tried before it.
-    pub fn learn_cutoff(
+    /// Rewards the best move, at the cost of those tried before it.
+    pub fn learn_best(
         &mut self,
-        best: Move,
-        failed: &[Move],
-        mover: Color,
-        recent: [usize; 2],
-        depth: i32,
+        best: Step,
+        failed: &[Step],
+        situation: &Situation,
+        bonus: i32,
+        malus: i32,
     ) {
-        let bonus = (300 * depth - 200).min(2400);
-        self.adjust(best, mover, recent, bonus);
-        if !is_noisy(best) {
-            self.countermoves[recent[0]] = Packed::of(best);
+        self.adjust(best, situation, bonus);
+        if !best.is_noisy() {
+            self.countermoves[situation.recent[0]] = best.packed();
         }
         // That a capture won says nothing against quiet moves.
-        for &played in failed.iter().filter(|&&played| is_noisy(played) || !is_noisy(best)) {
-            self.adjust(played, mover, recent, -bonus);
+        for &step in failed.iter().filter(|step| step.is_noisy() || !best.is_noisy()) {
+            self.adjust(step, situation, -malus);
         }
     }
 
-    fn adjust(&mut self, played: Move, mover: Color, recent: [usize; 2], bonus: i32) {
-        let landing = landing(played, mover);
-        if is_noisy(played) {
-            return nudge(&mut self.by_victim[landing][victim(played)], bonus);
-        }
-        nudge(&mut self.by_squares[squares(played, mover)], bonus);
-        for earlier in recent.into_iter().filter(|&earlier| earlier != NO_LANDING) {
-            nudge(&mut self.continuations[earlier][landing], bonus);
-        }
-    }
-
-    /// Centipawns by which searches of like positions have beaten the evaluation.
     #[inline]
-    pub fn correction(&self, node: &Node) -> i32 {
-        let side = node.position.turn() as usize;
-        let counts = self.corrections.iter().zip(correction_slots(node));
-        counts.map(|(table, slot)| i32::from(table[slot][side])).sum::<i32>() / 300
+    pub fn adjust(&mut self, step: Step, situation: &Situation, bonus: i32) {
+        let landing = landing(step, situation.mover);
+        if step.is_noisy() {
+            return nudge(&mut self.by_victim[landing][victim(step)], bonus);
+        }
+        self.adjust_squares(step, situation, bonus);
+        for (earlier, bonus) in situation.recent.into_iter().zip([bonus, bonus, bonus / 2]) {
+            if earlier != NO_LANDING {
+                nudge(&mut self.continuations[earlier][landing], bonus);
+            }
+        }
     }
 
-    pub fn learn_error(&mut self, node: &Node, error: i32, depth: i32) {
-        let bonus = (2 * error * depth).clamp(-HISTORY_LIMIT / 4, HISTORY_LIMIT / 4);
-        for (table, slot) in self.corrections.iter_mut().zip(correction_slots(node)) {
-            nudge(&mut table[slot][node.position.turn() as usize], bonus);
-        }
+    #[inline]
+    pub fn adjust_squares(&mut self, step: Step, situation: &Situation, bonus: i32) {
+        nudge(&mut self.by_squares[situation.squares(step)], bonus);
     }
 }

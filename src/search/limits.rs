@@ -13,6 +13,8 @@ pub struct Limits {
     pub mate: Option<u32>,
     pub move_time: Option<Duration>,
     pub clock: Option<Clock>,
+    /// Each node counts for this long, whatever it takes, so that a game with clocks can be repeated.
+    pub node_time: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -31,9 +33,13 @@ impl Clock {
     /// What an ordinary move should take.
     pub fn share(self) -> Duration {
         let moves = self.moves_to_go.map_or(HORIZON, |moves| moves.clamp(1, HORIZON));
-        let income = self.remaining.saturating_add(self.increment.saturating_mul(moves - 1));
-        income.saturating_sub(self.overhead.saturating_mul(moves + 1)).max(self.remaining / 4)
-            / moves
+        // Where the increment pays for the overhead, little need be held back.
+        let unpaid = self.overhead.saturating_sub(self.increment).saturating_mul(moves);
+        let reserve = self.overhead.saturating_mul(3).saturating_add(unpaid);
+        let spare = self.remaining.saturating_sub(reserve);
+        let income =
+            (self.increment / 4 * 3).saturating_mul(moves - 1).min(spare.saturating_mul(moves / 4));
+        spare.saturating_add(income).max(self.remaining / 4) / moves
     }
 
     /// What no move may exceed.

@@ -1,8 +1,13 @@
-//! A position with the hashes that the search keeps up move by move.
+//! A position, with the hashes that the search keeps up move by move.
 
-use shakmaty::{Board, ByColor, Chess, Color, Move, Piece, Position, Role, Square};
+use shakmaty::{
+    Bitboard, CastlingMode, CastlingSide, Chess, Color, Piece, Position, PositionError, Role,
+    Setup, Square, attacks,
+};
 
+use super::board::{Board, PLACEMENTS, placement};
 use super::handicap::scrambled;
+use super::step::Step;
 
 const fn keys<const N: usize>(stream: u64) -> [u64; N] {
     let mut keys = [0; N];
@@ -15,28 +20,10 @@ const fn keys<const N: usize>(stream: u64) -> [u64; N] {
     keys
 }
 
-pub const PLACEMENTS: usize = 768;
-
 static PIECE_KEYS: [u64; PLACEMENTS] = keys(1);
 /// By the side to move and the four castling rights.
 static RIGHTS_KEYS: [u64; 32] = keys(2);
 static EN_PASSANT_KEYS: [u64; 8] = keys(3);
-
-/// Numbers each piece on each square.
-#[inline]
-pub fn placement(piece: Piece, square: Square) -> usize {
-    (piece.color as usize * 6 + piece.role as usize - 1) * 64 + square as usize
-}
-
-/// Several times as fast as the board's own iterator.
-#[inline(always)]
-pub fn for_each_piece(board: &Board, mut take: impl FnMut((Piece, Square))) {
-    for role in Role::ALL {
-        for square in board.by_role(role) {
-            take((role.of(Color::from_white(board.white().contains(square))), square));
-        }
-    }
-}
 
 /// The pieces that a move takes off their squares and puts on others.
 pub struct Change {
@@ -48,90 +35,166 @@ pub struct Change {
 }
 
 impl Change {
-    #[inline]
-    pub fn of(played: Move, mover: Color) -> Self {
-        let (role, to) = (played.role(), played.to());
-        let from = played.from().unwrap_or(to);
+    #[inline(always)]
+    pub fn of(step: Step, mover: Color) -> Self {
+        let (from, to) = (step.origin(), step.to());
         let mut change = Self {
-            lifted: (role.of(mover), from),
-            placed: (played.promotion().unwrap_or(role).of(mover), to),
-            also_lifted: played.capture().map(|victim| (victim.of(!mover), to)),
+            lifted: (step.role().of(mover), from),
+            placed: (step.standing().of(mover), to),
+            also_lifted: step.victim().map(|victim| (victim.of(!mover), to)),
             also_placed: None,
         };
-        if played.is_en_passant() {
-            change.also_lifted =
-                Some(((!mover).pawn(), Square::from_coords(to.file(), from.rank())));
-        } else if let Some(side) = played.castling_side() {
+        if step.is_castling() {
+            let side = CastlingSide::from_queen_side(to < from);
             change.placed.1 = side.king_to(mover);
             change.also_lifted = Some((mover.rook(), to));
             change.also_placed = Some((mover.rook(), side.rook_to(mover)));
+        } else if step.is_special() {
+            change.also_lifted =
+                Some(((!mover).pawn(), Square::from_coords(to.file(), from.rank())));
         }
         change
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Node {
-    pub position: Chess,
+    pub board: Board,
+    roles: [Option<Role>; 64],
+    pub turn: Color,
+    /// The rooks that may still castle.
+    pub castling: Bitboard,
+    /// Only where the capture is legal.
+    pub en_passant: Option<Square>,
+    /// Plies since a capture or a pawn move.
+    pub halfmoves: u32,
+    pub checkers: Bitboard,
     pub hash: u64,
     pub pawn_hash: u64,
-    /// Of each side's other pieces.
-    pub piece_hashes: ByColor<u64>,
-    pub in_check: bool,
+    /// Of each side's other pieces, by `Color as usize`.
+    pub piece_hashes: [u64; 2],
 }
 
 impl Node {
-    pub fn new(position: Chess) -> Self {
+    pub fn new(position: &Chess) -> Self {
         let mut node = Self {
-            position,
+            board: Board::default(),
+            roles: [None; 64],
+            turn: position.turn(),
+            castling: position.castles().castling_rights(),
+            en_passant: position.legal_ep_square(),
+            halfmoves: position.halfmoves(),
+            checkers: position.checkers(),
             hash: 0,
             pawn_hash: 0,
-            piece_hashes: ByColor::default(),
-            in_check: false,
+            piece_hashes: [0; 2],
         };
-        for_each_piece(&node.position.board().clone(), |piece| node.toggle(piece));
-        node.finish();
+        Board::new(position.board())
+            .for_each_not_in(&Board::default(), |piece, square| node.place((piece, square)));
+        node.rehash();
         node
     }
 
-    #[inline]
-    pub fn play(&mut self, played: Move, change: &Change) {
-        self.position.play_unchecked(played);
-        self.toggle(change.lifted);
-        self.toggle(change.placed);
-        change.also_lifted.into_iter().for_each(|piece| self.toggle(piece));
-        change.also_placed.into_iter().for_each(|piece| self.toggle(piece));
-        self.finish();
-    }
-
-    /// With the other side to move. `None` in check.
-    pub fn passed(&self) -> Option<Self> {
-        let mut node = Self { position: self.position.clone().swap_turn().ok()?, ..*self };
-        node.finish();
-        Some(node)
-    }
-
-    #[inline]
-    fn toggle(&mut self, (piece, square): (Piece, Square)) {
-        let hash = match piece.role {
-            Role::Pawn => &mut self.pawn_hash,
-            _ => &mut self.piece_hashes[piece.color],
+    /// With the move number lost.
+    pub fn position(&self) -> Option<Chess> {
+        let mut setup = Setup {
+            turn: self.turn,
+            castling_rights: self.castling,
+            ep_square: self.en_passant,
+            halfmoves: self.halfmoves,
+            ..Setup::empty()
         };
-        *hash ^= PIECE_KEYS[placement(piece, square)];
+        self.board.for_each_not_in(&Board::default(), |piece, square| {
+            setup.board.set_piece_at(square, piece)
+        });
+        setup.position(CastlingMode::Standard).or_else(PositionError::ignore_impossible_check).ok()
     }
 
     #[inline(always)]
-    fn finish(&mut self) {
-        let position = &self.position;
-        let rooks = position.castles().castling_rights().0;
+    pub fn role_at(&self, square: Square) -> Option<Role> {
+        self.roles[square as usize]
+    }
+
+    #[inline(always)]
+    pub fn in_check(&self) -> bool {
+        self.checkers.any()
+    }
+
+    /// Other than pawns and the king.
+    #[inline(always)]
+    pub fn mover_has_pieces(&self) -> bool {
+        (self.board.side(self.turn) & !self.board.all(Role::Pawn)).more_than_one()
+    }
+
+    /// The move must be legal.
+    #[inline(always)]
+    pub fn play(&mut self, step: Step) {
+        let (mover, from, to) = (self.turn, step.origin(), step.to());
+        let change = Change::of(step, mover);
+        self.lift(change.lifted);
+        self.halfmoves = self.halfmoves.saturating_add(1);
+        if let Some(lifted) = change.also_lifted {
+            self.lift(lifted);
+            if let Some(rook) = change.also_placed {
+                self.place(rook);
+            } else {
+                self.halfmoves = 0;
+            }
+        }
+        self.place(change.placed);
+        let home =
+            if step.role() == Role::King { mover.backrank().into() } else { Bitboard::EMPTY };
+        self.castling &= !home.with(from).with(to);
+        (self.turn, self.en_passant) = (!mover, None);
+        let board = &self.board;
+        self.checkers = board.attackers(board.king(!mover), board.occupied()) & board.side(mover);
+        let is_pawn = step.role() == Role::Pawn;
+        self.halfmoves *= u32::from(!is_pawn);
+        if is_pawn & (from as u32 ^ to as u32 == 16) {
+            let passed = Square::new((from as u32 + to as u32) / 2);
+            let takers = attacks::pawn_attacks(mover, passed) & board.of(!mover, Role::Pawn);
+            let can_take = |taker| self.keeps_king_safe(Step::en_passant(taker, passed));
+            self.en_passant = takers.into_iter().any(can_take).then_some(passed);
+        }
+        self.rehash();
+    }
+
+    /// A null move. The mover must not be in check.
+    #[inline]
+    pub fn pass(&mut self) {
+        (self.turn, self.en_passant) = (!self.turn, None);
+        self.rehash();
+    }
+
+    #[inline(always)]
+    fn lift(&mut self, (piece, square): (Piece, Square)) {
+        self.toggle(piece, square);
+        self.roles[square as usize] = None;
+    }
+
+    #[inline(always)]
+    fn place(&mut self, (piece, square): (Piece, Square)) {
+        self.toggle(piece, square);
+        self.roles[square as usize] = Some(piece.role);
+    }
+
+    #[inline(always)]
+    fn toggle(&mut self, piece: Piece, square: Square) {
+        self.board.toggle(piece, square);
+        let key = PIECE_KEYS[placement(piece, square)];
+        let of_pawn = if piece.role == Role::Pawn { key } else { 0 };
+        self.pawn_hash ^= of_pawn;
+        self.piece_hashes[piece.color as usize] ^= key ^ of_pawn;
+    }
+
+    #[inline(always)]
+    fn rehash(&mut self) {
+        let rooks = self.castling.0;
         let rights = (rooks & 1 | rooks >> 6 & 2 | rooks >> 54 & 4 | rooks >> 60 & 8) as usize;
         self.hash = self.pawn_hash
-            ^ self.piece_hashes.white
-            ^ self.piece_hashes.black
-            ^ RIGHTS_KEYS[rights + 16 * position.turn() as usize];
-        if let Some(square) = position.maybe_ep_square().and_then(|_| position.legal_ep_square()) {
-            self.hash ^= EN_PASSANT_KEYS[square.file() as usize];
-        }
-        self.in_check = position.is_check();
+            ^ self.piece_hashes[0]
+            ^ self.piece_hashes[1]
+            ^ RIGHTS_KEYS[rights + 16 * self.turn as usize]
+            ^ self.en_passant.map_or(0, |square| EN_PASSANT_KEYS[square.file() as usize]);
     }
 }

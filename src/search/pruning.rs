@@ -2,14 +2,13 @@
 
 use std::sync::LazyLock;
 
-use shakmaty::Position;
-
 use super::Technique;
-use super::moves::{Packed, is_noisy};
 use super::ordering::{Picker, ScoredMove};
 use super::score::{Bound, is_proven};
+use super::see::value;
+use super::step::Packed;
 use super::table::Entry;
-use super::worker::Worker;
+use super::worker::{UNEVALUATED, Worker};
 
 /// A node in the course of its search.
 #[derive(Clone, Copy)]
@@ -24,8 +23,11 @@ pub struct Visit {
     pub expects_cutoff: bool,
     pub in_check: bool,
     pub evaluation: i32,
+    /// The part of it that comes from errors seen so far.
+    pub correction: i32,
     /// The evaluation has risen since the mover's last turn.
     pub is_improving: bool,
+    pub table_move_is_noisy: bool,
     pub known: Option<Entry>,
 }
 
@@ -43,53 +45,119 @@ pub enum Singularity {
 /// Reductions are counted in these parts of a ply.
 const PLY: i32 = 1024;
 
-#[inline]
-fn base_reduction(depth: i32, count: i32) -> i32 {
-    static LOGARITHMS: LazyLock<[i32; 64]> =
-        LazyLock::new(|| std::array::from_fn(|n| (21.0 * libm::log(n.max(1) as f64)) as i32));
-    800 + LOGARITHMS[depth.min(63) as usize] * LOGARITHMS[count.min(63) as usize]
-}
-
 impl Worker<'_> {
     #[inline]
-    fn has_pieces(&self, ply: usize) -> bool {
-        let position = &self.memory.frames[ply].node.position;
-        (position.us() & !position.board().pawns()).more_than_one()
+    fn base_reduction(&self, depth: i32, count: i32) -> i32 {
+        static LOGARITHMS: LazyLock<[i32; 64]> =
+            LazyLock::new(|| std::array::from_fn(|n| (32.0 * libm::log(n.max(1) as f64)) as i32));
+        let product = LOGARITHMS[depth.min(63) as usize] * LOGARITHMS[count.min(63) as usize];
+        self.parameters.reduction + self.parameters.reduction_slope * product / 1024
+    }
+
+    /// Learns from what the last move did to the evaluation. Returns the plies by which its
+    /// reduction now seems too much.
+    #[inline]
+    pub(super) fn look_back(&mut self, visit: &Visit) -> i32 {
+        let [parent, frame] = [visit.ply - 1, visit.ply].map(|ply| &self.memory.frames[ply]);
+        if parent.evaluation == UNEVALUATED {
+            return 0;
+        }
+        let gained = -visit.evaluation - parent.evaluation;
+        if let Some(last) = frame.hints.last.filter(|last| !last.is_noisy()) {
+            // Having the move is worth something, and is lost by any move.
+            let bonus = (gained + 40).clamp(-120, 120) * self.parameters.swing_bonus;
+            self.memory.history.adjust_squares(last, &parent.hints.situation, bonus);
+        }
+        let has_lost = -gained > self.parameters.hindsight_margin;
+        i32::from(frame.reduction >= 3 && gained > 0)
+            - i32::from(frame.reduction >= 1 && visit.depth >= 2 && has_lost)
     }
 
     /// A score for a node whose `estimate` is so far from the window that its moves need no search.
     #[inline]
     pub(super) fn prune_node(&mut self, visit: &Visit, estimate: i32) -> Option<i32> {
-        let Visit { ply, depth, alpha, beta, .. } = *visit;
+        let (Visit { ply, depth, alpha, beta, .. }, it) = (*visit, &self.parameters);
         if is_proven(beta) {
             return None;
         }
         if self.settings.uses(Technique::Futility) {
             // A few plies seldom lose a lead this large.
-            if depth <= 8 && estimate - 70 * (depth - i32::from(visit.is_improving)) >= beta {
+            let margin = it.standing_margin + it.standing_slope * depth
+                - it.standing_improving * i32::from(visit.is_improving);
+            if depth <= 9 && estimate - margin.max(0) >= beta {
                 return Some((estimate + beta) / 2);
             }
             // Nor do they make up such a deficit, unless by a capture.
-            if depth <= 3 && estimate + 150 + 200 * depth <= alpha {
+            if depth <= 4 && estimate + it.razor_margin + it.razor_slope * depth <= alpha {
                 let score = self.quiesce(ply, alpha, beta);
                 if score <= alpha {
                     return Some(score);
                 }
             }
         }
-        // If passing holds beta, so will a move; but with pawns alone, having to move can lose.
-        if self.settings.uses(Technique::NullMove)
-            && self.handicap.plodding <= 50
-            && depth >= 3
+        self.null_move(visit, estimate).or_else(|| self.probcut(visit, estimate))
+    }
+
+    /// If passing holds beta, so will a move; but with pawns alone, having to move can lose.
+    #[inline]
+    fn null_move(&mut self, visit: &Visit, estimate: i32) -> Option<i32> {
+        let Visit { ply, depth, alpha, beta, .. } = *visit;
+        let (it, frame) = (&self.parameters, &self.memory.frames[ply]);
+        let is_worth_trying = depth >= 3
             && estimate >= beta
-            && visit.evaluation + 20 * depth >= beta + 100
-            && self.memory.frames[ply].last.is_some()
-            && self.has_pieces(ply)
+            && visit.evaluation + it.null_slope * depth >= beta + it.null_margin
+            && frame.hints.last.is_some()
+            && frame.node.mover_has_pieces()
+            && self.settings.uses(Technique::NullMove)
+            && self.handicap.plodding <= 50;
+        if !is_worth_trying {
+            return None;
+        }
+        let reduction = it.null_reduction
+            + it.null_reduction_slope * depth
+            + (5 * (estimate - beta)).min(3 * PLY);
+        self.pass(ply);
+        let score =
+            -self.search(ply + 1, depth - reduction / PLY, -beta, -alpha, !visit.expects_cutoff);
+        (score >= beta).then_some(if is_proven(score) { beta } else { score })
+    }
+
+    /// A capture that beats beta by a margin in a shallow search will hold it in a deep one.
+    #[inline]
+    fn probcut(&mut self, visit: &Visit, estimate: i32) -> Option<i32> {
+        let Visit { ply, depth, beta, .. } = *visit;
+        let bar = beta + self.parameters.probcut_margin;
+        let falls_short = |known: Entry| known.depth > 0 && known.score < bar;
+        if depth < 5
+            || is_proven(bar)
+            || visit.known.is_some_and(falls_short)
+            || !self.settings.uses(Technique::Probcut)
         {
-            self.pass(ply)?;
-            let remaining = depth - 4 - depth / 3 - ((estimate - beta) / 200).min(3);
-            let score = -self.search(ply + 1, remaining, -beta, -alpha, !visit.expects_cutoff);
-            return (score >= beta).then_some(if is_proven(score) { beta } else { score });
+            return None;
+        }
+        let mut picker = Picker::new(visit.table_move(), false);
+        while let Some(candidate) = self.pick(ply, &mut picker) {
+            let is_enough = estimate + self.parameters.pawn_worth * candidate.gain() >= bar;
+            if !is_enough || self.overlooks(ply, candidate.step()) {
+                continue;
+            }
+            self.play(ply, candidate.step());
+            let mut score = -self.quiesce(ply + 1, -bar, 1 - bar);
+            if score >= bar {
+                score = -self.search(ply + 1, depth - 4, -bar, 1 - bar, !visit.expects_cutoff);
+            }
+            if score >= bar && !self.stopped {
+                let (best, was_principal) = (candidate.step().packed(), visit.was_principal);
+                let entry = Entry {
+                    best,
+                    score,
+                    depth: depth - 3,
+                    was_principal,
+                    ..Entry::of_evaluation(UNEVALUATED)
+                };
+                self.shared.table.put(self.table_key(ply), ply, entry);
+                return Some(if is_proven(score) { score } else { score - (bar - beta) });
+            }
         }
         None
     }
@@ -108,11 +176,12 @@ impl Worker<'_> {
     /// A quiet move seldom gains more than a margin that grows with the depth.
     #[inline]
     pub(super) fn is_futile(&self, visit: &Visit, depth: i32) -> bool {
-        visit.evaluation + 90 + 90 * depth <= visit.alpha
-            && depth <= 7
+        let margin = self.parameters.futility_margin + self.parameters.futility_slope * depth;
+        visit.evaluation + margin <= visit.alpha
+            && depth <= 8
             && !visit.in_check
             && self.settings.uses(Technique::Futility)
-            && self.has_pieces(visit.ply)
+            && self.memory.frames[visit.ply].node.mover_has_pieces()
     }
 
     /// Whether to pass over the `count`th move.
@@ -120,38 +189,62 @@ impl Worker<'_> {
     pub(super) fn prunes(
         &self,
         visit: &Visit,
-        ScoredMove { played, gain, checks }: ScoredMove,
+        candidate: ScoredMove,
         count: i32,
         history: i32,
         picker: &mut Picker,
     ) -> bool {
-        let (depth, gain, settings) = (visit.depth, i32::from(gain), self.settings);
-        if !self.has_pieces(visit.ply) {
+        let (depth, it, settings) = (visit.depth, &self.parameters, self.settings);
+        let (step, gain, checks) = (candidate.step(), candidate.gain(), candidate.checks());
+        if !self.memory.frames[visit.ply].node.mover_has_pieces() {
             return false;
         }
         // A cutoff seldom comes this late in the order.
-        if settings.uses(Technique::LateMovePruning)
-            && count >= (4 + depth * depth) >> i32::from(!visit.is_improving)
+        let share = if visit.is_improving { 16 } else { it.late_worsening };
+        if count >= (it.late_count + it.late_square * depth * depth) * share / 256
+            && settings.uses(Technique::LateMovePruning)
         {
             picker.skip_quiet();
         }
-        // Material given away near the leaves has no time to pay.
-        if is_noisy(played) || checks {
-            return settings.uses(Technique::ExchangePruning) && gain < -depth - i32::from(checks);
+        let reduced = ((depth * PLY + PLY - 1 - self.base_reduction(depth, count)
+            + history * it.history_depth / 1024)
+            / PLY)
+            .max(0);
+        if step.is_noisy() || checks {
+            let won = step.victim().map_or(0, value) + value(step.standing()) - value(step.role());
+            let hope = visit.evaluation
+                + it.pawn_worth * won
+                + it.capture_margin
+                + it.capture_slope * reduced;
+            if hope <= visit.alpha
+                && reduced <= 6
+                && !checks
+                && !visit.in_check
+                && settings.uses(Technique::Futility)
+            {
+                return true;
+            }
+            // Material given away near the leaves has no time to pay.
+            let allowed = it.exchange_slope * depth + 16 * i32::from(checks) + history / 512;
+            return -16 * gain > allowed.max(0) && settings.uses(Technique::ExchangePruning);
         }
-        let reduced = (depth - base_reduction(depth, count) / PLY + history / 8192).max(0);
         if self.is_futile(visit, reduced) {
             picker.skip_quiet();
             return true;
         }
         // It has failed again and again nearby.
-        if settings.uses(Technique::LateMovePruning) && depth <= 4 && history < -4000 * depth {
+        if depth <= 5
+            && history < -it.history_pruning * depth
+            && settings.uses(Technique::LateMovePruning)
+        {
             return true;
         }
-        settings.uses(Technique::ExchangePruning) && 4 * gain < -reduced * reduced
+        -16 * gain > it.exchange_square * reduced * reduced
+            && settings.uses(Technique::ExchangePruning)
     }
 
-    /// Plies taken off the `count`th move: the later and less promising, the more.
+    /// Plies taken off the `count`th move, which has just been made: the later and less promising,
+    /// the more.
     #[inline]
     pub(super) fn reduction(
         &self,
@@ -159,7 +252,6 @@ impl Worker<'_> {
         candidate: ScoredMove,
         count: i32,
         history: i32,
-        checks: bool,
     ) -> i32 {
         if visit.depth < 2
             || count <= 1 + i32::from(visit.is_principal)
@@ -167,14 +259,24 @@ impl Worker<'_> {
         {
             return 0;
         }
-        let mut reduction = base_reduction(visit.depth, count) - history / 10;
+        let (it, child) = (&self.parameters, &self.memory.frames[visit.ply + 1]);
+        let is_noisy = candidate.step().is_noisy();
+        // The root has few forcing moves, and a sacrifice among them must not be missed.
+        if visit.ply == 0 && (is_noisy || child.node.in_check()) {
+            return 0;
+        }
+        let mut reduction = self.base_reduction(visit.depth, count)
+            - history * it.reduction_history / 1024
+            - visit.correction.abs() * it.reduction_correction;
         for (holds, change) in [
-            (is_noisy(candidate.played) && candidate.gain >= 0, -PLY * 3 / 2),
-            (is_noisy(candidate.played) && candidate.gain < 0, -PLY / 2),
-            (checks, -PLY / 2),
-            (visit.was_principal, -PLY),
-            (visit.expects_cutoff, PLY * 3 / 2),
-            (!visit.is_improving, PLY / 2),
+            (is_noisy && candidate.gain() >= 0, -it.reduction_good_capture),
+            (is_noisy && candidate.gain() < 0, -it.reduction_bad_capture),
+            (child.node.in_check(), -it.reduction_check),
+            (visit.was_principal, -it.reduction_principal),
+            (visit.expects_cutoff, it.reduction_cutoff),
+            (!visit.is_improving, it.reduction_worsening),
+            (visit.table_move_is_noisy && !is_noisy, it.reduction_table_capture),
+            (child.cutoffs > 2, it.reduction_refuted),
         ] {
             reduction += i32::from(holds) * change;
         }
@@ -187,29 +289,33 @@ impl Worker<'_> {
     pub(super) fn singularity(&mut self, visit: &Visit) -> Singularity {
         let Visit { ply, depth, beta, .. } = *visit;
         let is_worth_testing = |known: &Entry| {
-            depth >= 7
+            depth >= 6
                 && known.depth >= depth - 3
                 && known.bound != Bound::Upper
                 && !is_proven(known.score)
                 && ply < 2 * self.root_depth as usize
+                && self.memory.frames[ply].excluded == Packed::NONE
                 && self.settings.uses(Technique::SingularExtensions)
         };
         let Some(known) = visit.known.filter(is_worth_testing) else {
             return Singularity::Extend(0);
         };
-        let bar = known.score - 3 * depth / 2;
+        let bar = known.score - self.parameters.singular_slope * depth / 16;
         self.memory.frames[ply].excluded = known.best;
         let score = self.search(ply, (depth - 1) / 2, bar - 1, bar, visit.expects_cutoff);
-        let frame = &mut self.memory.frames[ply];
+        let (it, frame) = (&self.parameters, &mut self.memory.frames[ply]);
         frame.excluded = Packed::NONE;
         if score < bar {
-            let by_far = score < bar - 20 && !visit.is_principal && frame.double_extensions < 6;
-            Singularity::Extend(1 + i32::from(by_far))
-        } else if bar >= beta && !visit.is_principal {
+            let by_far = score < bar - it.double_margin
+                && !visit.is_principal
+                && frame.double_extensions < 8;
+            let by_more = by_far && score < bar - it.triple_margin && !visit.table_move_is_noisy;
+            Singularity::Extend(1 + i32::from(by_far) + i32::from(by_more))
+        } else if score >= beta && !is_proven(score) && !visit.is_principal {
             // Two moves hold beta, so one of them will stand.
-            Singularity::Cutoff(bar)
+            Singularity::Cutoff(score)
         } else {
-            Singularity::Extend(-i32::from(known.score >= beta || visit.expects_cutoff))
+            Singularity::Extend(-2 * i32::from(known.score >= beta || visit.expects_cutoff))
         }
     }
 }

@@ -1,12 +1,9 @@
 //! Playing out captures, so that only quiet positions are evaluated.
 
-use shakmaty::Position;
-
 use super::Technique;
-use super::moves::Packed;
-use super::node::Node;
-use super::ordering::{Picker, ScoredMove};
+use super::ordering::Picker;
 use super::score::{Bound, MATE, PROVEN, is_proven};
+use super::step::Packed;
 use super::table::Entry;
 use super::worker::{UNEVALUATED, Worker};
 
@@ -23,12 +20,12 @@ impl Worker<'_> {
         {
             return score;
         }
-        let Node { position, in_check, .. } = &self.memory.frames[ply].node;
+        let node = &self.memory.frames[ply].node;
         // Stalemate is too costly to test for everywhere.
-        if (ply == 1 || !position.us().more_than_one()) && position.is_stalemate() {
+        if (ply == 1 || !node.board.side(node.turn).more_than_one()) && node.is_stalemate() {
             return 0;
         }
-        let in_check = *in_check;
+        let in_check = node.in_check();
         let mut entry = Entry {
             best: Packed::NONE,
             score: ply as i32 - MATE,
@@ -37,10 +34,13 @@ impl Worker<'_> {
             bound: Bound::Lower,
             was_principal: known.is_some_and(|known| known.was_principal),
         };
-        if !in_check {
+        if in_check {
+            self.survey(ply);
+        } else {
             // The mover need not capture, so the position is worth at least its evaluation.
             entry.evaluation = self.evaluate_or_recall(ply, known);
-            entry.score = refined(self.corrected(ply, entry.evaluation), known);
+            entry.score =
+                refined(self.corrected(ply, entry.evaluation, self.correction(ply)), known);
             if entry.score >= beta {
                 if known.is_none() {
                     self.shared.table.put(key, ply, entry);
@@ -49,16 +49,19 @@ impl Worker<'_> {
             }
             alpha = alpha.max(entry.score);
         }
-        let is_hopeless = self.settings.uses(Technique::Futility) && entry.score + 150 <= alpha;
-        let table_move = known.map_or(Packed::NONE, |known| known.best);
-        let mut picker = Picker::new(self.hints(ply, table_move), in_check);
-        while let Some(ScoredMove { played, gain, checks }) = self.pick(ply, &mut picker) {
-            // A losing capture is seldom best, and an even one cannot make up a large deficit.
-            let is_losing = gain < 0 && self.settings.uses(Technique::ExchangePruning);
-            let is_too_little = gain == 0 && is_hopeless && !in_check && !checks;
-            if (entry.score > -PROVEN && (is_losing || is_too_little))
-                || self.overlooks(ply, played)
-            {
+        let hope = entry.score + self.parameters.quiescence_margin;
+        let may_be_futile = !in_check && self.settings.uses(Technique::Futility);
+        let mut picker = Picker::new(known.map_or(Packed::NONE, |known| known.best), in_check);
+        while let Some(candidate) = self.pick(ply, &mut picker) {
+            let played = candidate.step();
+            // A losing capture is seldom best, and a small gain cannot make up a large deficit.
+            let is_losing = candidate.gain() < 0 && self.settings.uses(Technique::ExchangePruning);
+            if (is_losing && entry.score > -PROVEN) || self.overlooks(ply, played) {
+                continue;
+            }
+            let at_most = hope + self.parameters.quiescence_pawn * candidate.gain().max(0);
+            if may_be_futile && at_most <= alpha && !candidate.checks() {
+                entry.score = entry.score.max(at_most);
                 continue;
             }
             self.play(ply, played);
@@ -68,7 +71,7 @@ impl Worker<'_> {
             }
             entry.score = entry.score.max(score);
             if score > alpha {
-                (alpha, entry.best) = (score, Packed::of(played));
+                (alpha, entry.best) = (score, played.packed());
                 self.extend_line(ply, played);
                 if score >= beta {
                     break;
@@ -85,7 +88,7 @@ impl Worker<'_> {
     }
 
     #[inline]
-    pub(super) fn evaluate_or_recall(&self, ply: usize, known: Option<Entry>) -> i32 {
+    pub(super) fn evaluate_or_recall(&mut self, ply: usize, known: Option<Entry>) -> i32 {
         let recalled = known.map(|known| known.evaluation).filter(|&score| score != UNEVALUATED);
         recalled.unwrap_or_else(|| self.evaluate(ply))
     }

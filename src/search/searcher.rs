@@ -8,12 +8,13 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use shakmaty::{Move, Position};
 
-use super::eval::{Nnue, NnueWeights};
+use super::claims::Claims;
+use super::eval::Nnue;
 use super::ordering::{CutoffSampler, Ordering};
-use super::score::INFINITE;
+use super::score::{INFINITE, is_proven};
 use super::table::TranspositionTable;
 use super::worker::{Memory, Shared, Worker};
-use super::{Handicap, Limits, Score, Settings, Tablebase, Variation};
+use super::{Handicap, Limits, Parameters, Score, Settings, Tablebase, Variation};
 use crate::base::Monitor;
 use crate::chess::Line;
 
@@ -87,6 +88,7 @@ pub struct Searcher {
     memories: Vec<Memory>,
     is_fresh: bool,
     pub ordering: Ordering,
+    pub parameters: Parameters,
     pub tablebase: Tablebase,
     /// Collects training data for the ordering, when present.
     pub sampler: Option<CutoffSampler>,
@@ -103,6 +105,7 @@ impl Searcher {
             memories: vec![Memory::default()],
             is_fresh: true,
             ordering,
+            parameters: Parameters::BUILT_IN,
             tablebase: Tablebase::default(),
             sampler: None,
         })
@@ -110,15 +113,15 @@ impl Searcher {
 
     /// With the built-in evaluation and ordering.
     pub fn built_in(megabytes: usize) -> Result<Self> {
-        Self::new(Nnue::new(&NnueWeights::open(None)?).into(), Ordering::open(None)?, megabytes)
+        Self::new(Nnue::open(None)?, Ordering::open(None)?, megabytes)
     }
 
     pub fn evaluation(&self) -> &Arc<Nnue> {
         &self.evaluation
     }
 
-    pub fn set_evaluation(&mut self, evaluation: Nnue) {
-        self.evaluation = Arc::new(evaluation);
+    pub fn set_evaluation(&mut self, evaluation: Arc<Nnue>) {
+        self.evaluation = evaluation;
         self.forget();
     }
 
@@ -140,6 +143,11 @@ impl Searcher {
         }
     }
 
+    /// The hits of the main thread's pawn cache since it last forgot, and its probes.
+    pub fn pawn_cache_use(&self) -> [u64; 2] {
+        self.memories[0].evaluator.pawn_cache_use()
+    }
+
     /// The score once captures are played out, and whether the position is quiet already.
     pub fn settle(&mut self, line: &Line) -> (Score, bool) {
         let request = Request::new(line, Limits::default());
@@ -147,6 +155,14 @@ impl Searcher {
             let score = worker.quiesce(0, -INFINITE, INFINITE);
             (Score(score), worker.memory.frames[0].line.is_empty())
         })
+        .0
+    }
+
+    /// The quiescence search's score in the null window above `alpha`.
+    #[cfg(test)]
+    pub fn quiesce_in(&mut self, line: &Line, alpha: i32) -> i32 {
+        let request = Request::new(line, Limits::default());
+        self.run(&request, vec![], None, |worker| worker.quiesce(0, alpha, alpha + 1)).0
     }
 
     /// With one thread, the search runs on the caller's.
@@ -157,17 +173,28 @@ impl Searcher {
         let wants_one_move = request.variations <= 1 && request.limits.mate.is_none();
         let sorted_out = wants_one_move.then(|| self.tablebase.best_moves(position, &moves));
         let (best_moves, root_score) = sorted_out.flatten().unzip();
-        self.run(request, best_moves.unwrap_or(moves), root_score, |worker| worker.deepen())
+        let (mut result, helpers) =
+            self.run(request, best_moves.unwrap_or(moves), root_score, |worker| worker.deepen());
+        // A helper may have finished a move that the main thread was still searching.
+        for found in helpers.into_iter().filter(|_| wants_one_move).flat_map(|it| it.variations) {
+            let own = &mut result.variations[0];
+            if found.depth > own.depth && (found.score >= own.score || !is_proven(own.score.0)) {
+                *own = found;
+            }
+        }
+        result
     }
 
+    /// What the main thread's `work` gives, and what the helpers found meanwhile.
     fn run<T>(
         &mut self,
         request: &Request,
         root_moves: Vec<Move>,
         root_score: Option<i32>,
         work: impl FnOnce(&mut Worker) -> T,
-    ) -> T {
+    ) -> (T, Vec<SearchResult>) {
         self.is_fresh = false;
+        let threads = if request.handicap.nodes_per_second == 0 { self.memories.len() } else { 1 };
         let shared = Shared {
             request,
             table: &self.table,
@@ -175,26 +202,35 @@ impl Searcher {
             ordering: &self.ordering,
             tablebase: &self.tablebase,
             tablebase_hits: AtomicU64::new(root_score.is_some().into()),
-            root_moves,
+            parameters: &self.parameters,
+            claims: (threads > 1).then(Claims::new),
+            root_moves: root_moves.into_iter().map(Into::into).collect(),
             root_score,
             began: Instant::now(),
             helper_nodes: AtomicU64::new(0),
             finished: AtomicBool::new(false),
         };
-        let (main, helpers) = self.memories.split_at_mut(1);
+        let (main, helpers) = self.memories[..threads].split_at_mut(1);
         std::thread::scope(|scope| {
-            let _finish = SetOnDrop(&shared.finished);
-            // Lazy SMP: helpers search the same tree, and help only through the table.
-            for memory in helpers.iter_mut().filter(|_| request.handicap.nodes_per_second == 0) {
+            let finish = SetOnDrop(&shared.finished);
+            // Helpers search the same tree and share the table, and put off what others have claimed.
+            let start = |memory| {
                 let help = || Worker::new(&shared, memory, false).deepen();
                 // A helper that cannot start is only missed.
-                let _ = std::thread::Builder::new()
+                std::thread::Builder::new()
                     .stack_size(Self::STACK_BYTES)
-                    .spawn_scoped(scope, help);
-            }
+                    .spawn_scoped(scope, help)
+                    .ok()
+            };
+            let helpers: Vec<_> = helpers.iter_mut().filter_map(start).collect();
             let mut worker = Worker::new(&shared, &mut main[0], true);
             worker.sampler = self.sampler.as_mut();
-            work(&mut worker)
+            let done = work(&mut worker);
+            drop(finish);
+            let found = helpers.into_iter().map(|helper| {
+                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
+            (done, found.collect())
         })
     }
 }

@@ -13,6 +13,8 @@ pub enum Technique {
     ExchangePruning,
     CheckExtensions,
     SingularExtensions,
+    /// A cutoff by a shallow search of a capture
+    Probcut,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

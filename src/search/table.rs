@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU16, AtomicU64};
 use anyhow::{Context, Result};
 use memmap2::{MmapMut, MmapRaw};
 
-use super::moves::Packed;
-use super::score::{Bound, is_proven};
+use super::score::{Bound, MATE, is_proven};
+use super::step::Packed;
 
 const SLOTS: usize = 3;
 const GENERATIONS: u8 = 32;
@@ -27,6 +27,20 @@ pub struct Entry {
     pub depth: i32,
     pub bound: Bound,
     pub was_principal: bool,
+}
+
+impl Entry {
+    /// Keeps an evaluation, under a bound that says nothing.
+    pub fn of_evaluation(evaluation: i32) -> Self {
+        Self {
+            best: Packed::NONE,
+            score: -MATE,
+            evaluation,
+            depth: 0,
+            bound: Bound::Lower,
+            was_principal: false,
+        }
+    }
 }
 
 fn check(key: u64, bits: u64) -> u16 {

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use shakmaty::{Chess, Move, Position};
 use shakmaty_syzygy::{AmbiguousWdl, Wdl};
 
+use super::node::Node;
 use super::score::TABLEBASE_WIN;
 use crate::base::files;
 use crate::chess;
@@ -31,18 +32,18 @@ impl Tablebase {
     }
 
     #[inline]
-    fn covers(&self, position: &Chess) -> bool {
+    fn covers(&self, node: &Node) -> bool {
         let most = self.tables.max_pieces();
-        most > 0 && position.board().occupied().count() <= most && !position.castles().any()
+        most > 0 && node.board.occupied().count() <= most && node.castling.is_empty()
     }
 
     /// Known only just after a capture or a pawn move, where the fifty-move count is zero.
     #[inline]
-    pub(super) fn score(&self, position: &Chess, ply: usize) -> Option<i32> {
-        if position.halfmoves() > 0 || !self.covers(position) {
+    pub(super) fn score(&self, node: &Node, ply: usize) -> Option<i32> {
+        if !self.covers(node) || node.halfmoves > 0 {
             return None;
         }
-        Some(match self.tables.probe_wdl_after_zeroing(position).ok()? {
+        Some(match self.tables.probe_wdl_after_zeroing(&node.position()?).ok()? {
             Wdl::Win => TABLEBASE_WIN - ply as i32,
             Wdl::Loss => ply as i32 - TABLEBASE_WIN,
             _ => 0,
@@ -52,7 +53,7 @@ impl Tablebase {
     /// The moves that keep the best result, and its score. Of winning moves, only those that
     /// reach a capture, a pawn move or mate soonest, so that the win cannot be put off for ever.
     pub(super) fn best_moves(&self, position: &Chess, moves: &[Move]) -> Option<(Vec<Move>, i32)> {
-        if !self.covers(position) {
+        if !self.covers(&Node::new(position)) {
             return None;
         }
         let standing = |&played: &Move| {

@@ -1,15 +1,12 @@
 use std::collections::HashSet;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use clap::ValueEnum;
 use proptest::prelude::*;
 use shakmaty::{Chess, EnPassantMode, Move, Position};
 
-use super::eval::{Accumulator, Nnue, NnueWeights};
-use super::moves::{Packed, for_each_noisy, is_noisy, keeps_king_safe};
-use super::node::{Change, Node};
-use super::ordering::Ordering;
-use super::score::MATE;
+use super::eval::{Evaluator, Nnue, NnueWeights};
+use super::score::{MATE, MAX_PLY};
 use super::table::{Entry, TranspositionTable};
 use super::*;
 use crate::chess::Line;
@@ -17,11 +14,11 @@ use crate::chess::notation::{parse_fen, uci};
 use crate::data::pgn::parse_moves;
 use crate::testing::{random_line, seeded};
 
-static EVALUATION: LazyLock<Arc<Nnue>> =
-    LazyLock::new(|| Nnue::new(&NnueWeights::open(None).unwrap()).into());
+/// Every weight of it counts, whatever the built-in one has.
+static EVALUATION: LazyLock<Nnue> = LazyLock::new(|| Nnue::new(&NnueWeights::random(1)));
 
 fn searcher() -> Searcher {
-    Searcher::new(EVALUATION.clone(), Ordering::open(None).unwrap(), 2).unwrap()
+    Searcher::built_in(2).unwrap()
 }
 
 fn line(fen: &str, moves: &str) -> Line {
@@ -57,30 +54,34 @@ proptest! {
     #![proptest_config(seeded(40))]
 
     #[test]
-    fn what_is_kept_up_move_by_move_equals_what_is_made_afresh(seed: u64) {
-        let line = random_line(seed, 250);
-        let mut node = Node::new(Chess::default());
-        let mut sums = EVALUATION.accumulate(node.position.board());
-        for &played in line.moves() {
-            let (change, mut next) = (Change::of(played, node.position.turn()), Accumulator::ZERO);
-            node.play(played, &change);
-            EVALUATION.update(&sums, &mut next, node.position.board(), &change);
-            sums = next;
-            prop_assert_eq!(&node, &Node::new(node.position.clone()));
-            prop_assert_eq!(sums, EVALUATION.accumulate(node.position.board()));
+    fn what_is_kept_up_move_by_move_equals_what_is_made_afresh(seed: u64, gap in 1..5usize) {
+        let (line, mut evaluator) = (random_line(seed, 2 * MAX_PLY), Evaluator::default());
+        let mut node = Node::new(&Chess::default());
+        for (index, &played) in line.moves().iter().enumerate() {
+            let ply = index % MAX_PLY;
+            if ply == 0 {
+                evaluator.begin();
+            }
+            evaluator.descend(ply, Some(played.into()), node.turn);
+            node.play(played.into());
+            let position = line.position_at(index + 1);
+            prop_assert_eq!(node, Node::new(position));
+            prop_assert_eq!(node.board.is_dead(), position.is_insufficient_material());
+            if index % gap == 0 {
+                prop_assert_eq!(evaluator.score(&EVALUATION, ply + 1, &node), EVALUATION.of_position(position));
+            }
         }
     }
 
     #[test]
-    fn stored_moves_and_noisy_moves_are_exactly_the_legal_ones(seed: u64, plies in 0..200usize) {
+    fn stored_and_generated_moves_are_exactly_the_legal_ones(seed: u64, plies in 0..200usize) {
         let line = random_line(seed, plies);
-        let (position, legal) = (line.position(), line.position().legal_moves());
-        let unpacked: HashSet<_> = (0..=u16::MAX).filter_map(|bits| Packed(bits).legal_in(position)).collect();
-        prop_assert_eq!(unpacked, legal.into_iter().collect());
+        let (node, legal) = (Node::new(line.position()), line.position().legal_moves());
+        let unpacked = (0..=u16::MAX).filter_map(|bits| node.legal(Packed(bits)));
+        prop_assert_eq!(unpacked.collect::<HashSet<_>>(), legal.into_iter().map(Step::from).collect());
         for position in (0..plies).map(|ply| line.position_at(ply)) {
-            let mut noisy = HashSet::new();
-            for_each_noisy(position, |played| noisy.extend(keeps_king_safe(position, played).then_some(played)));
-            prop_assert_eq!(noisy, position.legal_moves().into_iter().filter(|&it| is_noisy(it)).collect());
+            let generated: HashSet<_> = Node::new(position).legal_moves().into_iter().collect();
+            prop_assert_eq!(generated, position.legal_moves().into_iter().map(Step::from).collect());
         }
     }
 
@@ -118,6 +119,42 @@ proptest! {
 }
 
 #[test]
+fn perft_agrees_where_castling_en_passant_and_promotion_meet_checks() {
+    fn perft(node: Node, depth: u32) -> u64 {
+        let below = |step: Step| {
+            assert_eq!(node.legal(step.packed()), Some(step));
+            let mut next = node;
+            next.play(step);
+            perft(next, depth - 1)
+        };
+        if depth == 0 { 1 } else { node.legal_moves().into_iter().map(below).sum() }
+    }
+    for fen in [
+        "r3k2r/1P4p1/2n5/5P1b/1p5B/2N5/P1P3p1/R3K2R w KQkq - 0 1",
+        "8/2p1p3/8/K2P3r/R2p3k/8/2P1P3/8 w - - 0 1",
+    ] {
+        let position = parse_fen(fen).unwrap();
+        assert_eq!(perft(Node::new(&position), 4), shakmaty::perft(&position, 4), "{fen}");
+    }
+}
+
+#[test]
+fn parameters_at_the_ends_of_their_ranges_still_search() {
+    let line = random_line(5, 30);
+    for pattern in [0u64, u64::MAX, 0x5555_5555_5555_5555, 0x3333_3333_3333_3333] {
+        let mut searcher = searcher();
+        let values = searcher.parameters.values().into_iter().zip(Parameters::TUNABLES);
+        for (index, (value, tunable)) in values.enumerate() {
+            assert!(tunable.range.contains(value), "{}", tunable.name);
+            let is_high = pattern >> (index % 64) & 1 == 1;
+            *value = *if is_high { tunable.range.end() } else { tunable.range.start() };
+        }
+        let found = searcher.search(&Request::new(&line, nodes(30_000))).variations.remove(0);
+        assert!(found.depth >= 4 && line.position().is_legal(found.moves[0]));
+    }
+}
+
+#[test]
 fn the_table_counts_a_mate_from_where_it_is_read() {
     let table = TranspositionTable::new(1).unwrap();
     let (best, bound) = (Packed(77), Bound::Lower);
@@ -139,6 +176,13 @@ fn draws_are_taken_by_the_side_that_is_behind() {
     }
     let mate_on_the_hundredth = line("k7/8/1K6/8/8/8/8/7R w - - 99 90", "");
     assert_eq!(best(&mate_on_the_hundredth, depth(4)).score.mate_in(), Some(1));
+}
+
+#[test]
+fn a_capture_that_one_window_passes_over_is_still_seen_in_another() {
+    let (line, mut searcher) = (line("6k1/5ppp/8/3q4/8/2N5/5PPP/6K1 w - - 0 1", ""), searcher());
+    let [high, low] = [5000, 0].map(|alpha| searcher.quiesce_in(&line, alpha));
+    assert!(high <= 5000 && low > 0, "{high} {low}");
 }
 
 #[test]
@@ -181,7 +225,7 @@ fn a_search_repeats_after_forgetting_and_keeps_to_its_limits() {
 fn every_technique_can_be_switched_off() {
     let line = line("r1bq1rk1/pp2bppp/2n1pn2/2pp4/2PP4/1PN1PN2/P3BPPP/R1BQ1RK1 w - - 0 9", "");
     let count =
-        |settings| searcher().search(&Request { settings, ..Request::new(&line, depth(10)) }).nodes;
+        |settings| searcher().search(&Request { settings, ..Request::new(&line, depth(15)) }).nodes;
     let usual = count(Settings::default());
     for &technique in Technique::value_variants() {
         assert_ne!(count(Settings::default().without(technique)), usual, "{technique:?}");

@@ -5,16 +5,19 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
 use arrayvec::ArrayVec;
-use shakmaty::{Chess, Move, Position};
+use shakmaty::{Bitboard, Chess, Color, Position};
 
-use super::eval::{Accumulator, Nnue};
-use super::history::{History, NO_LANDING, landing};
-use super::moves::Packed;
-use super::node::{Change, Node};
+use super::claims::Claims;
+use super::corrections::{Corrections, Likeness};
+use super::eval::{Evaluator, Nnue};
+use super::history::{History, NO_LANDING, Situation, landing};
+use super::node::Node;
 use super::ordering::{CutoffSampler, Hints, Ordering, Picker, ScoredMove};
 use super::score::{INFINITE, MAX_PLY, PROVEN};
+use super::step::{Packed, Step};
 use super::table::TranspositionTable;
-use super::{Handicap, Request, Settings, Tablebase};
+use super::threats::Threats;
+use super::{Handicap, Parameters, Request, Settings, Tablebase};
 use crate::base::NAP;
 
 /// In place of the evaluation of a position in check.
@@ -25,43 +28,55 @@ const FIRST_ITERATION_NODES: u64 = 4096;
 
 pub struct Frame {
     pub node: Node,
-    sums: Accumulator,
-    /// The move that led here, and its landing.
-    pub last: Option<Move>,
-    landing: usize,
+    pub hints: Hints,
     /// Plies back to a capture, a pawn move or a null move, beyond which nothing can repeat.
     reversible: usize,
     pub evaluation: i32,
-    pub killers: [Packed; 2],
+    /// Plies taken off the search of the move that led here.
+    pub reduction: i32,
+    /// At this ply, since the grandparent's search began.
+    pub cutoffs: u32,
     /// Left out while testing whether it is the only good move.
     pub excluded: Packed,
     pub double_extensions: u8,
-    pub line: ArrayVec<Move, MAX_PLY>,
+    pub line: ArrayVec<Step, MAX_PLY>,
 }
 
 /// What a thread keeps from one search to the next.
 pub struct Memory {
     pub history: History,
+    pub corrections: Corrections,
+    pub evaluator: Evaluator,
     pub frames: Vec<Frame>,
 }
 
 impl Default for Memory {
     fn default() -> Self {
-        let node = Node::new(Chess::default());
+        let node = Node::new(&Chess::default());
+        let situation =
+            Situation { mover: Color::White, attacked: Bitboard::EMPTY, recent: [NO_LANDING; 3] };
         let frame = |_| Frame {
-            node: node.clone(),
-            sums: Accumulator::ZERO,
-            last: None,
-            landing: NO_LANDING,
+            node,
+            hints: Hints {
+                killers: [Packed::NONE; 2],
+                last: None,
+                situation,
+                enemy: Threats::default(),
+            },
             reversible: 0,
             evaluation: UNEVALUATED,
-            killers: [Packed::NONE; 2],
+            reduction: 0,
+            cutoffs: 0,
             excluded: Packed::NONE,
             double_extensions: 0,
             line: ArrayVec::new(),
         };
-        let frames = (0..MAX_PLY + 2).map(frame).collect();
-        Self { history: History::default(), frames }
+        Self {
+            history: History::default(),
+            corrections: Corrections::default(),
+            evaluator: Evaluator::default(),
+            frames: (0..MAX_PLY + 2).map(frame).collect(),
+        }
     }
 }
 
@@ -72,7 +87,10 @@ pub struct Shared<'a> {
     pub evaluation: &'a Nnue,
     pub ordering: &'a Ordering,
     pub tablebase: &'a Tablebase,
-    pub root_moves: Vec<Move>,
+    pub parameters: &'a Parameters,
+    /// Only where there are several threads.
+    pub claims: Option<Claims>,
+    pub root_moves: Vec<Step>,
     /// What the endgame tables say of the root.
     pub root_score: Option<i32>,
     pub began: Instant,
@@ -85,6 +103,7 @@ pub struct Worker<'a> {
     pub shared: &'a Shared<'a>,
     pub memory: &'a mut Memory,
     pub settings: Settings,
+    pub parameters: Parameters,
     pub handicap: Handicap,
     handicap_salt: u64,
     pub sampler: Option<&'a mut CutoffSampler>,
@@ -105,17 +124,17 @@ impl<'a> Worker<'a> {
         let line = shared.request.line;
         let plies = line.moves().len();
         let reversible = (line.position().halfmoves() as usize).min(plies).min(100);
-        let earlier = (plies - reversible..=plies).map(|ply| line.position_at(ply).clone());
+        let earlier = (plies - reversible..=plies).map(|ply| line.position_at(ply));
         let mut hashes: Vec<_> = earlier.map(|position| Node::new(position).hash).collect();
         hashes.resize(reversible + MAX_PLY + 2, 0);
         let root = &mut memory.frames[0];
-        root.node = Node::new(line.position().clone());
-        root.sums = shared.evaluation.accumulate(line.position().board());
-        root.reversible = reversible;
+        (root.node, root.reversible) = (Node::new(line.position()), reversible);
+        memory.evaluator.begin();
         Self {
             shared,
             memory,
             settings: shared.request.settings,
+            parameters: *shared.parameters,
             handicap: shared.request.handicap,
             handicap_salt: shared.request.handicap.salt(),
             sampler: None,
@@ -131,32 +150,37 @@ impl<'a> Worker<'a> {
     }
 
     /// Fills the next ply's frame; there is nothing to take back.
-    pub fn play(&mut self, ply: usize, played: Move) {
-        let (key_salt, shared) = (self.salt(), self.shared);
+    pub fn play(&mut self, ply: usize, step: Step) {
+        let (key_salt, table) = (self.salt(), self.shared.table);
         let [parent, child, ..] = &mut self.memory.frames[ply..] else { return };
-        let mover = parent.node.position.turn();
-        let change = Change::of(played, mover);
-        child.node = parent.node.clone();
-        child.node.play(played, &change);
-        shared.table.prefetch(child.node.hash ^ key_salt);
-        let board = child.node.position.board();
-        shared.evaluation.update(&parent.sums, &mut child.sums, board, &change);
-        (child.last, child.landing) = (Some(played), landing(played, mover));
-        child.reversible = if played.is_zeroing() { 0 } else { parent.reversible + 1 };
-        child.double_extensions = parent.double_extensions;
-        self.hashes[self.root_index + ply + 1] = child.node.hash;
+        child.node = parent.node;
+        child.node.play(step);
+        table.prefetch(child.node.hash ^ key_salt);
+        child.reversible = if child.node.halfmoves == 0 { 0 } else { parent.reversible + 1 };
         self.nodes += 1;
+        self.descend(ply, Some(step));
     }
 
-    /// Makes a null move, if one is possible.
-    pub fn pass(&mut self, ply: usize) -> Option<()> {
-        let [parent, child, ..] = &mut self.memory.frames[ply..] else { return None };
-        child.node = parent.node.passed()?;
-        child.sums = parent.sums;
-        (child.last, child.landing, child.reversible) = (None, NO_LANDING, 0);
-        child.double_extensions = parent.double_extensions;
+    /// Makes a null move. The mover must not be in check.
+    pub fn pass(&mut self, ply: usize) {
+        let [parent, child, ..] = &mut self.memory.frames[ply..] else { return };
+        (child.node, child.reversible) = (parent.node, 0);
+        child.node.pass();
+        self.descend(ply, None);
+    }
+
+    #[inline(always)]
+    fn descend(&mut self, ply: usize, last: Option<Step>) {
+        let Memory { frames, evaluator, .. } = &mut *self.memory;
+        let four_back = frames[ply.saturating_sub(2)].hints.situation.recent[0];
+        let [parent, child, ..] = &mut frames[ply..] else { return };
+        let mover = parent.node.turn;
+        let one_back = last.map_or(NO_LANDING, |step| landing(step, mover));
+        child.hints.situation.recent = [one_back, parent.hints.situation.recent[0], four_back];
+        (child.hints.last, child.reduction, child.double_extensions) =
+            (last, 0, parent.double_extensions);
         self.hashes[self.root_index + ply + 1] = child.node.hash;
-        Some(())
+        evaluator.descend(ply, last, mover);
     }
 
     #[inline]
@@ -169,39 +193,44 @@ impl<'a> Worker<'a> {
         self.settings.salt() ^ self.handicap_salt
     }
 
+    /// Works out what the ranking and the history of quiet moves need.
     #[inline]
-    pub fn hints(&self, ply: usize, table_move: Packed) -> Hints {
-        let (frames, frame) = (&self.memory.frames, &self.memory.frames[ply]);
-        let before = ply.checked_sub(1).map_or(NO_LANDING, |earlier| frames[earlier].landing);
-        Hints {
-            table_move,
-            killers: frame.killers,
-            recent: [frame.landing, before],
-            last: frame.last,
-            in_check: frame.node.in_check,
-        }
+    pub fn survey(&mut self, ply: usize) {
+        let Frame { node, hints, .. } = &mut self.memory.frames[ply];
+        hints.enemy = Threats::of(&node.board, !node.turn);
+        (hints.situation.mover, hints.situation.attacked) = (node.turn, hints.enemy.all);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pick(&self, ply: usize, picker: &mut Picker) -> Option<ScoredMove> {
-        let Memory { frames, history, .. } = &*self.memory;
-        picker.next(&frames[ply].node.position, history, self.shared.ordering)
+        let Frame { node, hints, .. } = &self.memory.frames[ply];
+        picker.next(node, hints, &self.memory.history, self.shared.ordering)
     }
 
     /// The network's own score, which the table keeps.
     #[inline]
-    pub fn evaluate(&self, ply: usize) -> i32 {
-        let Frame { node, sums, .. } = &self.memory.frames[ply];
-        self.shared.evaluation.score(&node.position, sums)
+    pub fn evaluate(&mut self, ply: usize) -> i32 {
+        let Memory { frames, evaluator, .. } = &mut *self.memory;
+        evaluator.score(self.shared.evaluation, ply, &frames[ply].node)
+    }
+
+    #[inline(always)]
+    pub fn likeness(&self, ply: usize) -> Likeness {
+        let Frame { node, hints, .. } = &self.memory.frames[ply];
+        Likeness::of(node, [hints.situation.recent[0], hints.situation.recent[1]])
+    }
+
+    #[inline(always)]
+    pub fn correction(&self, ply: usize) -> i32 {
+        self.memory.corrections.of(self.likeness(ply), &self.parameters)
     }
 
     /// Adds what depends on the game: the nearing fifty-move draw, and errors seen so far.
-    #[inline]
-    pub fn corrected(&self, ply: usize, evaluation: i32) -> i32 {
+    #[inline(always)]
+    pub fn corrected(&self, ply: usize, evaluation: i32, correction: i32) -> i32 {
         let node = &self.memory.frames[ply].node;
-        let faded = evaluation * (240 - node.position.halfmoves().min(100) as i32) / 240;
-        (faded + self.memory.history.correction(node) + self.handicap.noise_at(node.hash))
-            .clamp(1 - PROVEN, PROVEN - 1)
+        let faded = evaluation * (240 - node.halfmoves.min(100) as i32) / 240;
+        (faded + correction + self.handicap.noise_at(node.hash)).clamp(1 - PROVEN, PROVEN - 1)
     }
 
     /// The score of a node that needs no search: a draw, the last ply, or any once stopped.
@@ -221,13 +250,10 @@ impl<'a> Worker<'a> {
     #[inline]
     fn is_drawn(&self, ply: usize) -> bool {
         let Frame { node, reversible, .. } = &self.memory.frames[ply];
-        let (position, board) = (&node.position, node.position.board());
-        if position.halfmoves() >= 100 {
-            return !position.is_checkmate();
+        if node.halfmoves >= 100 {
+            return !node.in_check() || !node.legal_moves().is_empty();
         }
-        if (board.pawns() | board.rooks_and_queens()).is_empty()
-            && position.is_insufficient_material()
-        {
+        if node.board.is_dead() {
             return true;
         }
         // What the search can repeat once it can repeat twice; the game's own must come a third time.
@@ -245,7 +271,7 @@ impl<'a> Worker<'a> {
     }
 
     /// Makes `played`, then the next ply's line, this ply's line.
-    pub fn extend_line(&mut self, ply: usize, played: Move) {
+    pub fn extend_line(&mut self, ply: usize, played: Step) {
         let [parent, child, ..] = &mut self.memory.frames[ply..] else { return };
         parent.line.clear();
         parent.line.push(played);
@@ -254,6 +280,12 @@ impl<'a> Worker<'a> {
 
     pub fn all_nodes(&self) -> u64 {
         self.nodes + self.shared.helper_nodes.load(Relaxed)
+    }
+
+    /// On the clock that the limits mean.
+    pub fn elapsed(&self) -> Duration {
+        let by_nodes = |node_time: Duration| node_time.mul_f64(self.nodes as f64);
+        self.shared.request.limits.node_time.map_or_else(|| self.shared.began.elapsed(), by_nodes)
     }
 
     #[cold]
@@ -267,19 +299,20 @@ impl<'a> Worker<'a> {
         }
         let nodes_left =
             limits.nodes.map_or(u64::MAX, |most| most.saturating_sub(self.all_nodes()));
-        self.next_check = self.next_check.min(self.nodes.saturating_add(nodes_left));
         let is_late = || {
-            limits.deadline().is_some_and(|deadline| began.elapsed() >= deadline)
+            limits.deadline().is_some_and(|deadline| self.elapsed() >= deadline)
                 && !monitor.is_pondering()
         };
         let must_stop = || nodes_left == 0 || is_late() || monitor.is_cancelled();
+        let mut interval = nodes_left.min(NODES_BETWEEN_CHECKS);
         if let speed @ 1.. = u64::from(self.handicap.nodes_per_second) {
-            self.next_check = self.next_check.min(self.nodes + speed.div_ceil(100));
+            interval = interval.min(speed.div_ceil(100));
             let due = Duration::from_secs_f64(self.nodes as f64 / speed as f64);
             while began.elapsed() < due && !must_stop() {
                 std::thread::sleep(due.saturating_sub(began.elapsed()).min(NAP));
             }
         }
         self.stopped |= must_stop() && (self.root_depth > 1 || self.nodes >= FIRST_ITERATION_NODES);
+        self.next_check = self.nodes + interval;
     }
 }

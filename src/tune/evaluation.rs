@@ -1,36 +1,36 @@
 //! Training the evaluation: first on people's games, then in rounds of self-play.
 
 use std::array::from_fn;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use rand::Rng;
-use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
 use serde::Serialize;
 use shakmaty::Position;
 
-use super::labels::{self, Sample, SelfPlay};
-use super::network::NnueTrainer;
+use super::labels::LabelledGame;
 use super::random_start;
+use super::store::{self, Store};
+use super::trainer::{Loss, NnueTrainer};
 use crate::base::random::stream;
 use crate::chess::GameRecord;
 use crate::search::Searcher;
+use crate::search::board::{Board, PLACEMENTS};
 use crate::search::eval::clusters::{self, Point};
 use crate::search::eval::terms::MATERIAL;
-use crate::search::eval::{HEADS, INPUTS, Nnue, NnueWeights};
+use crate::search::eval::{HEADS, Nnue, NnueWeights, WIDTH};
 use crate::search::ordering::Ordering;
 use crate::search::see::value;
 
 /// Games labelled with one table and history.
-const GAMES_PER_JOB: usize = 64;
+const GAMES_PER_SHARD: usize = 512;
 const CLUSTERED_POSITIONS: usize = 5000;
-const REAL_RATE: f32 = 0.004;
-const SELF_PLAY_RATE: f32 = 0.0015;
-/// A round adds one real game for this many of self-play, to keep odd positions in mind.
-const SELF_PLAY_PER_REAL_GAME: usize = 2;
+/// A score within this is level.
+const LEVEL: i16 = 25;
 
-#[derive(Clone, Copy, clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct EvaluationPlan {
     /// Rounds on the real games alone, each labelled by the last one's network
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -38,12 +38,21 @@ pub struct EvaluationPlan {
     /// Rounds of self-play after those
     #[arg(long, value_name = "N", default_value_t = 4)]
     pub rounds: u16,
-    /// Games of self-play in a round, each from a position of the real games
-    #[arg(long, value_name = "N", default_value_t = 20_000, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    /// New games of self-play in a round, each from a position of the real games
+    #[arg(long, value_name = "N", default_value_t = 20_000, value_parser = clap::value_parser!(u32).range(..=100_000_000))]
     pub round_games: u32,
     /// Self-play begins no iteration after this many nodes
     #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
     pub nodes: u32,
+    /// Passes over all the games in each round
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u16).range(1..))]
+    pub passes: u16,
+    /// Keep the games of self-play in this folder, and learn from those already there too
+    #[arg(long, value_name = "DIR")]
+    pub self_play: Option<PathBuf>,
+    /// Whether to have a convolutional network over the pawns [default: as in --from, or else true]
+    #[arg(long, value_name = "BOOL")]
+    pub pawn_network: Option<bool>,
     #[arg(long, default_value_t = 0)]
     pub seed: u64,
 }
@@ -75,90 +84,119 @@ fn centres(mut points: Vec<Point>) -> [Point; HEADS] {
 
 /// Counts material, and knows nothing else.
 fn untrained(games: &[GameRecord], random: &mut impl Rng) -> NnueWeights {
-    let mut weights = NnueWeights::zero();
-    weights.first.as_flattened_mut().fill_with(|| random.random_range(-0.1..0.1));
-    weights.first[INPUTS].fill(0.3);
+    let mut weights = NnueWeights::zero(true);
     for (term, role) in weights.terms.iter_mut().zip(MATERIAL) {
         term.fill(0.35 * value(role) as f32);
     }
     let points = (0..CLUSTERED_POSITIONS).map(|_| {
-        clusters::point(clusters::signature(random_start(games, random).position().board()))
+        clusters::point(clusters::signature(&Board::new(
+            random_start(games, random).position().board(),
+        )))
     });
     weights.centres = centres(points.collect());
     weights
 }
 
-/// Runs `label` on every item, on all cores.
-fn label_all<Item: Sync, Labels: Send>(
-    weights: &NnueWeights,
-    items: &[Item],
-    label: impl Fn(&Item, &mut Searcher) -> Labels + Sync,
-) -> Result<impl Iterator<Item = Labels>> {
-    let (evaluation, ordering) = (Arc::new(Nnue::new(weights)), Ordering::open(None)?);
-    let jobs = items.par_chunks(GAMES_PER_JOB).map(|items| {
-        let mut searcher = Searcher::new(evaluation.clone(), ordering.clone(), 1)?;
-        Ok(items.iter().map(|item| label(item, &mut searcher)).collect())
-    });
-    Ok(jobs.collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten())
+/// Gives random inputs to the units that no head reads, so that they can learn. No score changes.
+fn wake(weights: &mut NnueWeights, random: &mut impl Rng) {
+    for unit in (0..WIDTH).filter(|&unit| weights.heads.iter().all(|row| row[unit] == 0.0)) {
+        weights.first.iter_mut().for_each(|row| row[unit] = random.random_range(-0.1..0.1));
+        weights.first[PLACEMENTS][unit] = 0.3;
+    }
+    if weights.pawn_heads.as_flattened().iter().all(|&weight| weight == 0.0) {
+        weights.pawn_filters.as_flattened_mut().fill_with(|| random.random_range(-0.15..0.25));
+    }
 }
 
-/// The rate falls evenly to nothing over two passes.
-fn train(
-    trainer: &mut NnueTrainer,
-    samples: &mut [Sample],
-    rate: f32,
-    random: &mut impl Rng,
-) -> f64 {
-    [[rate, rate / 2.0], [rate / 2.0, 0.0]].map(|rates| {
-        samples.shuffle(random);
-        trainer.pass(samples, rates)
-    })[1]
+/// Writes `count` games, on all cores, as shards from the number `first` on. `label` is given the
+/// shard's random numbers. Returns the draw margin that the games show.
+fn label_all(
+    weights: &NnueWeights,
+    store: &Store,
+    (first, count, seed): (u32, usize, u64),
+    label: impl Fn(usize, &mut Searcher, &mut rand_chacha::ChaCha8Rng) -> LabelledGame + Sync,
+) -> Result<Option<f32>> {
+    let (evaluation, ordering) = (Arc::new(Nnue::new(weights)), Ordering::open(None)?);
+    let shards = (0..count.div_ceil(GAMES_PER_SHARD)).par_bridge().map(|shard| {
+        let number = u32::try_from(shard)
+            .ok()
+            .and_then(|shard| first.checked_add(shard))
+            .context("the shards' numbers have run out")?;
+        let mut searcher = Searcher::new(evaluation.clone(), ordering.clone(), 1)?;
+        let random = &mut stream(seed, 1 + u64::from(number));
+        let indices = shard * GAMES_PER_SHARD..count.min((shard + 1) * GAMES_PER_SHARD);
+        let games: Vec<_> = indices.map(|index| label(index, &mut searcher, random)).collect();
+        store.write(number, &games)?;
+        Ok(games.iter().fold([0, 0], tally_level_plies))
+    });
+    let [drawn, decided] =
+        shards.try_reduce(|| [0, 0], |a, b| anyhow::Ok([a[0] + b[0], a[1] + b[1]]))?;
+    // The margin at which a level score predicts this share of draws.
+    Ok((decided > 0).then(|| libm::log1pf(2.0 * drawn as f32 / decided as f32)))
+}
+
+/// In drawn games, and in decided ones.
+fn tally_level_plies(mut tally: [usize; 2], game: &LabelledGame) -> [usize; 2] {
+    let is_lopsided = game.plies.last().is_some_and(|last| last.score.abs() > 16 * LEVEL);
+    if game.result.is_some() || is_lopsided {
+        tally[usize::from(game.result != Some(1))] +=
+            game.plies.iter().filter(|ply| ply.score.abs() <= LEVEL).count();
+    }
+    tally
 }
 
 /// `finish_round` is given the weights so far, to save them.
 pub fn tune_evaluation(
     games: &[GameRecord],
     start: Option<NnueWeights>,
-    plan: EvaluationPlan,
+    plan: &EvaluationPlan,
     mut finish_round: impl FnMut(&NnueWeights, Round) -> Result<()>,
 ) -> Result<()> {
     ensure!(!games.is_empty(), "there are no games to learn from");
     ensure!(plan.real_rounds > 0 || plan.rounds > 0, "there are no rounds to run");
-    let random = &mut stream(plan.seed, 0);
-    let mut trainer = NnueTrainer::new(start.unwrap_or_else(|| untrained(games, random)));
-    for _ in 0..plan.real_rounds {
-        let mut samples: Vec<_> =
-            label_all(&trainer.weights, games, labels::of_real_game)?.flatten().collect();
-        let cross_entropy = train(&mut trainer, &mut samples, REAL_RATE, random);
-        let round = Round { self_play: false, positions: samples.len(), cross_entropy };
-        finish_round(&trainer.weights, round)?;
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let real = Store::open(&scratch.path().join("real"))?;
+    let played =
+        Store::open(plan.self_play.as_deref().unwrap_or(&scratch.path().join("self-play")))?;
+    // A damaged shard would otherwise show only after a round of games.
+    for number in played.numbers()? {
+        store::read(&played.path(number))?;
     }
-    // Earlier rounds' games are kept: their labels are worse, but there are few games.
-    let mut played: Vec<Sample> = vec![];
+    let has_games = plan.round_games > 0 || !played.numbers()?.is_empty();
+    ensure!(plan.rounds == 0 || has_games, "--round-games 0 needs earlier games in --self-play");
+
+    let mut weights = start.unwrap_or_else(|| untrained(games, &mut stream(plan.seed, u64::MAX)));
+    weights.set_pawn_network(plan.pawn_network.unwrap_or(weights.has_pawn_network()));
+    wake(&mut weights, &mut stream(plan.seed, u64::MAX - 1));
+    let (mut trainer, random) = (NnueTrainer::new(weights), &mut stream(plan.seed, 0));
+    let mut learn = |trainer: &mut NnueTrainer, store: &Store, self_play| {
+        let shards: Vec<_> =
+            store.numbers()?.into_iter().map(|number| store.path(number)).collect();
+        let Loss { nats, positions } = trainer.train(&shards, plan.passes.into(), random)?;
+        finish_round(
+            &trainer.weights,
+            Round { self_play, positions, cross_entropy: nats / positions.max(1) as f64 },
+        )
+    };
+    for _ in 0..plan.real_rounds {
+        label_all(&trainer.weights, &real, (0, games.len(), plan.seed), |index, searcher, _| {
+            LabelledGame::of_real_game(&games[index], searcher)
+        })?;
+        learn(&mut trainer, &real, false)?;
+    }
     for _ in 0..plan.rounds {
-        let seeds: Vec<u64> = (0..plan.round_games).map(|_| random.random()).collect();
-        let self_play = |&seed: &u64, searcher: &mut Searcher| {
-            let start = random_start(games, &mut stream(seed, 0));
-            labels::of_self_play(start, plan.nodes.into(), searcher)
-        };
-        let (mut drawn, mut decided) = (0, 1);
-        for SelfPlay { samples, level_plies, is_drawn } in
-            label_all(&trainer.weights, &seeds, self_play)?
-        {
-            played.extend(samples);
-            *if is_drawn { &mut drawn } else { &mut decided } += level_plies;
-        }
-        // The margin at which a level score predicts this share of draws.
-        trainer.weights.draw_margin = libm::log1pf(2.0 * drawn as f32 / decided as f32);
-        let real: Vec<_> =
-            games.choose_multiple(random, seeds.len() / SELF_PLAY_PER_REAL_GAME).collect();
-        let real = label_all(&trainer.weights, &real, |game, searcher| {
-            labels::of_real_game(game, searcher)
-        });
-        let mut samples: Vec<_> = real?.flatten().chain(played.iter().copied()).collect();
-        let cross_entropy = train(&mut trainer, &mut samples, SELF_PLAY_RATE, random);
-        let round = Round { self_play: true, positions: samples.len(), cross_entropy };
-        finish_round(&trainer.weights, round)?;
+        let first = played.numbers()?.last().map_or(0, |last| last.saturating_add(1));
+        let margin = label_all(
+            &trainer.weights,
+            &played,
+            (first, plan.round_games as usize, plan.seed),
+            |_, searcher, random| {
+                let start = random_start(games, random).position().clone();
+                LabelledGame::of_self_play(start, plan.nodes.into(), searcher, random)
+            },
+        )?;
+        trainer.weights.draw_margin = margin.unwrap_or(trainer.weights.draw_margin);
+        learn(&mut trainer, &played, true)?;
     }
     Ok(())
 }

@@ -1,164 +1,130 @@
-//! Positions to learn from, each with a target that mixes later search scores and the result.
+//! Games to learn from, with a search's score for each position.
 
-use shakmaty::{Bitboard, Board, ByColor, ByRole, Chess, Color, Position};
+use anyhow::{Context, Result};
+use rand::Rng;
+use serde::{Deserialize, Serialize};
+use shakmaty::{Chess, Color, Position};
 
-use super::sigmoid;
+use crate::chess::notation::{fen, parse_fen};
 use crate::chess::{GameRecord, GameResult, Line, Termination};
-use crate::search::eval::CENTIPAWNS_PER_LOGIT;
-use crate::search::{Limits, Request, Score, Searcher};
+use crate::search::{Limits, Node, Packed, Request, Score, Searcher, Step};
 
-/// How much of each target is the next ply's. People's games get a longer view, since their
-/// positions are hardly searched.
-const REAL_LAMBDA: f32 = 0.94;
-const SELF_PLAY_LAMBDA: f32 = 0.86;
 /// Self-play ends after a few plies at such a lead.
 const DECISIVE: i32 = 900;
 const DECISIVE_PLIES: usize = 4;
-const MOST_SELF_PLAY_PLIES: usize = 240;
+/// A game's positions are much alike, so it is dropped for a new one after about this many plies,
+/// and sooner once it is lopsided.
+const USUAL_PLIES: u32 = 80;
+const LOPSIDED_PLIES: u32 = 16;
+const LOPSIDED: i32 = 450;
 /// Such scores come from rules, and not from the network.
 const UNLEARNED: i32 = 2000;
-const LEVEL: i32 = 25;
 
-#[derive(Clone, Copy)]
-pub struct Sample {
-    /// White's pieces, then the three bits of each piece's role.
-    planes: [u64; 4],
-    pub mover: Color,
-    /// The mover's expected score.
-    pub target: f32,
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ply {
+    played: u16,
+    /// For the mover, before the move.
+    pub score: i16,
+    /// The search evaluates only quiet positions, so only they are learned.
+    pub is_learned: bool,
 }
 
-impl Sample {
-    pub fn new(position: &Chess, target: f32) -> Self {
-        let board = position.board();
-        let planes = [
-            board.white(),
-            board.pawns() | board.bishops() | board.queens(),
-            board.knights() | board.bishops() | board.kings(),
-            board.rooks() | board.queens() | board.kings(),
-        ];
-        Self { planes: planes.map(|plane| plane.0), mover: position.turn(), target }
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LabelledGame {
+    /// A FEN, or none for the usual start.
+    start: Option<String>,
+    pub plies: Vec<Ply>,
+    /// White's, in half points. None for a game that was not played out.
+    pub result: Option<u8>,
+    pub is_self_play: bool,
+}
+
+impl LabelledGame {
+    fn new(start: &Chess, is_self_play: bool) -> Self {
+        let start = (*start != Chess::default()).then(|| fen(start));
+        Self { start, plies: vec![], result: None, is_self_play }
     }
 
-    #[inline]
-    pub fn board(&self) -> Board {
-        let [white, one, two, four] = self.planes.map(Bitboard);
-        let roles = ByRole {
-            pawn: one & !two & !four,
-            knight: two & !one & !four,
-            bishop: one & two,
-            rook: four & !one & !two,
-            queen: one & four,
-            king: two & four,
-        };
-        let colors = ByColor { white, black: (one | two | four) & !white };
-        Board::try_from_bitboards(roles, colors).unwrap_or_default()
+    fn push(&mut self, line: &Line, played: Step, Score(score): Score, is_quiet: bool) {
+        let is_learned = is_quiet && score.abs() < UNLEARNED && !line.position().is_check();
+        self.plies.push(Ply { played: played.packed().0, score: score as i16, is_learned });
     }
-}
 
-struct Verdict {
-    ply: usize,
-    score: Score,
-    /// The search evaluates only such positions.
-    is_quiet: bool,
-}
-
-/// Temporal difference, from the end backward. Without a result the last score stands for it.
-fn samples(
-    line: &Line,
-    verdicts: &[Verdict],
-    result: Option<GameResult>,
-    lambda: f32,
-) -> Vec<Sample> {
-    let mut later = result.map(|result| 1.0 - result.index_for(Color::White) as f32 / 2.0);
-    let mut samples = vec![];
-    for &Verdict { ply, score, is_quiet } in verdicts.iter().rev() {
-        let position = line.position_at(ply);
-        let turned = |share: f32| position.turn().fold_wb(share, 1.0 - share);
-        let own = turned(sigmoid(score.0 as f32 / CENTIPAWNS_PER_LOGIT));
-        let target = own + lambda * (later.unwrap_or(own) - own);
-        later = Some(target);
-        if is_quiet && score.0.abs() < UNLEARNED && !position.is_check() {
-            samples.push(Sample::new(position, turned(target)));
-        }
+    fn ended(self, result: Option<GameResult>) -> Self {
+        Self { result: result.map(|result| result.index_for(Color::Black) as u8), ..self }
     }
-    samples
-}
 
-pub fn of_real_game(game: &GameRecord, searcher: &mut Searcher) -> Vec<Sample> {
-    let mut line = Line::new(game.start(), &[]);
-    let mut verdicts = vec![];
-    for (ply, &played) in game.moves.iter().enumerate() {
-        let (score, is_quiet) = searcher.settle(&line);
-        // The first plies are the same few positions over and over.
-        verdicts.push(Verdict { ply, score, is_quiet: is_quiet && ply >= 6 });
-        line.play(played);
+    /// Fills `nodes` with the position before each ply.
+    pub fn replay(&self, nodes: &mut Vec<Node>) -> Result<()> {
+        let mut node = Node::new(&self.start.as_deref().map_or(Ok(Chess::default()), parse_fen)?);
+        nodes.clear();
+        for ply in &self.plies {
+            nodes.push(node);
+            node.play(node.legal(Packed(ply.played)).context("a game has an illegal move")?);
+        }
+        Ok(())
     }
-    let is_earned = matches!(game.info.termination, Termination::Normal | Termination::Unknown);
-    samples(&line, &verdicts, game.info.result.filter(|_| is_earned), REAL_LAMBDA)
-}
 
-pub struct SelfPlay {
-    pub samples: Vec<Sample>,
-    /// Plies with a score near zero.
-    pub level_plies: usize,
-    pub is_drawn: bool,
-}
+    pub fn of_real_game(game: &GameRecord, searcher: &mut Searcher) -> Self {
+        let mut line = Line::new(game.start(), &[]);
+        let mut labelled = Self::new(line.position(), false);
+        for (ply, &played) in game.moves.iter().enumerate() {
+            let (score, is_quiet) = searcher.settle(&line);
+            // The first plies are the same few positions over and over.
+            labelled.push(&line, played.into(), score, is_quiet && ply >= 6);
+            line.play(played);
+        }
+        let is_earned = matches!(game.info.termination, Termination::Normal | Termination::Unknown);
+        labelled.ended(game.info.result.filter(|_| is_earned))
+    }
 
-pub fn of_self_play(mut line: Line, nodes: u64, searcher: &mut Searcher) -> SelfPlay {
-    let limits = Limits { soft_nodes: Some(nodes), nodes: Some(20 * nodes), ..Limits::default() };
-    let mut verdicts: Vec<Verdict> = vec![];
-    let result = loop {
-        let ply = line.moves().len();
-        if let Some(ending) = line.ending() {
-            break Some(ending.result());
+    pub fn of_self_play(
+        start: Chess,
+        nodes: u64,
+        searcher: &mut Searcher,
+        random: &mut impl Rng,
+    ) -> Self {
+        let limits =
+            Limits { soft_nodes: Some(nodes), nodes: Some(8 * nodes), ..Limits::default() };
+        let (mut game, mut line) = (Self::new(&start, true), Line::new(start, &[]));
+        loop {
+            if let Some(ending) = line.ending() {
+                return game.ended(Some(ending.result()));
+            }
+            if line.occurrences_at(game.plies.len()) >= 2 || line.position().halfmoves() >= 60 {
+                return game.ended(Some(GameResult::Draw));
+            }
+            let best = searcher.search(&Request::new(&line, limits)).variations.remove(0);
+            let played = best.moves[0];
+            game.push(
+                &line,
+                played.into(),
+                best.score,
+                !played.is_capture() && !played.is_promotion(),
+            );
+            line.play(played);
+            let decisive =
+                game.plies.iter().rev().take_while(|ply| i32::from(ply.score).abs() >= DECISIVE);
+            let plies = if best.score.0.abs() >= LOPSIDED { LOPSIDED_PLIES } else { USUAL_PLIES };
+            if decisive.count() >= DECISIVE_PLIES || random.random_ratio(1, plies) {
+                return game;
+            }
         }
-        if line.occurrences_at(ply) >= 2 || line.position().halfmoves() >= 60 {
-            break Some(GameResult::Draw);
-        }
-        let lopsided = verdicts.iter().rev().take_while(|last| last.score.0.abs() >= DECISIVE);
-        if lopsided.count() >= DECISIVE_PLIES || verdicts.len() >= MOST_SELF_PLAY_PLIES {
-            break None;
-        }
-        let findings = searcher.search(&Request::new(&line, limits));
-        let Some(best) = findings.variations.first() else { break None };
-        let played = best.moves[0];
-        let is_quiet = !played.is_capture() && !played.is_promotion();
-        verdicts.push(Verdict { ply, score: best.score, is_quiet });
-        line.play(played);
-    };
-    SelfPlay {
-        samples: samples(&line, &verdicts, result, SELF_PLAY_LAMBDA),
-        level_plies: verdicts.iter().filter(|verdict| verdict.score.0.abs() <= LEVEL).count(),
-        is_drawn: result == Some(GameResult::Draw),
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::testing::{random_line, seeded};
-
-    proptest! {
-        #![proptest_config(seeded(50))]
-
-        #[test]
-        fn a_sample_keeps_its_board(seed: u64, plies in 0..200usize) {
-            let line = random_line(seed, plies);
-            prop_assert_eq!(&Sample::new(line.position(), 0.5).board(), line.position().board());
-        }
-    }
-
-    #[test]
-    fn a_result_fades_toward_the_start_and_is_the_movers() {
-        let verdicts = [0, 1].map(|ply| Verdict { ply, score: Score(0), is_quiet: true });
-        let targets = |result| -> Vec<f32> {
-            let samples = samples(&random_line(0, 2), &verdicts, result, 0.5);
-            samples.iter().rev().map(|sample| sample.target).collect()
+impl LabelledGame {
+    /// Random moves and scores, most of them learned.
+    pub fn random(seed: u64, plies: usize, result: Option<GameResult>) -> Self {
+        let mut random = crate::base::random::stream(seed, 0);
+        let line = Line::random(plies, &mut random);
+        let ply = |&played| Ply {
+            played: Step::from(played).packed().0,
+            score: random.random_range(-400..400),
+            is_learned: random.random_ratio(3, 4),
         };
-        assert_eq!(targets(Some(GameResult::WhiteWins)), [0.625, 0.25]);
-        assert_eq!(targets(None), [0.5, 0.5]);
+        Self { plies: line.moves().iter().map(ply).collect(), ..Self::new(&Chess::default(), true) }
+            .ended(result)
     }
 }

@@ -1,12 +1,17 @@
-//! Training the search's evaluation and its move ordering.
+//! Training the search's evaluation, its move ordering and its parameters.
 
+mod duel;
 mod evaluation;
+mod gradient;
 mod labels;
-mod network;
 mod ordering;
+mod search;
+mod store;
+mod trainer;
 
 pub use evaluation::{EvaluationPlan, Round, tune_evaluation};
 pub use ordering::{OrderingPlan, tune_ordering};
+pub use search::{SearchPlan, Tuning};
 
 use rand::Rng;
 

@@ -40,11 +40,10 @@ pub struct OrderingReport {
 
 pub fn tune_ordering(
     games: &[GameRecord],
-    evaluation: Nnue,
+    evaluation: Arc<Nnue>,
     plan: OrderingPlan,
 ) -> Result<(Ordering, OrderingReport)> {
     ensure!(!games.is_empty(), "there are no games to learn from");
-    let evaluation = Arc::new(evaluation);
     let limits = Limits { nodes: Some(plan.nodes.into()), ..Limits::default() };
     let jobs = (1..=usize::from(plan.positions)).into_par_iter().map(|job| {
         let mut searcher = Searcher::new(evaluation.clone(), Ordering::hand_set(), 4)?;

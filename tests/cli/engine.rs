@@ -156,7 +156,7 @@ fn an_open_ended_search_answers_only_when_told_and_ends_with_the_input() {
 fn the_benchmarks_node_count_is_pinned_and_the_same_with_any_instructions() {
     let folder = Folder::new();
     let nodes = number(&folder.json("bench search --depth 7")["nodes"]);
-    assert_eq!(nodes, 198_550.0);
+    assert_eq!(nodes, 77_492.0);
     let mut portable = folder.command("bench search --depth 7");
     let said = super::succeeded(portable.env("PLYWOOD_SIMD", "portable").output().unwrap());
     assert!(said.starts_with(&format!("{nodes} nodes")), "{said}");
@@ -182,17 +182,64 @@ fn a_suite_is_judged_by_moves_and_by_exact_mates() {
 #[test]
 fn tuning_writes_weights_that_the_search_takes_whatever_the_threads() {
     let folder = Folder::new();
-    let evaluation =
-        "tune evaluation games.pgn --real-rounds 1 --rounds 1 --round-games 70 --nodes 30";
+    let evaluation = "tune evaluation games.pgn --real-rounds 1 --rounds 1 --round-games 600 --nodes 10 --passes 1";
     let ordering = "tune ordering games.pgn --positions 4 --nodes 20000";
-    for (command, name) in [(evaluation, "evaluation"), (ordering, "ordering")] {
+    let search = "tune search games.pgn --pairs 130 --nodes 100";
+    for (command, name) in
+        [(evaluation, "evaluation"), (ordering, "ordering"), (search, "parameters")]
+    {
         folder.text(&format!("{command} --out {name} --threads 1"));
         folder.text(&format!("{command} --out again --threads 3 --overwrite"));
         assert!(folder.read(name) == folder.read("again"), "{name}");
         folder.refuses(&format!("{command} --out {name}"), "--overwrite");
         folder.refuses(&format!("{command} --out games.pgn --overwrite"), "replace an input");
         let nodes =
-            |flags: &str| folder.json(&format!("bench search --depth 4{flags}"))["nodes"].clone();
+            |flags: &str| folder.json(&format!("bench search --depth 6{flags}"))["nodes"].clone();
         assert_ne!(nodes(&format!(" --{name} {name}")), nodes(""));
     }
+}
+
+#[test]
+fn a_search_tuning_that_is_killed_resumes_to_the_same_values() {
+    let (folder, tune) = (Folder::new(), "tune search games.pgn --pairs 200 --nodes 100");
+    let mut run = folder.command(&format!("{tune} --out cut --threads 1")).spawn().unwrap();
+    while !folder.path("cut").exists() && run.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+    run.kill().unwrap();
+    run.wait().unwrap();
+    folder.refuses(
+        &format!("{tune} --out cut --resume --seed 1"),
+        "--pairs 200 --nodes 100 --seed 0",
+    );
+    assert_eq!(
+        folder.json(&format!("{tune} --out cut --resume")),
+        folder.json(&format!("{tune} --out whole"))
+    );
+
+    let mut engine = Engine::start(&folder);
+    folder.write("odd", r#"{"format_version": 1, "values": {"hope": 1}}"#);
+    let said = engine.ask("setoption name ParametersFile value odd\nisready", "readyok");
+    assert!(said.contains("there is no parameter hope"), "{said}");
+}
+
+#[test]
+fn twins_learn_from_the_same_kept_games_with_and_without_a_pawn_network() {
+    let folder = Folder::new();
+    let tune = |flags: &str| {
+        format!("tune evaluation games.pgn --real-rounds 0 --rounds 1 --self-play kept {flags}")
+    };
+    let positions = |flags: &str| folder.json(&tune(flags))["rounds"][0]["positions"].clone();
+    folder.refuses(&tune("--round-games 0 --out with"), "needs earlier games");
+    assert_eq!(
+        positions("--round-games 20 --nodes 20 --out with"),
+        positions("--round-games 0 --pawn-network false --out without")
+    );
+    let hit_rate = |name: &str| {
+        folder.json(&format!("bench search --depth 3 --evaluation {name}"))["pawn_cache_hit_rate"]
+            .as_f64()
+    };
+    assert!(hit_rate("with").is_some_and(|rate| rate > 0.5) && hit_rate("without").is_none());
+    folder.write("kept/000000.games", &folder.read("kept/000000.games")[..100]);
+    folder.refuses(&tune("--round-games 0 --out third"), "000000.games");
 }

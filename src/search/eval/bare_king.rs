@@ -1,23 +1,24 @@
 //! Endings against a lone king. Every such position has the same result, so results cannot teach
 //! the way to the mate.
 
-use shakmaty::{Bitboard, Board, Color, Square};
+use shakmaty::{Bitboard, Color, Role, Square};
 
 use super::terms::{MATERIAL, terms};
+use crate::search::board::Board;
 use crate::search::see::value;
 
 /// For White. `None` unless one side has only its king and the other can force mate.
 #[inline]
 pub fn score(board: &Board) -> Option<i32> {
-    let loser = Color::ALL.into_iter().find(|&side| !board.by_color(side).more_than_one())?;
+    let loser = Color::ALL.into_iter().find(|&side| !board.side(side).more_than_one())?;
     let [light, dark] = [Bitboard::LIGHT_SQUARES, Bitboard::DARK_SQUARES]
-        .map(|squares| (board.bishops() & squares).any());
-    let can_mate_anywhere = board.rooks_and_queens().any() || (light && dark);
-    let has_bishop_and_knight = (light || dark) && board.knights().any();
+        .map(|squares| (board.all(Role::Bishop) & squares).any());
+    let can_mate_anywhere = board.straight_sliders().any() || (light && dark);
+    let has_bishop_and_knight = (light || dark) && board.all(Role::Knight).any();
     if !can_mate_anywhere && !has_bishop_and_knight {
-        return board.pawns().is_empty().then_some(0);
+        return board.all(Role::Pawn).is_empty().then_some(0);
     }
-    let (lone, other) = (board.king_of(loser)?, board.king_of(!loser)?);
+    let (lone, other) = (board.king(loser), board.king(!loser));
     let cornered = if can_mate_anywhere {
         let outward = |line: i32| (2 * line - 7).abs();
         10 * (outward(lone.file() as i32) + outward(lone.rank() as i32))

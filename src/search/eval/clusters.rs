@@ -1,8 +1,9 @@
 //! Kinds of position, by the material on the board, and how far a position belongs to each.
 
-use shakmaty::Board;
+use shakmaty::Role;
 
 use super::HEADS;
+use crate::search::board::Board;
 
 pub const DIMENSIONS: usize = 4;
 /// Of pawns, minor pieces, rooks and queens. More, after promotions, count as this many.
@@ -16,7 +17,8 @@ pub type Point = [f32; DIMENSIONS];
 /// Numbers the combinations of material.
 #[inline(always)]
 pub fn signature(board: &Board) -> usize {
-    let sets = [board.pawns(), board.knights() | board.bishops(), board.rooks(), board.queens()];
+    let minors = board.all(Role::Knight) | board.all(Role::Bishop);
+    let sets = [board.all(Role::Pawn), minors, board.all(Role::Rook), board.all(Role::Queen)];
     let mut signature = 0;
     for dimension in 0..DIMENSIONS {
         signature =

@@ -1,13 +1,17 @@
-//! The evaluation, an NNUE: a sparse first layer that is kept up move by move, and heads blended by the kind of position.
+//! The evaluation, an NNUE: a sparse first layer that is kept up move by move, and heads blended
+//! by the kind of position.
 
-mod accumulator;
+pub mod attacks;
 mod bare_king;
 pub mod clusters;
+mod evaluator;
+mod file;
 mod nnue;
+pub mod pawns;
+pub mod pieces;
 pub mod terms;
 mod weights;
 
-pub(super) use accumulator::Accumulator;
-pub use accumulator::inputs;
+pub(super) use evaluator::Evaluator;
 pub use nnue::{CENTIPAWNS_PER_LOGIT, Nnue};
-pub use weights::{HEADS, INPUTS, NnueWeights, WIDTH};
+pub use weights::{ATTACK_WIDTH, CHANNELS, HEADS, Head, NnueWeights, Tensor, WIDTH};

@@ -1,52 +1,106 @@
-//! The evaluation in whole numbers, which gives the same scores on every machine.
+//! The evaluation's weights in whole numbers, which give the same scores on every machine.
 
-use shakmaty::{Board, Chess, Color, Position};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
-use super::accumulator::{self, Accumulator, Row};
-use super::clusters::{self, SIGNATURES};
-use super::terms::terms;
-use super::{HEADS, NnueWeights, WIDTH, bare_king};
+use anyhow::Result;
+
+use super::clusters::SIGNATURES;
+use super::terms::TERMS;
+use super::{ATTACK_WIDTH, CHANNELS, NnueWeights, WIDTH};
 use crate::kernels::vectorised;
 use crate::search::Score;
-use crate::search::node::Change;
+use crate::search::board::PLACEMENTS;
 
 pub const CENTIPAWNS_PER_LOGIT: f32 = 200.0;
-const LARGEST_SCORE: i32 = 10_000;
 
 /// What stands for 1 in each kind of number.
-const FIRST_UNIT: i16 = 255;
+pub(super) const FIRST_UNIT: i16 = 255;
 const ACTIVATION_UNIT: i64 = 255 * 255 / 8;
 const HEAD_UNIT: i64 = 512;
-const TERM_UNIT: i64 = 1024;
-const MEMBERSHIP_UNIT: i64 = 1024;
+pub(super) const OUTPUT_UNIT: i64 = ACTIVATION_UNIT * HEAD_UNIT;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(align(64))]
+pub(super) struct Row<const N: usize = WIDTH>(pub [i16; N]);
+
+impl<const N: usize> Row<N> {
+    pub const ZERO: Self = Self([0; N]);
+
+    #[inline(always)]
+    fn of(weights: &[f32; N], unit: i64) -> Self {
+        // Adding 1.5 times 2 to the 23rd leaves the rounded value in the low bits.
+        let mut row = Self::ZERO;
+        for (whole, weight) in row.0.iter_mut().zip(weights) {
+            *whole = (weight * unit as f32 + 12_582_912.0).to_bits() as i16;
+        }
+        row
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, row: &Self, sign: i16) {
+        for (sum, weight) in self.0.iter_mut().zip(&row.0) {
+            *sum = sum.wrapping_add(weight.wrapping_mul(sign));
+        }
+    }
+}
+
+pub(super) struct WholeHead {
+    pub units: [Row; 2],
+    pub pawns: [Row<CHANNELS>; 2],
+    pub terms: [i32; TERMS],
+}
 
 pub struct Nnue {
-    first: Vec<Row>,
-    heads: Vec<Row>,
-    terms: Vec<[i32; HEADS]>,
+    /// By `View::input`.
+    pub(super) first: Vec<Row>,
+    pub(super) bias: Row,
+    pub(super) attacks: Vec<Row<ATTACK_WIDTH>>,
+    pub(super) pawn_filters: Vec<Row<CHANNELS>>,
     /// By material signature.
-    memberships: Vec<[i16; HEADS]>,
+    pub(super) heads: Vec<WholeHead>,
     draw_margin: f32,
+}
+
+vectorised! {
+    fn rounded(weights: &NnueWeights) -> Nnue {
+        let unit = FIRST_UNIT.into();
+        let mut nnue = Nnue {
+            first: Vec::with_capacity(weights.king.len()),
+            bias: Row::of(&weights.first[PLACEMENTS], unit),
+            attacks: weights.attacks.iter().map(|row| Row::of(row, unit)).collect(),
+            pawn_filters: weights.pawn_filters.iter().map(|row| Row::of(row, unit)).collect(),
+            heads: Vec::with_capacity(SIGNATURES),
+            draw_margin: weights.draw_margin.abs(),
+        };
+        for input in 0..weights.king.len() {
+            nnue.first.push(Row::of(&weights.row(input), unit));
+        }
+        for signature in 0..SIGNATURES {
+            let head = weights.head(signature);
+            nnue.heads.push(WholeHead {
+                units: [Row::of(&head.units[0], HEAD_UNIT), Row::of(&head.units[1], HEAD_UNIT)],
+                pawns: head.pawns.map(|row| Row::of(&row, HEAD_UNIT)),
+                terms: head.terms.map(|term| (term * OUTPUT_UNIT as f32) as i32),
+            });
+        }
+        nnue
+    }
 }
 
 impl Nnue {
     pub fn new(weights: &NnueWeights) -> Self {
-        let whole = |weight: f32, unit: i64| (weight * unit as f32).round() as i16;
-        let rows = |rows: &[[f32; WIDTH]], unit| {
-            rows.iter().map(|row| Row(row.map(|weight| whole(weight, unit)))).collect()
-        };
-        let memberships = (0..SIGNATURES).map(|signature| {
-            let shares = clusters::memberships(&weights.centres, clusters::point(signature));
-            shares.map(|share| whole(share, MEMBERSHIP_UNIT))
-        });
-        let terms = weights.terms.iter().map(|term| term.map(|w| whole(w, TERM_UNIT).into()));
-        Self {
-            first: rows(&weights.first, FIRST_UNIT.into()),
-            heads: rows(&weights.heads, HEAD_UNIT),
-            terms: terms.collect(),
-            memberships: memberships.collect(),
-            draw_margin: weights.draw_margin.abs(),
+        rounded(weights)
+    }
+
+    /// The built-in one without a path, which all searchers share.
+    pub fn open(path: Option<&Path>) -> Result<Arc<Self>> {
+        static BUILT_IN: OnceLock<Arc<Nnue>> = OnceLock::new();
+        if let (None, Some(known)) = (path, BUILT_IN.get()) {
+            return Ok(known.clone());
         }
+        let opened = Arc::new(Self::new(&NnueWeights::open(path)?));
+        Ok(if path.is_none() { BUILT_IN.get_or_init(|| opened).clone() } else { opened })
     }
 
     /// Thousandths of a win, a draw and a loss.
@@ -58,65 +112,8 @@ impl Nnue {
         [win, 1000u32.saturating_sub(win + loss), loss]
     }
 
-    pub(in crate::search) fn accumulate(&self, board: &Board) -> Accumulator {
-        let sides = [Color::Black, Color::White];
-        Accumulator(sides.map(|viewer| accumulator::sum_of_pieces(&self.first, board, viewer)))
-    }
-
-    #[inline]
-    pub(in crate::search) fn update(
-        &self,
-        before: &Accumulator,
-        after: &mut Accumulator,
-        board: &Board,
-        change: &Change,
-    ) {
-        accumulator::update(&self.first, before, after, board, change);
-    }
-
-    /// Centipawns for the side to move.
-    #[inline]
-    pub(in crate::search) fn score(&self, position: &Chess, sums: &Accumulator) -> i32 {
-        let (board, mover) = (position.board(), position.turn());
-        if let Some(score) = bare_king::score(board) {
-            return mover.fold_wb(score, -score).clamp(-LARGEST_SCORE, LARGEST_SCORE);
-        }
-        blend(self, board, mover, sums).clamp(-LARGEST_SCORE, LARGEST_SCORE)
-    }
-
     #[cfg(test)]
-    pub fn of_position(&self, position: &Chess) -> i32 {
-        self.score(position, &self.accumulate(position.board()))
-    }
-}
-
-vectorised! {
-    fn blend(evaluation: &Nnue, board: &Board, mover: Color, sums: &Accumulator) -> i32 {
-        let mut units = [Row([0; WIDTH]); 2];
-        for (units, side) in units.iter_mut().zip([mover, !mover]) {
-            for (unit, &sum) in units.0.iter_mut().zip(&sums.0[side as usize].0) {
-                let clipped = sum.clamp(0, FIRST_UNIT) as u16;
-                *unit = ((clipped * clipped) >> 3) as i16;
-            }
-        }
-        let mut linear = [0; HEADS];
-        for (count, weights) in terms(board, mover).into_iter().zip(&evaluation.terms) {
-            for head in 0..HEADS {
-                linear[head] += count * weights[head];
-            }
-        }
-        let memberships = evaluation.memberships[clusters::signature(board)];
-        let mut total = 0;
-        for (head, rows) in evaluation.heads.as_chunks::<2>().0[..HEADS].iter().enumerate() {
-            let mut output = 0i32;
-            for (units, row) in units.iter().zip(rows) {
-                for (&unit, &weight) in units.0.iter().zip(&row.0) {
-                    output = output.wrapping_add(i32::from(unit) * i32::from(weight));
-                }
-            }
-            let linear = i64::from(linear[head]) * (ACTIVATION_UNIT * HEAD_UNIT / TERM_UNIT);
-            total += (i64::from(output) + linear) * i64::from(memberships[head]);
-        }
-        (total * CENTIPAWNS_PER_LOGIT as i64 / (ACTIVATION_UNIT * HEAD_UNIT * MEMBERSHIP_UNIT)) as i32
+    pub fn of_position(&self, position: &shakmaty::Chess) -> i32 {
+        super::Evaluator::default().score(self, 0, &crate::search::Node::new(position))
     }
 }

@@ -1,8 +1,7 @@
 //! Training data for the ordering: at some nodes, every move is tried against beta.
 
-use shakmaty::Position;
-
-use super::features::{Context, Features, Hints};
+use super::features::{Context, Features};
+use crate::search::step::Packed;
 use crate::search::worker::Worker;
 
 /// One node in this many is sampled.
@@ -28,20 +27,21 @@ impl Worker<'_> {
         ply: usize,
         depth: i32,
         beta: i32,
-        hints: Hints,
+        table_move: Packed,
     ) {
-        let node = self.memory.frames[ply].node.clone();
+        let (node, hints) = (self.memory.frames[ply].node, self.memory.frames[ply].hints);
         if !node.hash.is_multiple_of(RARITY) {
             return;
         }
         // Taken out, so that the trials are not sampled in their turn.
         let Some(sampler) = self.sampler.take() else { return };
-        let moves = node.position.legal_moves();
-        let context = Context::new(&node.position, &self.memory.history, &hints).for_quiet_moves();
-        let features: Vec<_> = moves.iter().map(|&played| context.features(played)).collect();
+        let moves = node.legal_moves();
+        let context = Context::new(&node, &self.memory.history, &hints, table_move);
+        let features: Vec<_> =
+            moves.iter().map(|&step| context.features(step, step.is_noisy())).collect();
         let mut trials = vec![];
-        for (played, features) in moves.into_iter().zip(features) {
-            self.play(ply, played);
+        for (step, features) in moves.into_iter().zip(features) {
+            self.play(ply, step);
             let cut_off = -self.search(ply + 1, depth - 1, -beta, 1 - beta, true) >= beta;
             trials.push(Trial { features, cut_off });
         }

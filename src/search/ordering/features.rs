@@ -1,9 +1,11 @@
 //! What the ordering knows about a move.
 
-use shakmaty::{Bitboard, Chess, Color, Move, Position, Role, Square, attacks};
+use shakmaty::{Bitboard, Color, Role, Square, attacks};
 
-use crate::search::history::History;
-use crate::search::moves::{Packed, is_noisy, origin, see_gain};
+use crate::search::history::{History, Situation};
+use crate::search::node::Node;
+use crate::search::see::{self, value};
+use crate::search::step::{Packed, Step};
 use crate::search::threats::Threats;
 
 /// Each move sets one flag in each group.
@@ -28,7 +30,7 @@ pub const STARTS: [usize; GROUPS.len() + 1] = {
     starts
 };
 pub const FLAGS: usize = STARTS[GROUPS.len()];
-/// History: by squares, after the last move, after the one before, and by victim.
+/// History: by squares, after the last move, after the mover's own, and by victim.
 pub const COUNTS: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +42,7 @@ pub struct Features {
 }
 
 impl Features {
-    /// From -1 to 1.
+    /// As shares of the limit of one count.
     pub fn counts(&self) -> [f32; COUNTS] {
         self.counts.map(|count| count as f32 / crate::search::history::HISTORY_LIMIT as f32)
     }
@@ -54,95 +56,94 @@ impl Features {
 /// What the search so far suggests at a node.
 #[derive(Clone, Copy)]
 pub struct Hints {
-    pub table_move: Packed,
     pub killers: [Packed; 2],
-    /// The landings of the last move and the one before.
-    pub recent: [usize; 2],
-    pub last: Option<Move>,
-    pub in_check: bool,
+    pub last: Option<Step>,
+    /// These two are worked out only where quiet moves are searched.
+    pub situation: Situation,
+    pub enemy: Threats,
 }
 
 /// What all the moves of a node share.
 pub struct Context<'a> {
-    position: &'a Chess,
+    node: &'a Node,
     history: &'a History,
-    hints: &'a Hints,
+    hints: Hints,
+    table_move: Packed,
     countermove: Packed,
-    /// For each role, the squares from which it gives check.
-    checking_squares: [Bitboard; 6],
-    /// Worked out only where quiet moves are ranked.
-    enemy: Threats,
+    /// For each role, the squares from which it gives check. A discovered check is not seen.
+    pub checking_squares: [Bitboard; 6],
+    last_target: Bitboard,
+    last_was_forcing: bool,
 }
 
 impl<'a> Context<'a> {
-    #[inline]
-    pub fn new(position: &'a Chess, history: &'a History, hints: &'a Hints) -> Self {
-        let (board, them) = (position.board(), !position.turn());
-        let king = board.king_of(them).unwrap_or(Square::A1);
+    #[inline(always)]
+    pub fn new(node: &'a Node, history: &'a History, hints: &Hints, table_move: Packed) -> Self {
+        let (board, them) = (&node.board, !node.turn);
+        let king = board.king(them);
         let diagonals = attacks::bishop_attacks(king, board.occupied());
         let lines = attacks::rook_attacks(king, board.occupied());
         let (pawns, knights) = (attacks::pawn_attacks(them, king), attacks::knight_attacks(king));
         Self {
-            position,
+            node,
             history,
-            hints,
-            countermove: history.countermove(hints.recent[0]),
+            hints: *hints,
+            table_move,
+            countermove: history.countermove(hints.situation.recent[0]),
             checking_squares: [pawns, knights, diagonals, lines, diagonals | lines, Bitboard(0)],
-            enemy: Threats::default(),
+            last_target: hints.last.map_or(Bitboard::EMPTY, |last| last.to().into()),
+            last_was_forcing: node.in_check() || hints.last.is_some_and(Step::is_noisy),
         }
     }
 
-    #[inline]
-    pub fn for_quiet_moves(self) -> Self {
-        Self { enemy: Threats::of(self.position.board(), !self.position.turn()), ..self }
-    }
-
-    /// Directly; a discovered check is not seen.
+    /// A piece that steps under a cheaper one is taken to be lost for it, which saves the exchange.
     #[inline(always)]
-    pub fn checks(&self, played: Move) -> bool {
-        let standing = played.promotion().unwrap_or(played.role());
-        self.checking_squares[standing as usize - 1].contains(played.to())
-    }
-
-    #[inline(always)]
-    pub fn features(&self, played: Move) -> Features {
-        let Self { position, history, hints, enemy, .. } = self;
-        let (mover, role, packed) = (position.turn(), played.role(), Packed::of(played));
-        let (from, to, piece) = (origin(played), played.to(), role as usize - 1);
-        let noisy = is_noisy(played);
-        let is_contested = noisy || played.is_promotion() || enemy.all.contains(to);
-        let gain = if is_contested { see_gain(position, played) } else { 0 };
-        let checks = self.checks(played);
-        let (counts, threat) = if noisy {
-            ([0, 0, 0, history.of_noisy(played, mover)], 0)
+    fn quiet_gain(&self, step: Step) -> i32 {
+        let (enemy, to) = (&self.hints.enemy, step.to());
+        if step.promotion().is_none() && !enemy.all.contains(to) {
+            0
+        } else if enemy.by_cheaper(step.role()).contains(to) {
+            let [pawn, minor, _] = enemy.up_to.map(|squares| i32::from(squares.contains(to)));
+            value(Role::Rook) - 2 * (pawn + minor) - value(step.role())
         } else {
-            let [squares, after_last, after_own] = history.of_quiet(played, mover, hints.recent);
-            let by_cheaper = enemy.by_cheaper(role).contains(from);
-            let threat = usize::from(enemy.all.contains(from)) + usize::from(by_cheaper);
-            ([squares, after_last, after_own, 0], threat)
+            see::gain(self.node, step)
+        }
+    }
+
+    /// `noisy` is the move's own, and is given so that each kind gets its own code.
+    #[inline(always)]
+    pub fn features(&self, step: Step, noisy: bool) -> Features {
+        let Self { node, history, hints, .. } = self;
+        let (role, packed) = (step.role(), step.packed());
+        let (from, to, piece) = (step.origin(), step.to(), role as usize - 1);
+        let checks = self.checking_squares[step.standing() as usize - 1].contains(to);
+        let (counts, threat, gain) = if noisy {
+            ([0, 0, 0, history.of_noisy(step, node.turn)], 0, see::gain(node, step))
+        } else {
+            let [squares, after_last, after_own] = history.of_quiet(step, &hints.situation);
+            let by_cheaper = hints.enemy.by_cheaper(role).contains(from);
+            let threat = usize::from(hints.enemy.all.contains(from)) + usize::from(by_cheaper);
+            ([squares, after_last, after_own, 0], threat, self.quiet_gain(step))
         };
-        let [first_killer, second_killer] = hints.killers.map(|killer| killer == packed);
-        let killer = if first_killer { 2 } else { usize::from(second_killer) };
-        let kind = match played.promotion() {
-            Some(Role::Queen) => 2,
-            Some(_) => 3,
-            None if played.is_castle() => 4,
+        let is_killer = |which: usize| !noisy & (hints.killers[which] == packed);
+        let killer = if is_killer(0) { 2 } else { usize::from(is_killer(1)) };
+        let kind = match step.promotion() {
+            Some(_) => 3 - usize::from(noisy),
+            None if step.is_castling() => 4,
             None => usize::from(noisy),
         };
         let relative =
-            |square: Square| square as usize ^ if mover == Color::White { 0 } else { 56 };
-        let last_was_forcing = hints.in_check || hints.last.is_some_and(is_noisy);
-        let on_last_target = hints.last.is_some_and(|last| last.to() == to);
+            |square: Square| square as usize ^ if node.turn == Color::White { 0 } else { 56 };
         let bits = |bits: &[bool]| bits.iter().fold(0, |sum, &bit| 2 * sum + usize::from(bit));
         let values = [
-            4 * killer + bits(&[packed == hints.table_move, packed == self.countermove]),
-            (piece * 5 + kind) * 2 + usize::from(hints.in_check),
+            4 * killer + bits(&[packed == self.table_move, !noisy & (packed == self.countermove)]),
+            (piece * 5 + kind) * 2 + usize::from(node.in_check()),
             piece * 64 + relative(from),
             (piece * 64 + relative(to)) * 2 + usize::from(noisy),
-            piece * 6 + played.capture().map_or(0, |victim| victim as usize % 6),
+            piece * 6 + step.victim().map_or(0, |victim| victim as usize % 6),
             (gain.clamp(-4, 4) + 4) as usize * 2 + usize::from(noisy),
             piece * 3 + threat,
-            bits(&[checks, noisy, gain < 0, on_last_target, last_was_forcing]),
+            bits(&[checks, noisy, gain < 0, self.last_target.contains(to), self.last_was_forcing]),
         ];
         let flags = std::array::from_fn(|group| (STARTS[group] + values[group]) as u16);
         Features { flags, counts, gain, checks }

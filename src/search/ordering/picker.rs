@@ -1,36 +1,65 @@
 //! Hands out a node's moves, likeliest cutoff first, generating as few as it can.
 
 use arrayvec::ArrayVec;
-use shakmaty::{Chess, Move, Position};
+use shakmaty::Bitboard;
 
 use super::Ordering;
-use super::features::{Context, Hints};
+use super::features::{Context, Features, Hints};
 use crate::search::history::History;
-use crate::search::moves::{Packed, for_each_noisy, is_noisy, keeps_king_safe, see_gain};
+use crate::search::node::Node;
+use crate::search::see;
+use crate::search::step::{Packed, Step};
 
-/// Above the legal moves of any position, with the illegal captures.
-const MOST_MOVES: usize = 320;
-const INDEX_BITS: u32 = 9;
+/// Above the moves of any position, with those that leave the king attacked.
+const MOST_MOVES: usize = 384;
 
-#[derive(Clone, Copy)]
-pub struct ScoredMove {
-    pub played: Move,
+/// Sorts by rank. From the low bits up: the move, whether it checks, its gain, and its rank.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ScoredMove(i64);
+
+impl ScoredMove {
+    /// Lifts a rank above any that the weights can give.
+    const FIRST: i32 = 1 << 20;
+
+    #[inline(always)]
+    fn new(step: Step, checks: bool, gain: i32, rank: i32) -> Self {
+        let low = step.0 | u32::from(checks) << 23 | (gain as u32) << 24;
+        Self(i64::from(rank) << 32 | i64::from(low))
+    }
+
+    #[inline(always)]
+    pub fn step(self) -> Step {
+        Step(self.0 as u32 & ((1 << 23) - 1))
+    }
+
+    #[inline(always)]
+    pub fn checks(self) -> bool {
+        self.0 >> 23 & 1 == 1
+    }
+
     /// The exchange value, in pawns.
-    pub gain: i16,
-    pub checks: bool,
+    #[inline(always)]
+    pub fn gain(self) -> i32 {
+        self.0 as i32 >> 24
+    }
+
+    #[inline(always)]
+    fn comes_first(self) -> bool {
+        self.0 >> 32 > i64::from(Self::FIRST / 2)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
     TableMove,
     RankNoisy,
-    /// Those that lose no material.
+    /// Those that lose no material. The others compete with the quiet moves.
     Noisy,
     Rest,
 }
 
-/// Which quiet moves are handed out, fewest first.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+/// Which quiet moves are handed out.
+#[derive(Clone, Copy, PartialEq)]
 enum Quiet {
     None,
     SafeChecks,
@@ -38,124 +67,120 @@ enum Quiet {
 }
 
 pub struct Picker {
-    hints: Hints,
+    table_move: Packed,
     stage: Stage,
     quiet: Quiet,
-    candidates: ArrayVec<ScoredMove, MOST_MOVES>,
-    /// Ranks, with an index into `candidates` in the low bits.
-    waiting: ArrayVec<i32, MOST_MOVES>,
-    /// Losing captures, which compete with the quiet moves.
-    deferred: ArrayVec<i32, 96>,
+    waiting: ArrayVec<ScoredMove, MOST_MOVES>,
 }
 
 impl Picker {
-    #[inline]
-    pub fn new(hints: Hints, wants_quiet: bool) -> Self {
-        Self {
-            hints,
-            stage: Stage::TableMove,
-            quiet: if wants_quiet { Quiet::All } else { Quiet::None },
-            candidates: ArrayVec::new(),
-            waiting: ArrayVec::new(),
-            deferred: ArrayVec::new(),
-        }
+    #[inline(always)]
+    pub fn new(table_move: Packed, wants_quiet: bool) -> Self {
+        let quiet = if wants_quiet { Quiet::All } else { Quiet::None };
+        Self { table_move, stage: Stage::TableMove, quiet, waiting: ArrayVec::new() }
     }
 
     /// From now on, only noisy moves, and checks that lose nothing.
+    #[inline]
     pub fn skip_quiet(&mut self) {
         if self.quiet == Quiet::All {
             self.quiet = Quiet::SafeChecks;
-            let candidates = &self.candidates;
-            self.waiting.retain(|key| {
-                let ScoredMove { played, gain, checks } = candidates[index_of(*key)];
-                is_noisy(played) || (checks && gain >= 0)
-            });
+            let mut kept = 0;
+            for index in 0..self.waiting.len() {
+                let it = self.waiting[index];
+                self.waiting[kept] = it;
+                kept += usize::from(it.step().is_noisy() | (it.checks() & (it.gain() >= 0)));
+            }
+            self.waiting.truncate(kept);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next(
         &mut self,
-        position: &Chess,
+        node: &Node,
+        hints: &Hints,
         history: &History,
         ordering: &Ordering,
     ) -> Option<ScoredMove> {
         if self.stage == Stage::TableMove {
             self.stage = Stage::RankNoisy;
-            if self.hints.table_move != Packed::NONE
-                && let Some(played) = self.hints.table_move.legal_in(position)
-                && (self.quiet > Quiet::None || is_noisy(played))
+            if self.table_move != Packed::NONE
+                && let Some(step) = node.legal(self.table_move)
+                && (self.quiet != Quiet::None || step.is_noisy())
             {
-                let gain = if self.quiet > Quiet::None { 0 } else { see_gain(position, played) };
-                return Some(ScoredMove { played, gain: gain as i16, checks: false });
+                let gain = if self.quiet == Quiet::None { see::gain(node, step) } else { 0 };
+                return Some(ScoredMove::new(step, false, gain, 0));
             }
         }
         if self.stage == Stage::RankNoisy {
-            self.rank_noisy(position, history, ordering);
+            self.stage = Stage::Noisy;
+            self.rank_noisy(node, hints, history, ordering);
         }
         loop {
-            match self.take_best() {
-                Some(best) if !is_noisy(best.played) || keeps_king_safe(position, best.played) => {
-                    return Some(best);
+            // The best so far is carried along, and the rest close up behind it.
+            let mut best = self.waiting.pop();
+            if let Some(best) = &mut best {
+                for other in &mut self.waiting {
+                    (*best, *other) =
+                        (ScoredMove::max(*best, *other), ScoredMove::min(*best, *other));
                 }
-                Some(_) => {}
-                None if self.stage == Stage::Rest => return None,
-                None => self.rank_rest(position, history, ordering),
+            }
+            if self.stage == Stage::Noisy && !best.is_some_and(ScoredMove::comes_first) {
+                self.stage = Stage::Rest;
+                if self.quiet != Quiet::None {
+                    self.waiting.extend(best);
+                    self.rank_quiet(node, hints, history, ordering);
+                    continue;
+                }
+            }
+            if node.keeps_king_safe(best?.step()) {
+                return best;
             }
         }
     }
 
-    fn rank_noisy(&mut self, position: &Chess, history: &History, ordering: &Ordering) {
-        self.stage = Stage::Noisy;
-        let hints = self.hints;
-        let context = Context::new(position, history, &hints);
-        for_each_noisy(position, |played| {
-            if Packed::of(played) != hints.table_move {
-                let (key, gain) = self.add(played, &context, ordering);
-                if gain >= 0 || self.deferred.try_push(key).is_err() {
-                    self.waiting.push(key);
-                }
-            }
-        });
-    }
-
-    fn rank_rest(&mut self, position: &Chess, history: &History, ordering: &Ordering) {
-        self.stage = Stage::Rest;
-        self.waiting.extend(self.deferred.drain(..));
-        if self.quiet == Quiet::None {
+    #[inline(never)]
+    fn rank_noisy(&mut self, node: &Node, hints: &Hints, history: &History, ordering: &Ordering) {
+        let mut steps = ArrayVec::<Step, MOST_MOVES>::new();
+        node.for_each_noisy(
+            #[inline(always)]
+            |step| steps.push(step),
+        );
+        if steps.is_empty() {
             return;
         }
-        let hints = self.hints;
-        let context = Context::new(position, history, &hints).for_quiet_moves();
-        let wants_all = self.quiet == Quiet::All;
-        for &played in &position.legal_moves() {
-            let is_wanted = wants_all || context.checks(played);
-            if is_wanted && !is_noisy(played) && Packed::of(played) != hints.table_move {
-                let (key, gain) = self.add(played, &context, ordering);
-                if wants_all || gain >= 0 {
-                    self.waiting.push(key);
-                }
-            }
+        let context = Context::new(node, history, hints, Packed::NONE);
+        for &step in &steps {
+            let features = context.features(step, true);
+            let lift = if features.gain >= 0 { ScoredMove::FIRST } else { 0 };
+            self.add(step, &features, ordering.rank(&features) + lift);
         }
+    }
+
+    #[inline(never)]
+    fn rank_quiet(&mut self, node: &Node, hints: &Hints, history: &History, ordering: &Ordering) {
+        let context = Context::new(node, history, hints, Packed::NONE);
+        let wants_all = self.quiet == Quiet::All;
+        let mut wanted = if wants_all { [Bitboard::FULL; 6] } else { context.checking_squares };
+        wanted[5] &= !hints.enemy.all;
+        node.for_each_quiet(
+            wanted,
+            #[inline(always)]
+            |step| {
+                let features = context.features(step, false);
+                if wants_all || features.gain >= 0 {
+                    self.add(step, &features, ordering.rank(&features));
+                }
+            },
+        );
     }
 
     #[inline(always)]
-    fn add(&mut self, played: Move, context: &Context, ordering: &Ordering) -> (i32, i32) {
-        let features = context.features(played);
-        let key = ordering.rank(&features) << INDEX_BITS | self.candidates.len() as i32;
-        let (gain, checks) = (features.gain, features.checks);
-        self.candidates.push(ScoredMove { played, gain: gain as i16, checks });
-        (key, gain)
+    fn add(&mut self, step: Step, features: &Features, rank: i32) {
+        if step.packed() != self.table_move {
+            let _ =
+                self.waiting.try_push(ScoredMove::new(step, features.checks, features.gain, rank));
+        }
     }
-
-    #[inline]
-    fn take_best(&mut self) -> Option<ScoredMove> {
-        let key = self.waiting.iter().copied().max()?;
-        self.waiting.swap_remove(self.waiting.iter().position(|&other| other == key)?);
-        Some(self.candidates[index_of(key)])
-    }
-}
-
-fn index_of(key: i32) -> usize {
-    (key & ((1 << INDEX_BITS) - 1)) as usize
 }

@@ -71,7 +71,8 @@ impl Ordering {
 
     #[inline(always)]
     pub(super) fn rank(&self, features: &Features) -> i32 {
-        let flags = features.flags.iter().map(|&flag| i32::from(self.flags[usize::from(flag)]));
+        let weights = &self.flags[..FLAGS];
+        let flags = features.flags.iter().map(|&flag| i32::from(weights[usize::from(flag)]));
         let counts = features.whole_counts().into_iter().zip(self.counts);
         let weighted: i32 = counts.map(|(count, weight)| count * i32::from(weight)).sum();
         flags.sum::<i32>() + (weighted >> HISTORY_LIMIT.ilog2())
