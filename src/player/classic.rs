@@ -20,13 +20,13 @@ pub struct Methods {
 }
 
 /// For each rating: nodes, bonus, noise, plodding and oversight. Set by hand, so that the mean loss
-/// is roughly people's.
+/// is roughly people's. Oversight rises at 1600 because so many moves are spared from there on.
 const LEVELS: [(u16, [f64; 5]); 5] = [
     (800, [60.0, 150.0, 120.0, 100.0, 8.0]),
     (1200, [150.0, 120.0, 95.0, 100.0, 7.0]),
-    (1600, [450.0, 90.0, 70.0, 75.0, 7.0]),
-    (2000, [1400.0, 50.0, 45.0, 50.0, 6.0]),
-    (2400, [4500.0, 20.0, 20.0, 25.0, 5.0]),
+    (1600, [450.0, 110.0, 90.0, 100.0, 14.0]),
+    (2000, [1400.0, 68.0, 58.0, 75.0, 12.0]),
+    (2400, [4500.0, 45.0, 40.0, 50.0, 10.0]),
 ];
 
 /// How deep a level knows the built-in book.
