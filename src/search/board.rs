@@ -1,7 +1,7 @@
 //! Where the pieces stand, and what they attack. shakmaty's board cannot be changed a bit at a time
 //! or inlined, and a search spends most of its time here.
 
-use shakmaty::{Bitboard, Color, Piece, Role, Square, attacks};
+use shakmaty::{Bitboard, Color, File, Piece, Role, Square, attacks};
 
 pub const PLACEMENTS: usize = 768;
 
@@ -9,6 +9,12 @@ pub const PLACEMENTS: usize = 768;
 #[inline(always)]
 pub fn placement(piece: Piece, square: Square) -> usize {
     (piece.color as usize * 6 + piece.role as usize - 1) * 64 + square as usize
+}
+
+/// XORed with a square, it gives the board from `side`'s end, with `anchor` on the left half.
+#[inline(always)]
+pub fn orientation(side: Color, anchor: Square) -> u8 {
+    side.fold_wb(0, 56) ^ if anchor.file() >= File::E { 7 } else { 0 }
 }
 
 #[inline(always)]
@@ -98,6 +104,12 @@ impl Board {
     #[inline(always)]
     pub fn king(&self, side: Color) -> Square {
         Square::new(self.of(side, Role::King).0.trailing_zeros() & 63)
+    }
+
+    /// Other than pawns and the king.
+    #[inline(always)]
+    pub fn has_pieces(&self, side: Color) -> bool {
+        (self.side(side) & !self.all(Role::Pawn)).more_than_one()
     }
 
     /// Bishops and queens.

@@ -120,10 +120,9 @@ impl Node {
         self.checkers.any()
     }
 
-    /// Other than pawns and the king.
     #[inline(always)]
     pub fn mover_has_pieces(&self) -> bool {
-        (self.board.side(self.turn) & !self.board.all(Role::Pawn)).more_than_one()
+        self.board.has_pieces(self.turn)
     }
 
     /// The move must be legal.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::Technique;
 use super::ordering::{Picker, ScoredMove};
 use super::score::{Bound, is_proven};
-use super::see::value;
+use super::see::material_won;
 use super::step::Packed;
 use super::table::Entry;
 use super::worker::{UNEVALUATED, Worker};
@@ -211,9 +211,8 @@ impl Worker<'_> {
             / PLY)
             .max(0);
         if step.is_noisy() || checks {
-            let won = step.victim().map_or(0, value) + value(step.standing()) - value(step.role());
             let hope = visit.evaluation
-                + it.pawn_worth * won
+                + it.pawn_worth * material_won(step)
                 + it.capture_margin
                 + it.capture_slope * reduced;
             if hope <= visit.alpha

@@ -47,15 +47,20 @@ fn see(board: &Board, square: Square, victim: Role, side: Color, occupied: Bitbo
     if taker == side { least } else { most }
 }
 
+/// By capture and promotion, before any reply.
+#[inline(always)]
+pub(super) fn material_won(step: Step) -> i32 {
+    step.victim().map_or(0, value) + value(step.standing()) - value(step.role())
+}
+
 /// What the move takes, less what the exchange on its square gives back.
 #[inline(always)]
 pub(super) fn gain(node: &Node, step: Step) -> i32 {
     if step.is_special() {
         return 0;
     }
-    let won = step.victim().map_or(0, value) + value(step.standing()) - value(step.role());
     let occupied = node.board.occupied().without(step.origin());
-    won - see(&node.board, step.to(), step.standing(), !node.turn, occupied)
+    material_won(step) - see(&node.board, step.to(), step.standing(), !node.turn, occupied)
 }
 
 #[cfg(test)]

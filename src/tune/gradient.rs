@@ -18,10 +18,9 @@ use crate::search::eval::pawns::pawn_inputs;
 use crate::search::eval::pieces::View;
 use crate::search::eval::terms::{TERMS, terms};
 use crate::search::eval::{
-    ATTACK_WIDTH, CENTIPAWNS_PER_LOGIT, CHANNELS, Head, NnueWeights, WIDTH, clusters,
+    ATTACK_UNITS, ATTACK_WIDTH, CENTIPAWNS_PER_LOGIT, CHANNELS, Head, NnueWeights, WIDTH, clusters,
 };
 
-const SHARED: usize = ATTACK_WIDTH / 2;
 /// What a pawn's activation counts for in its side's output.
 const POOLING: f32 = 0.25;
 
@@ -178,10 +177,10 @@ vectorised! {
             let mut products = [0.0f32; LANES];
             for (index, side) in [node.turn, !node.turn].into_iter().enumerate() {
                 let (units, sums) = (&mut clipped[samples.len()][index], &sums[side as usize]);
-                for unit in 0..SHARED {
-                    units[unit] = clip(sums[unit] + attack_sums[index * SHARED + unit]);
+                for unit in 0..ATTACK_UNITS {
+                    units[unit] = clip(sums[unit] + attack_sums[index * ATTACK_UNITS + unit]);
                 }
-                for unit in SHARED..WIDTH {
+                for unit in ATTACK_UNITS..WIDTH {
                     units[unit] = clip(sums[unit]);
                 }
                 add_products(&mut products, units, &head.units[index], |unit| unit * unit);
@@ -243,8 +242,8 @@ vectorised! {
                     for (half, side) in [mover, !mover].into_iter().enumerate() {
                         let (units, side) = (&tape.clipped[index][half], side as usize);
                         let (weights, slopes) = (&head.units[half], &mut head_slopes.units[half]);
-                        for at in 0..SHARED {
-                            attack_slopes[half * SHARED + at] = slope(units[at]) * weights[at];
+                        for at in 0..ATTACK_UNITS {
+                            attack_slopes[half * ATTACK_UNITS + at] = slope(units[at]) * weights[at];
                         }
                         for (at, later) in later[side].iter_mut().enumerate() {
                             *later = (slope(units[at]) * weights[at]).mul_add(error, *later);

@@ -203,8 +203,7 @@ impl Survey<'_> {
             self.note(ENEMY_KING + rank * 8 + board.king(!side).distance(stop) as usize);
             let goal = Square::from_coords(pawn.file(), (!side).backrank());
             let steps = (6 - rank).min(5) + usize::from(node.turn != side);
-            let has_pieces = (board.side(!side) & !board.all(Role::Pawn)).more_than_one();
-            if !has_pieces && board.king(!side).distance(goal) as usize > steps {
+            if !board.has_pieces(!side) && board.king(!side).distance(goal) as usize > steps {
                 self.note(RUNNER + rank);
             }
         }

@@ -7,7 +7,7 @@ use super::nnue::{CENTIPAWNS_PER_LOGIT, FIRST_UNIT, Nnue, OUTPUT_UNIT, Row};
 use super::pawns::pawn_inputs;
 use super::pieces::View;
 use super::terms::terms;
-use super::{ATTACK_WIDTH, CHANNELS, WIDTH, bare_king, clusters};
+use super::{ATTACK_UNITS, ATTACK_WIDTH, CHANNELS, WIDTH, bare_king, clusters};
 use crate::kernels::vectorised;
 use crate::search::board::Board;
 use crate::search::node::{Change, Node};
@@ -204,7 +204,6 @@ fn dot<const N: usize>(units: &[i16; N], weights: &[i16; N], shaped: impl Fn(i16
 
 vectorised! {
     fn output(evaluator: &mut Evaluator, nnue: &Nnue, ply: usize, node: &Node) -> i32 {
-        const SHARED: usize = ATTACK_WIDTH / 2;
         let (board, sides) = (&node.board, [node.turn, !node.turn]);
         for viewer in sides {
             evaluator.catch_up(nnue, ply, board, viewer);
@@ -222,7 +221,8 @@ vectorised! {
         }
         for (index, side) in sides.into_iter().enumerate() {
             let mut sums = evaluator.sums[ply][side as usize];
-            for (sum, attack) in sums.0.iter_mut().zip(&attacks.0[index * SHARED..][..SHARED]) {
+            let own = &attacks.0[index * ATTACK_UNITS..][..ATTACK_UNITS];
+            for (sum, attack) in sums.0.iter_mut().zip(own) {
                 *sum = sum.saturating_add(*attack);
             }
             total += i64::from(dot(&sums.0, &head.units[index].0, activated));

@@ -14,4 +14,4 @@ mod weights;
 
 pub(super) use evaluator::Evaluator;
 pub use nnue::{CENTIPAWNS_PER_LOGIT, Nnue};
-pub use weights::{ATTACK_WIDTH, CHANNELS, HEADS, Head, NnueWeights, Tensor, WIDTH};
+pub use weights::{ATTACK_UNITS, ATTACK_WIDTH, CHANNELS, HEADS, Head, NnueWeights, Tensor, WIDTH};

@@ -1,9 +1,9 @@
 //! The inputs of the pawn network, a sparse convolution: a filter is applied only where a pawn stands.
 
 use arrayvec::ArrayVec;
-use shakmaty::{Color, File, Role, Square};
+use shakmaty::{Color, Role, Square};
 
-use crate::search::board::Board;
+use crate::search::board::{Board, orientation};
 
 /// A pawn's own square, mirrored to the left half.
 const PLACES: usize = 4 * 6;
@@ -14,7 +14,7 @@ pub const PAWN_INPUTS: usize = PLACES + 2 * WINDOW;
 /// The rows that one of `side`'s pawns sums: its square's, and one for each pawn in its window.
 #[inline(always)]
 pub fn pawn_inputs(board: &Board, side: Color, pawn: Square) -> ArrayVec<u8, 32> {
-    let flip = side.fold_wb(0, 56) ^ if pawn.file() >= File::E { 7 } else { 0 };
+    let flip = orientation(side, pawn);
     let seen = |square: Square| ((square as u8 ^ flip) % 8, (square as u8 ^ flip) / 8);
     let (file, rank) = seen(pawn);
     let mut inputs = ArrayVec::new();

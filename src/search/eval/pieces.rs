@@ -1,8 +1,8 @@
 //! The first layer's main inputs: each piece on its square, as one side sees it.
 
-use shakmaty::{Color, File, Piece, Square};
+use shakmaty::{Color, Piece, Square};
 
-use crate::search::board::{PLACEMENTS, placement};
+use crate::search::board::{PLACEMENTS, orientation, placement};
 
 /// Where the viewer's king is: in the corner, in the middle of its first two ranks, on the next
 /// two, or beyond.
@@ -21,7 +21,7 @@ impl View {
 
     #[inline(always)]
     pub fn new(viewer: Color, king: Square) -> Self {
-        let flip = viewer.fold_wb(0, 56) ^ if king.file() >= File::E { 7 } else { 0 };
+        let flip = orientation(viewer, king);
         let seen = king as u8 ^ flip;
         let bucket = if seen < 16 { seen % 8 / 2 } else { 2 + u8::from(seen >= 32) };
         Self { viewer, flip, bucket }

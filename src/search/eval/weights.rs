@@ -9,8 +9,9 @@ use crate::search::board::PLACEMENTS;
 
 /// Units for each side.
 pub const WIDTH: usize = 256;
-/// The attack inputs feed this many units: the first of each side's, half and half.
-pub const ATTACK_WIDTH: usize = 64;
+/// The attack inputs feed only the first of each side's units.
+pub const ATTACK_UNITS: usize = 32;
+pub const ATTACK_WIDTH: usize = 2 * ATTACK_UNITS;
 /// Of the pawn network.
 pub const CHANNELS: usize = 32;
 pub const HEADS: usize = 4;

@@ -58,7 +58,7 @@ impl Features {
 pub struct Hints {
     pub killers: [Packed; 2],
     pub last: Option<Step>,
-    /// These two are worked out only where quiet moves are searched.
+    /// `Worker::survey` fills these two. A node that searches only captures leaves them stale.
     pub situation: Situation,
     pub enemy: Threats,
 }
