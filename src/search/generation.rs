@@ -27,8 +27,7 @@ impl Node {
         if step.is_castling() {
             return true;
         }
-        let taken =
-            if step.is_special() { Square::from_coords(to.file(), from.rank()) } else { to };
+        let taken = step.victim_square();
         let occupied = board.occupied().without(from).without(taken).with(to);
         let king = if from == king { to } else { king };
         (board.attackers(king, occupied) & board.side(!self.turn).without(taken)).is_empty()

@@ -41,7 +41,7 @@ impl Change {
         let mut change = Self {
             lifted: (step.role().of(mover), from),
             placed: (step.standing().of(mover), to),
-            also_lifted: step.victim().map(|victim| (victim.of(!mover), to)),
+            also_lifted: step.victim().map(|victim| (victim.of(!mover), step.victim_square())),
             also_placed: None,
         };
         if step.is_castling() {
@@ -49,9 +49,6 @@ impl Change {
             change.placed.1 = side.king_to(mover);
             change.also_lifted = Some((mover.rook(), to));
             change.also_placed = Some((mover.rook(), side.rook_to(mover)));
-        } else if step.is_special() {
-            change.also_lifted =
-                Some(((!mover).pawn(), Square::from_coords(to.file(), from.rank())));
         }
         change
     }

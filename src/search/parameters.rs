@@ -120,18 +120,14 @@ impl Parameters {
             .with_context(|| format!("{}: not the search's parameters", path.display()))
     }
 
+    /// The built-in values, but for those that are named.
     fn parse(json: &[u8]) -> Result<Self> {
         #[derive(Deserialize)]
         struct File {
             values: BTreeMap<String, f64>,
         }
-        Self::with(&files::parse_versioned::<File>(json, Self::FORMAT_VERSION)?.values)
-    }
-
-    /// The built-in values, but for those that are named.
-    pub fn with(named: &BTreeMap<String, f64>) -> Result<Self> {
         let mut parameters = Self::BUILT_IN;
-        for (name, value) in named {
+        for (name, value) in files::parse_versioned::<File>(json, Self::FORMAT_VERSION)?.values {
             let index = Self::TUNABLES.iter().position(|tunable| tunable.name == name);
             let index = index.with_context(|| format!("there is no parameter {name}"))?;
             let (range, whole) = (&Self::TUNABLES[index].range, value.round() as i32);

@@ -82,6 +82,13 @@ impl Step {
         ROLES[self.0 as usize >> 19 & 7]
     }
 
+    /// Where a victim stands, which differs from `to` only in en passant.
+    #[inline(always)]
+    pub fn victim_square(self) -> Square {
+        let (from, to) = (self.origin(), self.to());
+        if self.is_special() { Square::from_coords(to.file(), from.rank()) } else { to }
+    }
+
     /// What stands on the new square afterwards.
     #[inline(always)]
     pub fn standing(self) -> Role {

@@ -159,10 +159,11 @@ pub fn tune_evaluation(
     let played =
         Store::open(plan.self_play.as_deref().unwrap_or(&scratch.path().join("self-play")))?;
     // A damaged shard would otherwise show only after a round of games.
-    for number in played.numbers()? {
-        store::read(&played.path(number))?;
+    let earlier = played.paths()?;
+    for path in &earlier {
+        store::read(path)?;
     }
-    let has_games = plan.round_games > 0 || !played.numbers()?.is_empty();
+    let has_games = plan.round_games > 0 || !earlier.is_empty();
     ensure!(plan.rounds == 0 || has_games, "--round-games 0 needs earlier games in --self-play");
 
     let mut weights = start.unwrap_or_else(|| untrained(games, &mut stream(plan.seed, u64::MAX)));
@@ -170,9 +171,8 @@ pub fn tune_evaluation(
     wake(&mut weights, &mut stream(plan.seed, u64::MAX - 1));
     let (mut trainer, random) = (NnueTrainer::new(weights), &mut stream(plan.seed, 0));
     let mut learn = |trainer: &mut NnueTrainer, store: &Store, self_play| {
-        let shards: Vec<_> =
-            store.numbers()?.into_iter().map(|number| store.path(number)).collect();
-        let Loss { nats, positions } = trainer.train(&shards, plan.passes.into(), random)?;
+        let Loss { nats, positions } =
+            trainer.train(&store.paths()?, plan.passes.into(), random)?;
         finish_round(
             &trainer.weights,
             Round { self_play, positions, cross_entropy: nats / positions.max(1) as f64 },

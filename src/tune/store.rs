@@ -35,7 +35,11 @@ impl Store {
         Ok(numbers)
     }
 
-    pub fn path(&self, number: u32) -> PathBuf {
+    pub fn paths(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.numbers()?.into_iter().map(|number| self.path(number)).collect())
+    }
+
+    fn path(&self, number: u32) -> PathBuf {
         self.folder.join(format!("{number:06}.{EXTENSION}"))
     }
 

@@ -195,7 +195,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let shards = store::Store::open(folder.path()).unwrap();
         shards.write(0, &[0, 1, 2].map(|seed| LabelledGame::random(seed, 60, None))).unwrap();
-        let (start, paths) = (NnueWeights::random(0), [shards.path(0)]);
+        let (start, paths) = (NnueWeights::random(0), shards.paths().unwrap());
         let mut trainer = NnueTrainer::new(start.clone());
         let [first, later] =
             [1, 80].map(|passes| trainer.train(&paths, passes, &mut stream(0, 0)).unwrap());
