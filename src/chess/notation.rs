@@ -1,6 +1,6 @@
 //! Moves and positions as people write them: SAN, long algebraic, FEN, and their loose forms.
 
-use shakmaty::san::SanPlus;
+use shakmaty::san::{San, SanPlus, Suffix};
 use shakmaty::uci::UciMove;
 use shakmaty::{CastlingMode, CastlingSide, Chess, File, Move, Position, Rank, Role, Square};
 
@@ -131,8 +131,13 @@ impl WrittenMove {
     }
 }
 
+/// The move must be legal.
 pub fn san(position: &Chess, played: Move) -> String {
-    SanPlus::from_move(position.clone(), played).to_string()
+    let mut after = position.clone();
+    after.play_unchecked(played);
+    // `SanPlus::from_move` generates the replies to every move, and only a check needs them.
+    let suffix = after.is_check().then(|| Suffix::from_position(&after)).flatten();
+    SanPlus { san: San::from_move(position, played), suffix }.to_string()
 }
 
 /// Such as `12... Nf6`.
@@ -161,6 +166,21 @@ mod tests {
     fn read(fen: &str, word: &str) -> Result<String, MoveError> {
         let played = WrittenMove::parse(word).expect(word).resolve(&parse_fen(fen).unwrap())?;
         Ok(uci(played))
+    }
+
+    #[test]
+    fn every_legal_move_is_written_as_shakmaty_writes_it() {
+        let mut mates = 0;
+        for line in (0..20).map(|seed| crate::testing::random_line(seed, 200)) {
+            for position in (0..line.moves().len()).map(|ply| line.position_at(ply)) {
+                for played in position.legal_moves() {
+                    let written = san(position, played);
+                    assert_eq!(written, SanPlus::from_move(position.clone(), played).to_string());
+                    mates += usize::from(written.ends_with('#'));
+                }
+            }
+        }
+        assert!(mates > 0);
     }
 
     #[test]
