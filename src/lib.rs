@@ -45,6 +45,8 @@ mod search;
 
 mod book;
 
+mod think;
+
 mod measure;
 
 mod train;

@@ -10,6 +10,7 @@ use crate::book::{BookFile, BuildOptions, build};
 use crate::chess::{Date, GameInfo, GameRecord, GameResult, Line, Participant, TimeControl};
 use crate::data::pgn::parse_moves;
 use crate::data::{GameReader, Source};
+use crate::model::inputs::Sighting;
 use crate::model::{Condition, Example};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
@@ -19,6 +20,20 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 
 pub fn random_line(seed: u64, plies: usize) -> Line {
     Line::random(plies, &mut ChaCha8Rng::seed_from_u64(seed))
+}
+
+/// The same moves as [`random_line`], with clocks that fall unevenly.
+pub fn timed_line(seed: u64, plies: usize) -> Line {
+    let clocks = (0..plies).map(|ply| Some((400 - 2 * ply - ply * ply % 5) as f32)).collect();
+    let moves = random_line(seed, plies).moves().into();
+    Line::of_game(&GameRecord { moves, clocks, ..GameRecord::default() })
+}
+
+pub fn sightings(line: &Line, rating: u16) -> Vec<Sighting> {
+    let plies = line.moves().iter().enumerate();
+    plies
+        .map(|(ply, &played)| Sighting::new(line.position_at(ply), played, Some(rating), false))
+        .collect()
 }
 
 pub fn line_of(moves: &str) -> Line {
@@ -62,5 +77,6 @@ pub fn example(seed: u64, plies: usize, result: Option<GameResult>) -> Example {
     let scored = (0..plies).map(|ply| ply % 7 != 3).collect();
     let ratings = ByColor { white: Some(1700), black: Some(1900) };
     let condition = Condition::literal(ratings, Some(TimeControl::RAPID), false);
-    Example { line: random_line(seed, plies), condition, scored, result, outcome: result }
+    let seconds = (0..plies).map(|ply| (ply % 3 != 1).then_some(ply as f32)).collect();
+    Example { line: timed_line(seed, plies), condition, scored, seconds, result, outcome: result }
 }

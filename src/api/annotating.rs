@@ -53,8 +53,14 @@ impl Annotating {
     }
 
     fn annotate(&self, game: &GameRecord, monitor: &Monitor) -> Result<Annotation, Error> {
-        Annotation::new(&self.model.loaded, game, self.nodes.into(), monitor)
-            .or_kind(ErrorKind::Other)
+        Annotation::new(
+            &self.model.loaded,
+            self.model.correction(),
+            game,
+            self.nodes.into(),
+            monitor,
+        )
+        .or_kind(ErrorKind::Other)
     }
 
     /// Every game in its order, on all cores, as they are asked for.

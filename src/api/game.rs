@@ -1,6 +1,7 @@
 //! One game, as it grows and is taken back.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::Serialize;
 use shakmaty::{Chess, Color, Position};
@@ -59,8 +60,6 @@ impl Move {
 pub struct Game {
     pub(super) line: Line,
     info: GameInfo,
-    /// The mover's seconds after each move. Empty, or one for each.
-    clocks: Vec<Option<f32>>,
     tags: Vec<(String, String)>,
     warnings: Vec<String>,
 }
@@ -74,18 +73,19 @@ impl Default for Game {
 impl Game {
     pub(super) fn of(record: GameRecord, mut tags: Vec<(String, String)>) -> Self {
         tags.retain(|tag| !DERIVED_TAGS.iter().any(|name| name.eq_ignore_ascii_case(&tag.0)));
-        let line = Line::new(record.start(), &record.moves);
-        Self { line, info: record.info, clocks: record.clocks, tags, warnings: vec![] }
+        Self { line: Line::of_game(&record), info: record.info, tags, warnings: vec![] }
     }
 
     pub(super) fn record(&self) -> GameRecord {
         let start = self.line.position_at(0);
         let is_usual = notation::fen(start) == notation::fen(&Chess::default());
+        let clocks: Vec<_> =
+            (0..self.line.moves().len()).map(|ply| self.line.clock(ply + 2)).collect();
         GameRecord {
             info: GameInfo { result: self.outcome(), ..self.info.clone() },
             setup: (!is_usual).then(|| start.clone().into()),
             moves: self.line.moves().to_vec(),
-            clocks: self.clocks.clone(),
+            clocks: if clocks.iter().any(Option::is_some) { clocks } else { vec![] },
         }
     }
 
@@ -95,7 +95,10 @@ impl Game {
         let setup = read_fen(fen).or_kind(ErrorKind::InvalidInput)?;
         let warnings = setup.warnings();
         let record = GameRecord { setup: Some(setup.position.into()), ..GameRecord::default() };
-        Ok(Self { warnings, ..Self::of(record, vec![]) })
+        let mut game = Self { warnings, ..Self::of(record, vec![]) };
+        let is_usual = *game.line.position() == Chess::default();
+        game.line.set_number_unknown(setup.is_number_estimated && !is_usual);
+        Ok(game)
     }
 
     /// From the usual start, with moves as [`play`](Self::play) takes them.
@@ -152,6 +155,22 @@ impl Game {
         Ok(())
     }
 
+    /// What each side has left now, as the turn begins. A model reads them if it is also told a rating or
+    /// a time control.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let mut game = plywood::Game::from_moves("e4 e5")?;
+    /// game.set_clocks(Duration::from_secs(178), Duration::from_secs(61));
+    /// assert!(game.to_pgn().contains("0:01:01"));
+    /// # Ok::<(), plywood::Error>(())
+    /// ```
+    pub fn set_clocks(&mut self, white: Duration, black: Duration) {
+        let clocks = self.line.position().turn().fold_wb([white, black], [black, white]);
+        self.line.set_clocks(clocks.map(|clock| Some(clock.as_secs_f32())));
+    }
+
     /// Takes the last move back, if there is one.
     pub fn undo(&mut self) -> Option<Move> {
         let played = self.line.undo()?;
@@ -163,9 +182,6 @@ impl Game {
     fn reopen(&mut self) {
         (self.info.result, self.info.termination) = (None, Termination::Unknown);
         self.tags.retain(|tag| !FINAL_TAGS.iter().any(|name| name.eq_ignore_ascii_case(&tag.0)));
-        if !self.clocks.is_empty() {
-            self.clocks.resize(self.line.moves().len(), None);
-        }
     }
 
     /// Those played so far.
@@ -224,8 +240,9 @@ impl Game {
     pub fn to_pgn(&self) -> String {
         let mut tags: Vec<_> = self.tags.iter().map(|tag| (&*tag.0, tag.1.clone())).collect();
         tags.extend(self.tag("Round").is_none().then(|| ("Round", "?".into())));
-        let clocks = self.clocks.iter().map(|clock| clock.map(clock_comment).unwrap_or_default());
-        write_game(&self.record(), "?", 1, &tags, &clocks.collect::<Vec<_>>())
+        let record = self.record();
+        let clocks = record.clocks.iter().map(|clock| clock.map(clock_comment).unwrap_or_default());
+        write_game(&record, "?", 1, &tags, &clocks.collect::<Vec<_>>())
     }
 }
 

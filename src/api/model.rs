@@ -15,7 +15,8 @@ use super::{
 };
 use crate::base::{OrKind, require};
 use crate::measure::{Scorer, scored_plies};
-use crate::model::{LoadedModel, model_folder};
+use crate::model::{LoadedModel, THINK, model_folder};
+use crate::think::Correction;
 
 /// A model of how people play. Clones share its weights, and so do threads and players.
 ///
@@ -34,6 +35,9 @@ use crate::model::{LoadedModel, model_folder};
 pub struct Model {
     pub(crate) loaded: Arc<LoadedModel>,
     pub(super) folder: Option<Arc<Path>>,
+    /// Whether or not it is used.
+    pub(super) own_correction: Option<Arc<Correction>>,
+    pub(super) is_thinking: bool,
 }
 
 /// How well a model predicts some games.
@@ -55,7 +59,10 @@ pub struct Entropy {
 impl Model {
     fn load(folder: Option<&Path>) -> Result<Self, Error> {
         let loaded = LoadedModel::open(folder).or_kind(ErrorKind::InvalidData)?.into();
-        Ok(Self { loaded, folder: model_folder(folder).map(Into::into) })
+        let own_correction =
+            Correction::of_model(folder).or_kind(ErrorKind::InvalidData)?.map(Arc::new);
+        let folder = model_folder(folder).map(Into::into);
+        Ok(Self { loaded, folder, own_correction, is_thinking: false })
     }
 
     /// The model that the commands use without `--model`.
@@ -71,7 +78,38 @@ impl Model {
     /// The same model on another device. Only the CPU's own ops are cached and exact.
     pub fn on(&self, device: &Device) -> Result<Self, Error> {
         let loaded = self.loaded.moved_to(&device.open(0)?).or_kind(ErrorKind::Other)?;
-        Ok(Self { loaded: loaded.into(), folder: self.folder.clone() })
+        Ok(Self { loaded: loaded.into(), ..self.clone() })
+    }
+
+    /// The same model, with its likeliest moves corrected by short searches: fewer bits, at about ten
+    /// times the cost. Predictions, [`Scoring`], [`Sampling`](crate::Sampling) and
+    /// [`Annotating`](crate::Annotating) use the correction. It is an error if the model has none.
+    ///
+    /// ```
+    /// use plywood::{Games, Model, Monitor, Scoring};
+    ///
+    /// let model = Model::built_in()?;
+    /// let scoring = Scoring::new(&model.thinking()?).against(Some(&model));
+    /// let scores = scoring.run(&Games::example().limit(2), &Monitor::new())?;
+    /// assert_ne!(scores.against.unwrap().gain, 0.0);
+    /// # Ok::<(), plywood::Error>(())
+    /// ```
+    pub fn thinking(&self) -> Result<Self, Error> {
+        require!(
+            self.own_correction.is_some(),
+            NotFound,
+            "{} cannot think, since it has no {THINK}; `plywood tune think` trains one",
+            self.folder.as_deref().unwrap_or("this model".as_ref()).display()
+        );
+        Ok(Self { is_thinking: true, ..self.clone() })
+    }
+
+    pub(crate) fn correction(&self) -> Option<&Correction> {
+        self.own_correction.as_deref().filter(|_| self.is_thinking)
+    }
+
+    pub(super) fn scorer(&self) -> Scorer<'_> {
+        Scorer { correction: self.correction(), ..Scorer::of_every_move(&self.loaded) }
     }
 
     /// Whom it was fitted to, if anyone.
@@ -136,7 +174,7 @@ impl Model {
     /// ```
     pub fn score(&self, game: &Game) -> Result<Vec<ScoredPly>, Error> {
         let record = game.record();
-        let score = Scorer::of_every_move(&self.loaded).score(&record).or_kind(ErrorKind::Other)?;
+        let score = self.scorer().score(&record).or_kind(ErrorKind::Other)?;
         Ok(scored_plies(1, &record, &score, None))
     }
 

@@ -2,10 +2,11 @@
 
 use std::ops::RangeInclusive;
 use std::path::Path;
+use std::time::Instant;
 
 use super::{
-    Analysis, Book, Error, ErrorKind, Game, Limits, Model, Monitor, Move, Search, Style,
-    Temperatures,
+    Analysis, Book, Concession, Error, ErrorKind, Game, Limits, Model, Monitor, Move, Search,
+    Style, Temperatures,
 };
 use crate::base::{OrKind, require};
 use crate::chess::RATINGS;
@@ -42,6 +43,8 @@ pub struct Decision {
     pub considered: Vec<Considered>,
     /// A real search's score of the move played, and the line that it expects.
     pub analysis: Analysis,
+    /// Set as often as a person would end the game here. The move is played all the same.
+    pub concession: Option<Concession>,
     /// Why the search had to stand in for the model.
     pub fault: Option<Error>,
 }
@@ -150,7 +153,8 @@ impl Player {
         }
     }
 
-    /// From now on, the same game so far always gets the same move.
+    /// From now on, the same game so far always gets the same move. With clocks, that needs the same
+    /// ones at each move since [`new_game`](Self::new_game).
     pub fn set_seed(&mut self, seed: u64) {
         self.chooser.set_seed(Some(seed));
     }
@@ -178,12 +182,14 @@ impl Player {
         fault.map_or(Ok(played.map(|played| played.san)), Err)
     }
 
-    /// At a limited strength, only the limits on time count, and only to cut it short. If it is
-    /// cancelled, it moves at once.
+    /// At a limited strength, only the limits on time count. With a clock, it plays as people do with
+    /// that much time; [`Game::set_clocks`] tells it the opponent's too. If it is cancelled, it moves
+    /// at once.
     pub fn decide(&mut self, game: &Game, limits: &Limits, monitor: &Monitor) -> Decision {
-        let (analysis, Choice { is_from_book, weighed, fault, .. }) =
+        let (analysis, Choice { is_from_book, weighed, concession, fault, .. }) =
             self.search.run(game, limits, monitor, |searcher, request| {
-                let mut choice = self.chooser.choose(searcher, request);
+                let (began, mut choice) = (Instant::now(), self.chooser.choose(searcher, request));
+                request.monitor.wait_until(began + choice.thinking_time);
                 (std::mem::take(&mut choice.result), choice)
             });
         let describe = |Weighed { played, probability, winning_chances, chance }| {
@@ -197,6 +203,7 @@ impl Player {
             is_from_book,
             considered,
             analysis,
+            concession,
             fault: fault.map(|fault| ErrorKind::Other.unless_known(fault)),
         }
     }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use serde::Serialize;
 use shakmaty::{Color, Position};
 
-use super::{Condition, Error, ErrorKind, Game, Model, Move};
+use super::{Condition, Error, ErrorKind, Game, Model, Move, ThinkingTime};
 use crate::base::OrKind;
 use crate::chess::{Ending, GameResult, Line};
 use crate::model::{Distribution, LoadedModel, Predictor};
+use crate::think;
 
 /// A legal move, and how likely a person is to play it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -51,6 +52,8 @@ pub struct Prediction {
     pub outcome: Option<Wdl>,
     /// That it ends right here, as by a resignation. What is short of 1 is that it goes on.
     pub ends_now: Wdl,
+    /// How long the move will take. `None` from a model that has not learned it, or with no move to make.
+    pub thinking_time: Option<ThinkingTime>,
     /// The rule that has ended the game without a claim, such as `checkmate`.
     pub game_over: Option<&'static str>,
 }
@@ -72,6 +75,7 @@ impl Prediction {
             moves,
             outcome: settled.or(distribution.outcome).map(for_mover),
             ends_now: for_mover(settled.unwrap_or(distribution.results)),
+            thinking_time: distribution.thinking_time.filter(|_| ending.is_none()),
             game_over: ending.map(Ending::as_str),
         }
     }
@@ -93,21 +97,28 @@ impl Prediction {
 /// assert_eq!(cursor.predict(&game)?.moves[0].san, "Nc6");
 /// # Ok::<(), plywood::Error>(())
 /// ```
-pub struct Cursor(Predictor<Arc<LoadedModel>>);
+pub struct Cursor {
+    predictor: Predictor<Arc<LoadedModel>>,
+    model: Model,
+}
 
 impl Cursor {
     pub(super) fn new(model: &Model) -> Self {
-        Self(Predictor::new(model.loaded.clone(), Some(Condition::new())))
+        Self {
+            predictor: Predictor::new(model.loaded.clone(), Some(Condition::new())),
+            model: model.clone(),
+        }
     }
 
     /// Another condition empties the cache.
     pub fn set_condition(&mut self, condition: Condition) -> Result<(), Error> {
-        condition.checked().map(|condition| self.0.set_condition(condition))
+        condition.checked().map(|condition| self.predictor.set_condition(condition))
     }
 
     /// The same, bit for bit, as [`Model::predict_with`].
     pub fn predict(&mut self, game: &Game) -> Result<Prediction, Error> {
-        let distribution = self.0.predict(&game.line).or_kind(ErrorKind::Other)?;
-        Ok(Prediction::new(&game.line, distribution))
+        let distribution = think::predict(&mut self.predictor, self.model.correction(), &game.line)
+            .or_kind(ErrorKind::Other)?;
+        Ok(Prediction::new(&game.line, &distribution))
     }
 }

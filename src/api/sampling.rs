@@ -103,8 +103,9 @@ impl Sampling {
             Sampler { temperatures: self.temperatures.clone(), max_plies: self.max_plies };
         let mut predictor = Predictor::new(&*self.model.loaded, Some(self.condition));
         let (opening, mut random) = (self.opening.line.clone(), random::stream(seed, index as u64));
-        let Sampled { line, stop } =
-            sampler.play_out(&mut predictor, opening, &mut random).or_kind(ErrorKind::Other)?;
+        let Sampled { line, stop } = sampler
+            .play_out(&mut predictor, self.model.correction(), opening, &mut random)
+            .or_kind(ErrorKind::Other)?;
         let player = |rating| Participant { name: "plywood".into(), rating, is_bot: false };
         let info = GameInfo {
             players: self.condition.ratings.map(player),

@@ -163,14 +163,18 @@ impl Scoring {
     fn score(&self, games: &Games, monitor: &Monitor) -> Result<Scores> {
         let reader = games.for_model(self.model.loaded.config.tiers).reader(monitor);
         let scorer = Scorer {
-            model: &self.model.loaded,
             conditioning: self.conditioning,
             from_ply: if self.usual_protocol { USUAL_FIRST_PLY } else { self.from_ply },
             min_clock: if self.usual_protocol { USUAL_MIN_CLOCK } else { 0.0 },
             player: reader.filter.player.as_deref(),
             history: self.history,
+            ..self.model.scorer()
         };
-        let rival = self.against.as_ref().map(|rival| Scorer { model: &rival.loaded, ..scorer });
+        let rival = self.against.as_ref().map(|rival| Scorer {
+            model: &rival.loaded,
+            correction: rival.correction(),
+            ..scorer
+        });
         let (mut totals, mut rival_totals) = (Totals::default(), Totals::default());
         let mut table = self.csv.as_deref().map(PlyTable::create).transpose()?;
         let (mut page, mut plies, mut number) = (EntropyPage::default(), vec![], 0);
@@ -237,6 +241,7 @@ impl Scoring {
             }),
         );
         text.extend(scorer.player.map(|name| format!(" Only the moves of {name} count.")));
+        text.extend(self.model.is_thinking.then_some(" Short searches corrected the model."));
         text.extend((!self.history).then_some(" The model saw no earlier moves."));
         text
     }

@@ -171,7 +171,7 @@ impl Training {
     }
 
     fn train(&self, group: &ProcessGroup, monitor: &Monitor) -> Result<Trained> {
-        let run = self.plan(group.local_rank)?;
+        let run = self.plan(group.local_rank)?.with_outgrown_shape_replaced()?;
         if !group.is_leader() {
             return run.train(group, &monitor.clone().on_progress(|_| ()));
         }

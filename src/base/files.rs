@@ -137,14 +137,15 @@ pub fn check_version<T: PartialEq + Display>(found: T, supported: T) -> Result<(
     Ok(())
 }
 
-/// Checks `format_version` first, so that a newer file is reported as newer and not as damaged.
-pub fn parse_versioned<T: DeserializeOwned>(json: &[u8], supported: u32) -> Result<T> {
+/// For a format whose later versions only add keys. It checks `format_version` first, so that a
+/// newer file is reported as newer and not as damaged.
+pub fn parse_versioned<T: DeserializeOwned>(json: &[u8], newest: u32) -> Result<T> {
     #[derive(Deserialize)]
     struct Versioned {
         format_version: u32,
     }
     let json = without_bom(json);
     let Versioned { format_version } = serde_json::from_slice(json)?;
-    check_version(format_version, supported)?;
+    check_version(format_version, format_version.clamp(1, newest))?;
     Ok(serde_json::from_slice(json)?)
 }

@@ -115,4 +115,13 @@ impl GameRecord {
     pub fn clock_before(&self, ply: usize) -> Option<f32> {
         *self.clocks.get(ply.checked_sub(2)?)?
     }
+
+    /// The seconds that the move at `ply` took, unless the clocks show that time was given.
+    pub fn thinking_time(&self, ply: usize) -> Option<f32> {
+        let increment = self.info.time_control?.increment;
+        let increment = if self.berserk()[self.mover(ply)] { 0.0 } else { increment };
+        let spent = self.clock_before(ply)? + increment - (*self.clocks.get(ply)?)?;
+        // Clocks are rounded.
+        (spent >= -1.0).then_some(spent.max(0.0))
+    }
 }

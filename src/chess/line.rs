@@ -1,9 +1,13 @@
-//! A start position and the moves played from it.
+//! A start position and the moves played from it, with the clocks.
+
+use std::ops::Range;
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use shakmaty::zobrist::Zobrist64;
 use shakmaty::{Chess, EnPassantMode, Move, Position};
+
+use super::GameRecord;
 
 /// Plies since the start of the game, by the position's move counter.
 pub fn ply_number(position: &Chess) -> usize {
@@ -23,6 +27,9 @@ pub struct Line {
     positions: Vec<Chess>,
     hashes: Vec<Zobrist64>,
     moves: Vec<Move>,
+    /// See [`Self::clock`]. At most two more than `moves`.
+    clocks: Vec<Option<f32>>,
+    is_number_unknown: bool,
 }
 
 fn hash(position: &Chess) -> Zobrist64 {
@@ -32,9 +39,63 @@ fn hash(position: &Chess) -> Zobrist64 {
 impl Line {
     /// The moves must be legal.
     pub fn new(start: Chess, moves: &[Move]) -> Self {
-        let mut line = Self { hashes: vec![hash(&start)], positions: vec![start], moves: vec![] };
+        let mut line = Self {
+            hashes: vec![hash(&start)],
+            positions: vec![start],
+            moves: vec![],
+            clocks: vec![],
+            is_number_unknown: false,
+        };
         moves.iter().for_each(|&played| line.play(played));
         line
+    }
+
+    /// With the game's clocks.
+    pub fn of_game(game: &GameRecord) -> Self {
+        let clocks = [None; 2].into_iter().chain(game.clocks.iter().copied()).collect();
+        Self { clocks, ..Self::new(game.start(), &game.moves) }
+    }
+
+    /// The seconds that the mover has as the turn at `ply` begins. Their clock stands still until
+    /// then, so this is known from `ply - 1` on.
+    pub fn clock(&self, ply: usize) -> Option<f32> {
+        self.clocks.get(ply).copied().flatten()
+    }
+
+    /// In the present position: the mover's, then the other side's.
+    pub fn set_clocks(&mut self, clocks: [Option<f32>; 2]) {
+        self.clocks.resize(self.moves.len(), None);
+        self.clocks.extend(clocks);
+    }
+
+    /// Where it has none of its own.
+    pub fn fill_clocks_from(&mut self, other: &Self) {
+        self.clocks.iter_mut().zip(&other.clocks).for_each(|(own, &other)| *own = own.or(other));
+    }
+
+    /// Forgets the clocks of all other plies.
+    pub fn keep_clocks(&mut self, plies: Range<usize>) {
+        self.clocks.truncate(plies.end);
+        self.clocks.iter_mut().take(plies.start).for_each(|clock| *clock = None);
+    }
+
+    /// Whether the start's move number is only an estimate.
+    pub fn is_number_unknown(&self) -> bool {
+        self.is_number_unknown
+    }
+
+    pub fn set_number_unknown(&mut self, is_number_unknown: bool) {
+        self.is_number_unknown = is_number_unknown;
+    }
+
+    /// At how many plies from the start all that is known is the same in both.
+    pub fn plies_shared_with(&self, other: &Self) -> usize {
+        // Positions that compare equal may differ in their move counters.
+        let start =
+            |it: &Self| (it.positions[0].to_setup(EnPassantMode::Legal), it.is_number_unknown);
+        let moves = self.moves.iter().zip(&other.moves).take_while(|(a, b)| a == b).count();
+        let clocks = (0..moves + 2).take_while(|&ply| self.clock(ply) == other.clock(ply)).count();
+        if start(self) == start(other) { clocks.saturating_sub(1) } else { 0 }
     }
 
     /// Uniformly random legal moves from the standard start, for benchmarks and tests.
@@ -61,6 +122,7 @@ impl Line {
         let played = self.moves.pop()?;
         self.positions.pop();
         self.hashes.pop();
+        self.clocks.truncate(self.moves.len() + 2);
         Some(played)
     }
 
@@ -97,10 +159,19 @@ impl Line {
         self.hashes[first..=last].iter().filter(|&&seen| seen == wanted).count()
     }
 
-    /// The last plies, from the position before them.
+    /// These plies, from the position before them.
+    pub fn part(&self, plies: Range<usize>) -> Self {
+        Self {
+            positions: self.positions[plies.start..=plies.end].into(),
+            hashes: self.hashes[plies.start..=plies.end].into(),
+            clocks: self.clocks.iter().take(plies.end + 2).skip(plies.start).copied().collect(),
+            moves: self.moves[plies].into(),
+            is_number_unknown: self.is_number_unknown,
+        }
+    }
+
     pub fn tail(&self, plies: usize) -> Self {
-        let first = self.moves.len().saturating_sub(plies);
-        Self::new(self.positions[first].clone(), &self.moves[first..])
+        self.part(self.moves.len().saturating_sub(plies)..self.moves.len())
     }
 
     /// The same for the same start and moves, on every machine.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::options::{GamesFlags, ModelFlag};
+use super::options::{GamesFlags, ThinkingModelFlags};
 use super::output::{self, Format};
 use crate::Annotating;
 
@@ -12,7 +12,7 @@ pub struct Args {
     #[command(flatten)]
     inputs: GamesFlags,
     #[command(flatten)]
-    model: ModelFlag,
+    model: ThinkingModelFlags,
     /// The search's nodes for each move; 0 leaves its verdicts out
     #[arg(long, value_name = "N", default_value_t = 20_000)]
     nodes: u32,

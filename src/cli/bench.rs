@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::bench_training::{Gpu, Train, Workload};
-use super::options::ModelFlag;
+use super::options::ThinkingModelFlags;
 use super::output::Format;
 use super::searcher::SearcherFlags;
 use crate::book::BookFile;
@@ -16,6 +16,7 @@ use crate::data::{Epd, GameReader};
 use crate::kernels::instructions;
 use crate::model::Predictor;
 use crate::search::{Limits, Request, Settings, Technique};
+use crate::think;
 use crate::{Condition, Game};
 
 const PREDICTED_GAMES: u64 = 50;
@@ -43,7 +44,7 @@ pub struct Predict {
     #[arg(long)]
     library: bool,
     #[command(flatten)]
-    model: ModelFlag,
+    model: ThinkingModelFlags,
     #[command(flatten)]
     format: Format,
 }
@@ -104,7 +105,7 @@ impl Predict {
                 let mut predictor = Predictor::new(&*model.loaded, Some(Condition::unknown()));
                 let mut line = Line::new(game.start(), &[]);
                 for &played in &game.moves {
-                    predictor.predict(&line)?;
+                    think::predict(&mut predictor, model.correction(), &line)?;
                     line.play(played);
                 }
             }

@@ -8,12 +8,12 @@ use serde::Serialize;
 
 use super::compute::ComputeFlags;
 use super::filter::KEEPS;
-use super::options::{GamesFlags, ModelFlag, one_of};
+use super::options::{GamesFlags, ThinkingModelFlags, one_of};
 use super::output::{self, Format};
-use crate::{Comparison, Conditioning, Figures, Keep, Model, Report, Scores, Scoring};
+use crate::{Comparison, Conditioning, Figures, Keep, Model, Report, Scores, Scoring, TimeFit};
 
 const CONDITIONS: &[(&str, Conditioning, &str)] = &[
-    ("ratings", Conditioning::Ratings, "All that is known: ratings, time control and tier"),
+    ("ratings", Conditioning::Ratings, "All that is known: ratings, time control, clocks and tier"),
     ("tier", Conditioning::Tier, "Only the tier"),
     ("none", Conditioning::None, "Nothing"),
     (
@@ -28,7 +28,7 @@ pub struct Args {
     #[command(flatten)]
     inputs: GamesFlags,
     #[command(flatten)]
-    model: ModelFlag,
+    model: ThinkingModelFlags,
     /// Also score with this model folder, or `built-in`, and give the gain over it
     #[arg(long, value_name = "DIR")]
     against: Option<PathBuf>,
@@ -136,6 +136,11 @@ fn describe(Output { report, against, .. }: &Output, skipped: &str) -> String {
         let (bits, illegal) =
             (unmasked.unmasked_bits_per_ply, 100.0 * unmasked.illegal_probability);
         lines.push(format!("unmasked      {bits:.4} bits, {illegal:.2}% on illegal moves"));
+    }
+    if let Some(TimeFit { plies, correlation, .. }) = report.thinking_time {
+        lines.push(format!(
+            "thinking time {correlation:.3} correlation in log seconds, over {plies} plies"
+        ));
     }
     if let Some(Comparison { bits_per_ply, gain, gain_interval, .. }) = *against {
         let interval = interval(gain_interval);

@@ -89,7 +89,7 @@ enum Command {
     Levels(levels::LevelsArgs),
     /// Run the search on a suite of test positions
     Solve(solve::Args),
-    /// Train the search's evaluation or its move ordering
+    /// Train the search's evaluation, ordering or margins, or a model's correction for --think
     #[command(subcommand)]
     Tune(tune::Args),
     /// Measure speed

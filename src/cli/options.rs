@@ -84,6 +84,22 @@ impl ModelFlag {
 }
 
 #[derive(clap::Args)]
+pub struct ThinkingModelFlags {
+    #[command(flatten)]
+    model: ModelFlag,
+    /// Correct the likeliest moves by short searches: fewer bits, and about ten times as slow
+    #[arg(long)]
+    think: bool,
+}
+
+impl ThinkingModelFlags {
+    pub fn open(&self) -> Result<Model> {
+        let model = self.model.open()?;
+        Ok(if self.think { model.thinking()? } else { model })
+    }
+}
+
+#[derive(clap::Args)]
 pub struct PositionFlags {
     /// Moves played so far, in SAN or long algebraic, with or without numbers
     #[arg(long, default_value = "", hide_default_value = true)]

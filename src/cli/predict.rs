@@ -1,13 +1,14 @@
 //! `plywood predict`
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::options::{ModelFlag, PlayerFlags, PositionFlags};
+use super::options::{PlayerFlags, PositionFlags, ThinkingModelFlags};
 use super::output::Format;
-use crate::{Candidate, Player, Prediction, Side, Wdl};
+use crate::{Candidate, Player, Prediction, Side, ThinkingTime, Wdl};
 
 /// White's win, a draw, and Black's win.
 const RESULTS: [&str; 3] = ["1-0", "1/2-1/2", "0-1"];
@@ -15,18 +16,29 @@ const RESULTS: [&str; 3] = ["1-0", "1/2-1/2", "0-1"];
 const SHOWN: f32 = 0.02;
 
 #[derive(clap::Parser)]
+#[command(group = clap::ArgGroup::new("timed").multiple(true).args(["elo", "white_elo", "black_elo", "time_control", "by_rating"]))]
 pub struct Args {
     #[command(flatten)]
     position: PositionFlags,
     #[command(flatten)]
     players: PlayerFlags,
+    /// The seconds that each side has left
+    #[arg(long, value_name = "WHITE,BLACK", value_parser = clocks, requires = "timed")]
+    clocks: Option<[Duration; 2]>,
     /// Show how the moves change from 800 to 2400
     #[arg(long, conflicts_with_all = ["elo", "white_elo", "black_elo", "tier"])]
     by_rating: bool,
     #[command(flatten)]
-    model: ModelFlag,
+    model: ThinkingModelFlags,
     #[command(flatten)]
     format: Format,
+}
+
+fn clocks(text: &str) -> Result<[Duration; 2]> {
+    let seconds = |text: &str| Duration::try_from_secs_f32(text.trim().parse().ok()?).ok();
+    let both =
+        text.split_once(',').and_then(|(white, black)| Some([seconds(white)?, seconds(black)?]));
+    both.context("write White's seconds and Black's, as in 95,12.5")
 }
 
 #[derive(Serialize)]
@@ -43,6 +55,8 @@ struct Output {
     result_next: BTreeMap<&'static str, f32>,
     /// The probability of each result in the end.
     outcome: Option<BTreeMap<&'static str, f32>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thinking_time: Option<ThinkingTime>,
     game_over: Option<&'static str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     by_rating: Vec<AtRating>,
@@ -50,9 +64,10 @@ struct Output {
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let (game, model, condition) =
+        let (mut game, model, condition) =
             (self.position.game()?, self.model.open()?, self.players.condition());
-        let Prediction { moves, outcome, ends_now, game_over, .. } =
+        self.clocks.into_iter().for_each(|[white, black]| game.set_clocks(white, black));
+        let Prediction { moves, outcome, ends_now, thinking_time, game_over, .. } =
             model.predict_with(&game, condition)?;
         let mut by_rating = vec![];
         for elo in Player::RATINGS.step_by(200).filter(|_| self.by_rating) {
@@ -67,7 +82,15 @@ impl Args {
             RESULTS.into_iter().zip(shares).collect()
         };
         let (result_next, outcome) = (by_result(ends_now), outcome.map(by_result));
-        let output = Output { fen: game.fen(), moves, result_next, outcome, game_over, by_rating };
+        let output = Output {
+            fen: game.fen(),
+            moves,
+            result_next,
+            outcome,
+            thinking_time,
+            game_over,
+            by_rating,
+        };
         self.format.print(&output, || {
             if self.by_rating && !output.moves.is_empty() {
                 describe_ratings(&output)
@@ -100,7 +123,11 @@ fn describe(output: &Output) -> String {
     let ending = output.game_over.map(|cause| format!("the game is over: {cause}"));
     let outcome = output.outcome.as_ref().map(|shares| {
         let [white, draw, black] = RESULTS.map(|result| 100.0 * shares[result]);
-        format!("White wins {white:.0}%, draw {draw:.0}%, Black wins {black:.0}%")
+        let time = output.thinking_time.map_or(String::new(), |time| {
+            let [low, median, high] = [0.1, 0.5, 0.9].map(|share| time.quantile(share));
+            format!("; the move takes {median:.1} s (80%: {low:.1} to {high:.1})")
+        });
+        format!("White wins {white:.0}%, draw {draw:.0}%, Black wins {black:.0}%{time}")
     });
     ending.or(outcome).into_iter().chain(rows).collect::<Vec<_>>().join("\n")
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::options::{ModelFlag, PlayerFlags, PositionFlags};
+use super::options::{PlayerFlags, PositionFlags, ThinkingModelFlags};
 use super::output;
 use crate::{Monitor, Sampling, Temperatures};
 
@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long)]
     seed: Option<u64>,
     #[command(flatten)]
-    model: ModelFlag,
+    model: ThinkingModelFlags,
 }
 
 impl Args {

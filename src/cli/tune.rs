@@ -6,12 +6,14 @@ use std::time::Instant;
 use anyhow::Result;
 use serde_json::json;
 
-use super::options::GamesFlags;
+use super::options::{GamesFlags, ModelFlag};
 use super::output::{self, Format};
 use super::searcher::WeightFlags;
-use crate::base::files::{Claim, claim_output, write_json};
+use crate::base::files::{Claim, claim_output, expand, write_json};
 use crate::chess::GameRecord;
+use crate::model::LoadedModel;
 use crate::search::eval::{Nnue, NnueWeights};
+use crate::train::{ThinkPlan, ThinkReport, train_correction};
 use crate::tune::{
     EvaluationPlan, OrderingPlan, Round, SearchPlan, Tuning, tune_evaluation, tune_ordering,
 };
@@ -49,6 +51,21 @@ pub enum Args {
         weights: WeightFlags,
         #[command(flatten)]
         plan: SearchPlan,
+    },
+    /// Train the correction that --think applies to a model's predictions
+    Think {
+        #[command(flatten)]
+        model: ModelFlag,
+        #[command(flatten)]
+        plan: ThinkPlan,
+        /// A model reads think.safetensors in its folder
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+        /// Replace that file
+        #[arg(long)]
+        overwrite: bool,
+        #[command(flatten)]
+        format: Format,
     },
 }
 
@@ -110,6 +127,20 @@ impl Args {
                     let (moves, loss, out) =
                         (report.moves, report.cross_entropy, job.out.display());
                     format!("{moves} moves, cross-entropy {loss:.4}; the ordering is in {out}")
+                })
+            }
+            Self::Think { model, mut plan, out, overwrite, format } => {
+                // Without the correction that it has, which may be the damaged one to replace.
+                let model = LoadedModel::open(model.folder())?;
+                let _claim = claim_output(&out, [], overwrite)?;
+                plan.data = expand(&plan.data);
+                let (correction, report) =
+                    train_correction(&model, &plan, &output::monitor("plies searched")?)?;
+                correction.save(&out)?;
+                format.print(&report, || {
+                    let ThinkReport { plies, gains, .. } = &report;
+                    let (gain, out) = (gains.last().unwrap_or(&0.0), out.display());
+                    format!("{plies} plies, on which it saves {gain:.4} bits each; the correction is in {out}")
                 })
             }
             Self::Search { mut job, resume, weights, plan } => {

@@ -12,7 +12,8 @@ use anyhow::Result;
 use crate::search::Searcher;
 use crate::uci::{self, Engine, Go, Info, OptionSpec, Value};
 use crate::{
-    Analysis, Book, Game, Limits, Model, Monitor, Player, Progress, Score, Side, Variation,
+    Analysis, Book, Concession, Game, Limits, Model, Monitor, Player, Progress, Score, Side,
+    Variation,
 };
 
 /// For a `go` that is garbled or has one clock only, where nobody knows how long is too long.
@@ -56,6 +57,7 @@ impl Args {
             variations: 1,
             overhead: Duration::from_millis(options::OVERHEAD_MILLISECONDS.into()),
             shows_wdl: false,
+            announced: None,
         };
         uci::serve(session, Searcher::STACK_BYTES)
     }
@@ -72,6 +74,8 @@ struct Session {
     variations: usize,
     overhead: Duration,
     shows_wdl: bool,
+    /// The level that `MatchOpponent` has reported in this game.
+    announced: Option<u16>,
 }
 
 impl Session {
@@ -128,6 +132,7 @@ impl Engine for Session {
 
     fn new_game(&mut self) {
         self.player.new_game();
+        self.announced = None;
     }
 
     fn set_position(&mut self, fen: Option<&str>, moves: &[String]) -> Result<()> {
@@ -148,12 +153,27 @@ impl Engine for Session {
         if go.infinite || go.mate.is_some() {
             return infos(&search.analyse(&self.game, &limits, &monitor), shows_wdl);
         }
+        let matched =
+            self.player.rating().filter(|_| self.player.chooser.preferences.matches_opponent);
+        if let Some(level) = matched.filter(|_| matched != self.announced) {
+            uci::note(format_args!("MatchOpponent: playing at {level}"));
+        }
+        self.announced = matched;
+        if let [Some(white), Some(black)] = go.times.map(|time| time.map(Duration::from_millis)) {
+            self.game.set_clocks(white, black);
+        }
         let decision = self.player.decide(&self.game, &limits, &monitor);
         if let Some(fault) = decision.fault {
             uci::note(format_args!("{fault}; playing by search alone"));
         }
         if decision.is_from_book {
             uci::note("book move");
+        }
+        // The position that is pondered on may never come.
+        match decision.concession.filter(|_| !go.ponder) {
+            Some(Concession::Resign) => uci::note("a person would resign here"),
+            Some(Concession::Draw) => uci::note("a person would take a draw here"),
+            None => {}
         }
         infos(&decision.analysis, shows_wdl)
     }

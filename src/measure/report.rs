@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::correlation::Correlation;
 use super::interval::ratio_interval;
 use super::score::{GameScore, PlyScore};
 use crate::chess::Tier;
@@ -87,6 +88,16 @@ pub struct Unmasked {
     pub illegal_probability: f64,
 }
 
+/// How well the time that moves took was predicted.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TimeFit {
+    /// Those whose time the clocks show.
+    pub plies: u64,
+    /// Pearson's, between ln(1 + seconds) and what the model expected of that.
+    pub correlation: f64,
+}
+
 /// A model's figures on some games.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -103,6 +114,9 @@ pub struct Report {
     /// If it was asked for.
     #[serde(flatten)]
     pub unmasked: Option<Unmasked>,
+    /// If the model predicts it and the games have clocks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thinking_time: Option<TimeFit>,
     /// By the game's tier.
     pub by_tier: Vec<Slice>,
     /// By the mover's rating, in bands of 200.
@@ -129,6 +143,7 @@ pub struct Totals {
     games: Vec<(f64, f64)>,
     games_with_clocks: usize,
     overall: Sums,
+    times: Correlation,
     tiers: BTreeMap<Option<Tier>, Sums>,
     ratings: BTreeMap<Option<u16>, Sums>,
     phases: BTreeMap<usize, Sums>,
@@ -143,6 +158,7 @@ impl Totals {
                 let band = ply.rating.map(|rating| rating / RATING_BAND * RATING_BAND);
                 let phase = PHASES.partition_point(|&(start, _)| start <= ply.number) - 1;
                 self.overall.add(ply);
+                ply.log_times.into_iter().for_each(|pair| self.times.add(pair));
                 self.tiers.entry(game.tier).or_default().add(ply);
                 self.ratings.entry(band).or_default().add(ply);
                 self.phases.entry(phase).or_default().add(ply);
@@ -183,6 +199,8 @@ impl Totals {
                 unmasked_bits_per_ply: (bits + mask_bits) / plies as f64,
                 illegal_probability: illegal / plies as f64,
             }),
+            thinking_time: (self.times.coefficient())
+                .map(|correlation| TimeFit { plies: self.times.pairs, correlation }),
             by_tier: slices(&self.tiers, |tier| {
                 tier.map_or("neither".into(), |tier| format!("{tier:?}"))
             }),

@@ -7,7 +7,8 @@ use shakmaty::Move;
 use super::Totals;
 use crate::base::Monitor;
 use crate::chess::{GameRecord, Line, Tier, ply_number};
-use crate::model::{Conditioning, Distribution, LoadedModel};
+use crate::model::{Condition, Conditioning, Distribution, LoadedModel};
+use crate::think::Correction;
 
 pub struct PlyScore {
     /// Among the game's moves.
@@ -22,6 +23,8 @@ pub struct PlyScore {
     pub favourite: (Move, f32),
     pub legal_moves: usize,
     pub legal_share: f64,
+    /// ln(1 + seconds): as expected, and as it was.
+    pub log_times: Option<[f64; 2]>,
 }
 
 pub struct GameScore {
@@ -33,6 +36,7 @@ pub struct GameScore {
 #[derive(Clone, Copy)]
 pub struct Scorer<'a> {
     pub model: &'a LoadedModel,
+    pub correction: Option<&'a Correction>,
     pub conditioning: Conditioning,
     /// The first ply that counts, from 1.
     pub from_ply: usize,
@@ -48,6 +52,7 @@ impl<'a> Scorer<'a> {
     pub fn of_every_move(model: &'a LoadedModel) -> Self {
         Self {
             model,
+            correction: None,
             conditioning: Conditioning::Ratings,
             from_ply: 1,
             min_clock: 0.0,
@@ -95,25 +100,27 @@ impl<'a> Scorer<'a> {
     fn score_together(&self, games: &[GameRecord]) -> Result<Vec<GameScore>> {
         let told = |game| self.conditioning.condition(game, &self.model.config.tiers);
         let lines: Vec<_> =
-            games.iter().map(|game| (Line::new(game.start(), &game.moves), told(game))).collect();
+            games.iter().map(|game| (self.conditioning.line(game), told(game))).collect();
         let predictions = if self.history {
             self.model.predict_lines(&lines)?
         } else {
             let bare = lines.iter().flat_map(|(line, condition)| {
-                (0..line.moves().len())
-                    .map(|ply| (Line::new(line.position_at(ply).clone(), &[]), *condition))
+                (0..line.moves().len()).map(|ply| (line.part(ply..ply), *condition))
             });
             let mut rows =
                 self.model.predict_lines(&bare.collect::<Vec<_>>())?.into_iter().flatten();
             games.iter().map(|game| rows.by_ref().take(game.moves.len()).collect()).collect()
         };
         let scores = games.iter().zip(&lines).zip(&predictions);
-        Ok(scores
-            .map(|((game, (line, _)), predictions)| self.tally(game, line, predictions))
-            .collect())
+        scores.map(|((game, told), predictions)| self.tally(game, told, predictions)).collect()
     }
 
-    fn tally(&self, game: &GameRecord, line: &Line, predictions: &[Distribution]) -> GameScore {
+    fn tally(
+        &self,
+        game: &GameRecord,
+        (line, condition): &(Line, Option<Condition>),
+        predictions: &[Distribution],
+    ) -> Result<GameScore> {
         let side = self.player.and_then(|name| game.info.side_of(name));
         let has_time =
             |&ply: &usize| game.clock_before(ply).is_none_or(|left| left >= self.min_clock);
@@ -121,9 +128,24 @@ impl<'a> Scorer<'a> {
             ply_number(line.position_at(ply)) + 1 >= self.from_ply
                 && side.is_none_or(|side| side == game.mover(ply))
         });
-        let plies = counted.map(|ply| score_ply(game, line, ply, &predictions[ply])).collect();
+        let condition = condition.unwrap_or(Condition::unknown());
+        let score = |ply: usize| {
+            let corrected = self.correction.map(|correction| match self.history {
+                true => correction.applied((line, ply), &condition, &predictions[ply]),
+                false => {
+                    correction.applied((&line.part(ply..ply), 0), &condition, &predictions[ply])
+                }
+            });
+            Ok(score_ply(
+                game,
+                line,
+                ply,
+                corrected.transpose()?.as_ref().unwrap_or(&predictions[ply]),
+            ))
+        };
+        let plies = counted.map(score).collect::<Result<_>>()?;
         let tier = self.model.config.tiers.of(&game.info);
-        GameScore { tier, has_clocks: !game.clocks.is_empty(), plies }
+        Ok(GameScore { tier, has_clocks: !game.clocks.is_empty(), plies })
     }
 }
 
@@ -146,5 +168,7 @@ fn score_ply(game: &GameRecord, line: &Line, ply: usize, prediction: &Distributi
         rank: prediction.probabilities.iter().enumerate().filter(is_ahead).count(),
         legal_moves: prediction.moves.len(),
         legal_share: prediction.legal_share.into(),
+        log_times: (prediction.thinking_time.zip(game.thinking_time(ply)))
+            .map(|(expected, seconds)| [expected.mean_log(), f64::from(seconds).ln_1p()]),
     }
 }

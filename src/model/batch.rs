@@ -2,14 +2,16 @@
 
 use shakmaty::{Move, Position};
 
-use super::inputs::{Inputs, Memo};
+use super::inputs::{Counts, Inputs, Memo};
 use super::ops::{Choice, Spans};
-use super::{Architecture, Condition};
+use super::{Architecture, Condition, ThinkingTime};
 use crate::chess::{GameResult, Line};
 use crate::vocab::{self, Token};
 
 /// A game has one outcome for all its plies, so a larger weight would teach games by heart.
 const OUTCOME_WEIGHT: f32 = 0.1;
+/// Enough to learn it, and little enough to leave the network to the moves.
+const TIME_WEIGHT: f32 = 0.25;
 
 /// One sequence to learn from.
 pub struct Example {
@@ -17,6 +19,8 @@ pub struct Example {
     pub condition: Condition,
     /// For each move, whether it counts in the loss.
     pub scored: Vec<bool>,
+    /// What each move took, as far as that is known.
+    pub seconds: Vec<Option<f32>>,
     /// The result token that follows the last move, if any.
     pub result: Option<GameResult>,
     /// How the game ended, where that says something about its positions.
@@ -43,6 +47,7 @@ pub(super) struct SightedTargets {
     pub moves: Vec<Choice>,
     pub endings: Vec<Choice>,
     pub outcomes: Vec<Choice>,
+    pub times: Vec<Choice>,
 }
 
 /// Only the targets for the inputs' kind of model are filled.
@@ -58,8 +63,9 @@ impl Batch {
         Self { inputs, tokens: TokenTargets::default(), sighted: SightedTargets::default() }
     }
 
-    pub fn push(&mut self, example: &Example, memo: Option<&mut Memo>) {
-        let legal = self.inputs.push(&example.line, 0..example.rows(), &example.condition, memo);
+    pub fn push(&mut self, example: &Example, counts: Counts, memo: Option<&mut Memo>) {
+        let Example { line, condition, .. } = example;
+        let legal = self.inputs.push(line, 0..example.rows(), condition, counts, memo);
         match self.inputs.sighted {
             Some(_) => self.sighted.push(example, &legal),
             None => self.tokens.push(example),
@@ -85,6 +91,7 @@ impl Batch {
         self.sighted.moves.extend(&sighted.moves);
         self.sighted.endings.extend(&sighted.endings);
         self.sighted.outcomes.extend(&sighted.outcomes);
+        self.sighted.times.extend(&sighted.times);
     }
 }
 
@@ -113,7 +120,7 @@ impl TokenTargets {
 impl SightedTargets {
     fn push(
         &mut self,
-        Example { line, scored, result, outcome, .. }: &Example,
+        Example { line, scored, seconds, result, outcome, .. }: &Example,
         legal: &[Vec<Move>],
     ) {
         for (ply, legal) in legal.iter().enumerate() {
@@ -128,6 +135,10 @@ impl SightedTargets {
                 outcome.map_or(0, seen),
                 outcome.map_or(0.0, |_| OUTCOME_WEIGHT),
             ));
+            self.times.push(match seconds.get(ply) {
+                Some(&Some(seconds)) => Choice::new(ThinkingTime::bin(seconds), TIME_WEIGHT),
+                _ => Choice::new(0, 0.0),
+            });
         }
     }
 }

@@ -4,7 +4,7 @@ use shakmaty::{ByColor, Color};
 
 use super::ModelConfig;
 use crate::base::{Error, require};
-use crate::chess::{GameRecord, RATINGS, Tier, Tiers, TimeControl};
+use crate::chess::{GameRecord, Line, RATINGS, Tier, Tiers, TimeControl};
 
 const NEITHER: ByColor<bool> = ByColor { white: false, black: false };
 
@@ -141,7 +141,7 @@ impl Condition {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Conditioning {
-    /// All that is known: ratings, time control and tier.
+    /// All that is known: ratings, time control, clocks and tier.
     Ratings,
     /// Only the tier.
     Tier,
@@ -152,6 +152,13 @@ pub enum Conditioning {
 }
 
 impl Conditioning {
+    pub(crate) fn line(self, game: &GameRecord) -> Line {
+        match self {
+            Self::Ratings => Line::of_game(game),
+            _ => Line::new(game.start(), &game.moves),
+        }
+    }
+
     /// `None` for the mixture, which is not one condition.
     pub(crate) fn condition(self, game: &GameRecord, tiers: &Tiers) -> Option<Condition> {
         match self {

@@ -8,7 +8,7 @@ use crate::base::files::parse_versioned;
 use crate::chess::{Tiers, TimeControl};
 use crate::kernels::LANES;
 
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -39,6 +39,9 @@ pub struct Sight {
     /// Corrects their scores. Its attention runs among the moves of one position.
     #[serde(rename = "study")]
     pub reranker: Stack,
+    /// Whether it also predicts how long the move takes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub thinking_time: bool,
 }
 
 /// The shape of a stack of transformer blocks.
@@ -52,6 +55,12 @@ pub struct Stack {
 }
 
 impl Stack {
+    fn grows_into(self, larger: Self) -> bool {
+        (self.width, self.heads) == (larger.width, larger.heads)
+            && self.layers <= larger.layers
+            && self.mlp_width <= larger.mlp_width
+    }
+
     fn check(self, table: &str) -> Result<()> {
         let Self { width, layers, heads, mlp_width } = self;
         for (key, width, limit) in [("width", width, 4096), ("mlp_width", mlp_width, 16384)] {
@@ -78,6 +87,10 @@ impl Architecture {
         self.inputs_version.sizes(self.sight.is_some())
     }
 
+    pub fn reads_counts(&self) -> bool {
+        self.sight.is_some() && self.inputs_version.reads_counts()
+    }
+
     pub fn trunk(&self) -> Stack {
         Stack {
             width: self.width,
@@ -87,6 +100,24 @@ impl Architecture {
         }
     }
 
+    /// Whether every weight has its place in `larger`, which may have more blocks, wider MLPs,
+    /// later inputs and a head for thinking time.
+    pub fn grows_into(&self, larger: &Self) -> bool {
+        let heads_fit = match (&self.sight, &larger.sight) {
+            (Some(own), Some(other)) => {
+                own.shortlist == other.shortlist
+                    && own.thinking_time <= other.thinking_time
+                    && own.scorer.grows_into(other.scorer)
+                    && own.reranker.grows_into(other.reranker)
+            }
+            (own, other) => own == other,
+        };
+        heads_fit
+            && self.trunk().grows_into(larger.trunk())
+            && self.context == larger.context
+            && u32::from(self.inputs_version) <= u32::from(larger.inputs_version)
+    }
+
     pub fn check(&self) -> Result<()> {
         self.trunk().check("model")?;
         let context = self.context;
@@ -94,7 +125,7 @@ impl Architecture {
             (1..=4096).contains(&context),
             "model.context is {context}; it must be from 1 to 4096"
         );
-        if let Some(Sight { scorer, shortlist, reranker }) = self.sight {
+        if let Some(Sight { scorer, shortlist, reranker, .. }) = self.sight {
             scorer.check("model.sight.glance")?;
             reranker.check("model.sight.study")?;
             ensure!(shortlist <= 256, "model.sight.shortlist is {shortlist}; the limit is 256");
@@ -139,6 +170,11 @@ impl ModelConfig {
             tier_a_share,
             player: None,
         }
+    }
+
+    /// As it is written today, whatever version it was read from.
+    pub(super) fn renewed(&self) -> Self {
+        Self { format_version: FORMAT_VERSION, ..self.clone() }
     }
 
     pub fn parse(json: &[u8]) -> Result<Self> {

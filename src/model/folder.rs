@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
-use candle_core::{DType, Device, Tensor};
-use serde::{Deserialize, Serialize};
+use candle_core::{Device, Tensor};
+use safetensors::SafeTensors;
 use tokenizers::Tokenizer;
 
-use super::{Compute, ModelConfig, Network, Parameters, checksum};
+use super::{Compute, ModelConfig, Network, Parameters, Storage, Tables, checksum, storage};
 use crate::base::{files, require};
 use crate::vocab;
 
@@ -17,16 +17,9 @@ const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";
 /// The player's levels for this model. Optional.
 pub const CALIBRATION: &str = "calibration.json";
+/// The correction of `--think`. Optional.
+pub const THINK: &str = "think.safetensors";
 const TOKENIZER: &str = "tokenizer.json";
-
-/// How weights are written. They are always computed with in f32.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Storage {
-    #[default]
-    F32,
-    F16,
-}
 
 /// Names a model by all that decides its predictions.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,6 +45,7 @@ impl std::fmt::Display for Digest {
 pub struct LoadedModel {
     pub config: ModelConfig,
     pub parameters: Parameters,
+    pub tables: Tables,
     pub(super) network: Network,
     pub(super) compute: Compute,
     /// The folder's, or else made when it is first needed.
@@ -59,10 +53,25 @@ pub struct LoadedModel {
 }
 
 impl LoadedModel {
-    pub fn new(config: ModelConfig, tensors: &HashMap<String, Tensor>) -> Result<Self> {
+    pub fn new(
+        config: ModelConfig,
+        tensors: &HashMap<String, Tensor>,
+        tables: Tables,
+    ) -> Result<Self> {
+        ensure!(
+            !config.model.reads_counts() || tables.counts().table.is_some(),
+            "cannot find the tensor of counts that these inputs read"
+        );
         let parameters = Parameters::from_tensors(&config.model, tensors)?;
         let network = parameters.network(&config.model)?;
-        Ok(Self { config, parameters, network, compute: Compute::CPU, tokenizer: OnceLock::new() })
+        Ok(Self {
+            config,
+            parameters,
+            tables,
+            network,
+            compute: Compute::CPU,
+            tokenizer: OnceLock::new(),
+        })
     }
 
     /// With plain ops, predictions are neither cached nor exact.
@@ -77,6 +86,7 @@ impl LoadedModel {
             config: self.config.clone(),
             network: parameters.network(&self.config.model)?,
             parameters,
+            tables: self.tables.clone(),
             compute: compute.clone(),
             tokenizer: self.tokenizer.clone(),
         })
@@ -138,10 +148,13 @@ impl LoadedModel {
     fn parse(folder: &Path, config: &[u8], weights: &[u8]) -> Result<Self> {
         let place = |name| folder.join(name).display().to_string();
         let config = ModelConfig::parse(config).with_context(|| place(CONFIG))?;
-        let tensors = candle_core::safetensors::load_buffer(weights, &Device::Cpu)
+        let mut tensors = candle_core::safetensors::load_buffer(weights, &Device::Cpu)
             .with_context(|| format!("{}: damaged or cut off", place(WEIGHTS)))?;
-        let model = Self::new(config, &tensors).with_context(|| place(WEIGHTS))?;
-        let unused = tensors.len() - model.parameters.0.len();
+        let model = storage::widen(&mut tensors)
+            .and_then(|()| Tables::from_tensors(&tensors))
+            .and_then(|tables| Self::new(config, &tensors, tables))
+            .with_context(|| place(WEIGHTS))?;
+        let unused = tensors.len() - model.parameters.0.len() - model.tables.tensors().count();
         ensure!(
             unused == 0,
             "{}: {unused} tensors have no place in {CONFIG}'s model",
@@ -161,30 +174,41 @@ pub fn holds_model(folder: &Path) -> bool {
     folder.join(WEIGHTS).exists()
 }
 
+fn same_tensors(one: &[u8], other: &[u8]) -> bool {
+    let tensors =
+        |bytes| Some(HashMap::<_, _>::from_iter(SafeTensors::deserialize(bytes).ok()?.tensors()));
+    tensors(one) == tensors(other)
+}
+
 /// A model that is there already stays until all of the new one is on the disk.
 pub fn save_model(model: &LoadedModel, storage: Storage, folder: &Path) -> Result<()> {
-    let dtype = if storage == Storage::F16 { DType::F16 } else { DType::F32 };
-    let parameters = &model.parameters.0;
-    let stored =
-        parameters.iter().map(|it| it.value.to_dtype(dtype)).collect::<Result<Vec<_>, _>>()?;
-    let named = parameters.iter().map(|it| it.name.as_str()).zip(&stored);
+    let mut stored: Vec<_> = model.tables.tensors().collect();
+    for parameter in &model.parameters.0 {
+        stored.extend(storage.stored(&parameter.name, &parameter.value)?);
+    }
+    let named = stored.iter().map(|(name, tensor)| (name.as_str(), tensor));
     let weights = checksum::serialize(&model.config.model, named.collect())?;
     let tokenizer = model.tokenizer()?.to_string(false).map_err(anyhow::Error::from_boxed)?;
-    let calibration = folder.join(CALIBRATION);
-    // Levels are fitted to one model's mistakes.
-    let is_stale = calibration.exists()
-        && holds_model(folder)
-        && files::read(&folder.join(WEIGHTS))? != weights;
+    let (config, had_model) = (model.config.renewed(), holds_model(folder));
+    let keeps_weights = had_model && same_tensors(&files::read(&folder.join(WEIGHTS))?, &weights);
+    // Archives name a model by its bytes, so one that is the same is not written in a newer form.
+    let old_config = || ModelConfig::parse(&files::read(&folder.join(CONFIG))?);
+    if keeps_weights && old_config().is_ok_and(|old| old.renewed() == config) {
+        return Ok(());
+    }
+    // Both are fitted to one model's mistakes.
+    let mut stale = [CALIBRATION, THINK].map(|name| folder.join(name)).to_vec();
+    stale.retain(|path| path.exists() && had_model && !keeps_weights);
     let mut staged = vec![];
     for (name, bytes) in
-        [(TOKENIZER, tokenizer.into()), (WEIGHTS, weights), (CONFIG, files::json(&model.config)?)]
+        [(TOKENIZER, tokenizer.into()), (WEIGHTS, weights), (CONFIG, files::json(&config)?)]
     {
         let path = folder.join(name);
         staged.push((files::stage(&path, &bytes)?, path));
     }
     files::publish_together(staged)?;
-    if is_stale {
-        std::fs::remove_file(&calibration).with_context(|| calibration.display().to_string())?;
+    for path in stale {
+        std::fs::remove_file(&path).with_context(|| path.display().to_string())?;
     }
     Ok(())
 }

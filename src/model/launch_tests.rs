@@ -60,7 +60,9 @@ fn a_batch_of_the_gpu_config_takes_under_1600_launches() {
     let sight = model.sight.as_mut().unwrap();
     sight.reranker = Stack { width: 16, mlp_width: 16, ..sight.reranker };
     let mut batch = Batch::new(&model);
-    [3, 2].into_iter().for_each(|plies| batch.push(&example(1, plies, None), None));
+    [3, 2]
+        .into_iter()
+        .for_each(|plies| batch.push(&example(1, plies, None), Default::default(), None));
     let (network, _) = super::tests::learner(&model, &Parameters::random(&model, 0).unwrap());
     let count =
         launches(|| drop(network.learn(Backend::Plain(Precision::Bf16), &batch, 0.0).unwrap()));

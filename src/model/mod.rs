@@ -7,6 +7,7 @@ mod condition;
 mod config;
 mod distribution;
 mod folder;
+mod habits;
 pub mod inputs;
 #[cfg(test)]
 mod launch_tests;
@@ -15,8 +16,11 @@ pub mod ops;
 mod parameters;
 mod predictor;
 mod sighted_head;
+mod storage;
+mod tables;
 #[cfg(test)]
 mod tests;
+mod thinking_time;
 mod trunk;
 
 pub use batch::{Batch, Example};
@@ -24,9 +28,12 @@ pub use compute::Compute;
 pub use condition::{Condition, Conditioning};
 pub use config::{Architecture, FittedPlayer, ModelConfig, Stack};
 pub use distribution::Distribution;
-pub use folder::{
-    CALIBRATION, Digest, LoadedModel, Storage, holds_model, model_folder, save_model,
-};
+pub use folder::{CALIBRATION, Digest, LoadedModel, THINK, holds_model, model_folder, save_model};
+pub use habits::{Habit, Habits};
 pub use network::Network;
-pub use parameters::{Parameter, ParameterKind, Parameters};
+pub use parameters::{Blueprint, Builder, Parameter, ParameterKind, Parameters};
 pub use predictor::Predictor;
+pub use storage::Storage;
+pub use tables::Tables;
+pub use thinking_time::ThinkingTime;
+pub use trunk::Trunk;

@@ -6,7 +6,7 @@ use candle_core::Tensor;
 use super::batch::TokenTargets;
 use super::inputs::Inputs;
 use super::ops::{Backend, Fused, Ops, Plain, Spans, Weight};
-use super::parameters::{Builder, Supply};
+use super::parameters::{Blueprint, Builder};
 use super::sighted_head::{SightedHead, SightedLogits};
 use super::trunk::{KvCache, Trunk};
 use super::{Architecture, Batch, ParameterKind};
@@ -31,9 +31,16 @@ pub(super) enum Logits {
     Sighted(SightedLogits<Vec<f32>>),
 }
 
+impl Blueprint for Architecture {
+    type Network = Network;
+
+    fn build(&self, builder: Builder) -> Result<Network> {
+        Network::build(self, builder)
+    }
+}
+
 impl Network {
-    pub(super) fn build(model: &Architecture, supply: &mut Supply) -> Result<Self> {
-        let mut builder = Builder { supply, prefix: String::new() };
+    fn build(model: &Architecture, mut builder: Builder) -> Result<Self> {
         let width = model.width;
         let sizes = model.input_sizes();
         let table = sizes.rows;

@@ -8,8 +8,8 @@ use candle_nn::VarBuilder;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::Architecture;
 use super::ops::{Gradient, Weight};
-use super::{Architecture, Network};
 
 /// Decides which optimizer and which rate a parameter gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,15 +23,22 @@ pub enum ParameterKind {
 }
 
 /// What a layer asks for when it is built.
-pub struct Request<'a> {
-    pub name: String,
-    pub shape: &'a [usize],
-    pub kind: ParameterKind,
+struct Request<'a> {
+    name: String,
+    shape: &'a [usize],
+    kind: ParameterKind,
     /// The standard deviation of the first values. Gains start at one.
-    pub spread: f32,
+    spread: f32,
 }
 
-pub type Supply<'a> = dyn FnMut(Request) -> Result<Weight> + 'a;
+type Supply<'a> = dyn FnMut(Request) -> Result<Weight> + 'a;
+
+/// The shape of a network, which asks for its parameters as it is built.
+pub trait Blueprint {
+    type Network;
+
+    fn build(&self, builder: Builder) -> Result<Self::Network>;
+}
 
 #[derive(Clone)]
 pub struct Parameter {
@@ -54,15 +61,15 @@ pub struct Parameters(pub Vec<Parameter>);
 
 impl Parameters {
     fn collect(
-        model: &Architecture,
+        model: &impl Blueprint,
         mut value: impl FnMut(&Request) -> Result<Tensor>,
     ) -> Result<Self> {
         let mut list = vec![];
-        Network::build(model, &mut |request| {
+        model.build(Builder::new(&mut |request| {
             let value = value(&request)?;
             list.push(Parameter { name: request.name, kind: request.kind, value: value.clone() });
             Ok(Weight::new(value))
-        })?;
+        }))?;
         Ok(Self(list))
     }
 
@@ -76,7 +83,7 @@ impl Parameters {
         Ok(sizes)
     }
 
-    pub fn random(model: &Architecture, seed: u64) -> Result<Self> {
+    pub fn random(model: &impl Blueprint, seed: u64) -> Result<Self> {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         Self::collect(model, |request| {
             let centre = f32::from(request.kind == ParameterKind::Gain);
@@ -87,7 +94,33 @@ impl Parameters {
         })
     }
 
-    pub fn from_tensors(model: &Architecture, tensors: &HashMap<String, Tensor>) -> Result<Self> {
+    /// For a model that this one [grows into](Architecture::grows_into). What is new starts out
+    /// adding nothing: embeddings and each block's output are zero.
+    pub fn grown(&self, model: &Architecture, seed: u64) -> Result<Self> {
+        let mut grown = Self::random(model, seed)?;
+        for Parameter { name, kind, value } in &mut grown.0 {
+            let Some(old) = self.0.iter().find(|old| old.name == *name) else { continue };
+            if *kind == ParameterKind::Embedding {
+                *value = value.zeros_like()?;
+            }
+            // The places on the shortlist come after the facts, however many those are.
+            let places =
+                model.sight.iter().filter(|_| name == "study.facts").map(|it| it.shortlist);
+            let (places, rows) = (places.sum::<usize>(), old.value.dim(0)?);
+            let end = value.dim(0)?;
+            for (from, to) in [(0..rows - places, 0), (rows - places..rows, end - places)] {
+                let mut place: Vec<_> = old.value.dims().iter().map(|&length| 0..length).collect();
+                place[0] = to..to + from.len();
+                if !from.is_empty() {
+                    *value = value
+                        .slice_assign(&place, &old.value.narrow(0, from.start, from.len())?)?;
+                }
+            }
+        }
+        Ok(grown)
+    }
+
+    pub fn from_tensors(model: &impl Blueprint, tensors: &HashMap<String, Tensor>) -> Result<Self> {
         let stored = VarBuilder::from_tensors(tensors.clone(), DType::F32, &Device::Cpu);
         Self::collect(model, |Request { name, shape, .. }| {
             let tensor = stored.get(*shape, name).map_err(without_backtrace)?;
@@ -118,24 +151,24 @@ impl Parameters {
     }
 
     /// A network over these values as they are now.
-    pub fn network(&self, model: &Architecture) -> Result<Network> {
+    pub fn network<B: Blueprint>(&self, model: &B) -> Result<B::Network> {
         Ok(self.networks(model, [&[][..]])?.remove(0))
     }
 
     /// One for each list of gradients, to which it adds.
-    pub fn networks<'a>(
+    pub fn networks<'a, B: Blueprint>(
         &self,
-        model: &Architecture,
+        model: &B,
         gradients: impl IntoIterator<Item = &'a [Gradient]>,
-    ) -> Result<Vec<Network>> {
+    ) -> Result<Vec<B::Network>> {
         let shared: Vec<_> = self.0.iter().map(|it| Weight::new(it.value.clone())).collect();
         let network = |gradients: &[Gradient]| {
             let (mut weights, mut gradients) = (shared.iter().cloned(), gradients.iter().cloned());
-            Network::build(model, &mut |_| {
+            model.build(Builder::new(&mut |_| {
                 let mut weight = weights.next().context("the parameters are another model's")?;
                 weight.gradient = gradients.next();
                 Ok(weight)
-            })
+            }))
         };
         gradients.into_iter().map(network).collect()
     }
@@ -143,11 +176,15 @@ impl Parameters {
 
 /// Asks for the parameters of one layer.
 pub struct Builder<'a, 'b> {
-    pub supply: &'a mut Supply<'b>,
-    pub prefix: String,
+    supply: &'a mut Supply<'b>,
+    prefix: String,
 }
 
-impl<'b> Builder<'_, 'b> {
+impl<'a, 'b> Builder<'a, 'b> {
+    fn new(supply: &'a mut Supply<'b>) -> Self {
+        Self { supply, prefix: String::new() }
+    }
+
     pub fn within(&mut self, name: &str) -> Builder<'_, 'b> {
         Builder { supply: self.supply, prefix: format!("{}{name}.", self.prefix) }
     }

@@ -7,9 +7,10 @@ use std::ops::{Deref, Range};
 use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
-use shakmaty::{Chess, EnPassantMode, Move, Position};
+use shakmaty::{Chess, Position};
 
-use super::distribution::{Distribution, SMALLEST_PROBABILITY};
+use super::distribution::Distribution;
+use super::inputs::Counts;
 use super::network::Logits;
 use super::sighted_head::SightedLogits;
 use super::trunk::KvCache;
@@ -31,11 +32,12 @@ impl LoadedModel {
     fn predict(
         &self,
         sequences: &[Sequence],
+        counts: Counts,
         cache: Option<&mut KvCache>,
     ) -> Result<Vec<Distribution>> {
         let (mut inputs, mut legal) = (self.config.model.empty_inputs(), vec![]);
         for (line, plies, condition) in sequences {
-            legal.extend(inputs.push(line, plies.clone(), condition, None));
+            legal.extend(inputs.push(line, plies.clone(), condition, counts, None));
         }
         let turn = (!self.compute.device.is_cpu()).then(|| GPU_TURN.lock());
         let logits = self.network.forward(self.compute.backend, &inputs, cache)?;
@@ -45,31 +47,49 @@ impl LoadedModel {
             .flat_map(|(line, plies, _)| plies.clone().map(|ply| line.position_at(ply)));
         let mut predictions: Vec<_> = match logits {
             Logits::Tokens(logits) => {
-                let rows = logits.chunks_exact(vocab::SIZE).zip(positions);
+                let rows = logits.chunks_exact(vocab::SIZE).zip(positions.clone());
                 rows.map(|(logits, position)| Distribution::from_token_logits(logits, position))
                     .collect()
             }
-            Logits::Sighted(SightedLogits { moves: scores, endings, outcomes }) => {
+            Logits::Sighted(SightedLogits { moves: scores, endings, outcomes, times }) => {
+                let mut times = times.iter().flat_map(|times| times.as_chunks().0).copied();
                 let spans = inputs.sighted.iter().flat_map(|sighted| sighted.moves.iter());
                 let ends = endings.as_chunks().0.iter().zip(outcomes.as_chunks().0);
-                let rows = legal.into_iter().zip(spans).zip(ends).zip(positions);
+                let rows = legal.into_iter().zip(spans).zip(ends).zip(positions.clone());
                 rows.map(|(((moves, span), (&endings, &outcomes)), position)| {
                     Distribution::from_sighted_logits(
                         moves,
                         &scores[span],
                         endings,
                         outcomes,
+                        times.next(),
                         position.turn(),
                     )
                 })
                 .collect()
             }
         };
+        if let Some(habits) = self.tables.habits() {
+            predictions
+                .iter_mut()
+                .zip(positions)
+                .for_each(|(it, position)| habits.mix_into(it, position));
+        }
         for probability in predictions.iter_mut().flat_map(|it| &mut it.probabilities) {
             ensure!(probability.is_finite(), "the model's output is not finite");
-            *probability = probability.max(SMALLEST_PROBABILITY);
+            *probability = probability.max(Distribution::LEAST);
         }
         Ok(predictions)
+    }
+
+    /// Before each move of a game that the model's counts may hold.
+    pub fn predict_counting(
+        &self,
+        line: &Line,
+        condition: Condition,
+        counts: Counts,
+    ) -> Result<Vec<Distribution>> {
+        self.predict(&[(line, 0..line.moves().len(), condition)], counts, None)
     }
 
     /// One, or without a condition those of tiers A and B, for the mixture.
@@ -128,8 +148,12 @@ impl LoadedModel {
                 .map(move |it| (line, 0..line.moves().len() + 1, it))
         });
         let sequences: Vec<_> = sequences.collect();
-        let mut rows =
-            if lines.is_empty() { vec![] } else { self.predict(&sequences, None)? }.into_iter();
+        let mut rows = if lines.is_empty() {
+            vec![]
+        } else {
+            self.predict(&sequences, self.tables.counts(), None)?
+        }
+        .into_iter();
         let of_line = |(line, condition): &(Line, Option<Condition>)| {
             let mut next = || rows.by_ref().take(line.moves().len() + 1).collect::<Vec<_>>();
             if condition.is_some() { next() } else { self.mixture(line, &next(), &next()) }
@@ -150,14 +174,19 @@ impl Track {
         let rows = line.moves().len() + 1;
         // Plain ops have no cache, so they take the whole line at once.
         if !model.compute.backend.is_fused() {
-            self.predictions = model.predict(&[(line, 0..rows, self.condition)], None)?;
+            self.predictions =
+                model.predict(&[(line, 0..rows, self.condition)], model.tables.counts(), None)?;
             return Ok(());
         }
         self.predictions.truncate(rows_kept);
         self.cache.truncate(self.predictions.len());
         for first in (self.predictions.len()..rows).step_by(ROWS_AT_ONCE) {
             let sequence = (line, first..rows.min(first + ROWS_AT_ONCE), self.condition);
-            self.predictions.extend(model.predict(&[sequence], Some(&mut self.cache))?);
+            self.predictions.extend(model.predict(
+                &[sequence],
+                model.tables.counts(),
+                Some(&mut self.cache),
+            )?);
         }
         Ok(())
     }
@@ -169,8 +198,7 @@ pub struct Predictor<M> {
     /// One, or those of tiers A and B for the mixture.
     tracks: Vec<Track>,
     mixed: Vec<Distribution>,
-    start: Chess,
-    moves: Vec<Move>,
+    line: Line,
 }
 
 impl<M: Deref<Target = LoadedModel>> Predictor<M> {
@@ -178,7 +206,7 @@ impl<M: Deref<Target = LoadedModel>> Predictor<M> {
     pub fn new(model: M, condition: Option<Condition>) -> Self {
         let track = |condition| Track { condition, cache: KvCache::default(), predictions: vec![] };
         let tracks = model.conditions(condition).into_iter().map(track).collect();
-        Self { model, tracks, mixed: vec![], start: Chess::default(), moves: vec![] }
+        Self { model, tracks, mixed: vec![], line: Line::new(Chess::default(), &[]) }
     }
 
     /// What it has computed is kept only if the model is told the same as before.
@@ -192,6 +220,11 @@ impl<M: Deref<Target = LoadedModel>> Predictor<M> {
         }
     }
 
+    /// What the model is told. The mixture is told nothing.
+    pub fn condition(&self) -> Condition {
+        if let [only] = &self.tracks[..] { only.condition } else { Condition::unknown() }
+    }
+
     /// What comes after the line.
     pub fn predict(&mut self, line: &Line) -> Result<&Distribution> {
         Ok(&self.predict_all(line)?[line.moves().len()])
@@ -199,17 +232,13 @@ impl<M: Deref<Target = LoadedModel>> Predictor<M> {
 
     /// How many of the line's predictions are there already.
     pub fn rows_known(&self, line: &Line) -> usize {
-        // Positions that compare equal may differ in their move counters.
-        let setup = |position: &Chess| position.to_setup(EnPassantMode::Legal);
-        let shared =
-            self.moves.iter().zip(line.moves()).take_while(|(old, new)| old == new).count();
-        if setup(&self.start) == setup(line.position_at(0)) { shared + 1 } else { 0 }
+        self.line.plies_shared_with(line)
     }
 
     /// One prediction for each position of the line, the last included.
     pub fn predict_all(&mut self, line: &Line) -> Result<&[Distribution]> {
         let rows_kept = self.rows_known(line);
-        (self.start, self.moves) = (line.position_at(0).clone(), line.moves().to_vec());
+        self.line.clone_from(line);
         for track in &mut self.tracks {
             track.follow(&self.model, line, rows_kept)?;
         }

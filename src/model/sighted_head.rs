@@ -1,4 +1,4 @@
-//! From a position's hidden state to scores for its legal moves, and for how the game ends.
+//! From a position's hidden state to scores for its legal moves, the time taken, and how the game ends.
 
 use std::ops::Range;
 
@@ -10,6 +10,7 @@ use super::config::{Sight, Stack};
 use super::inputs::{Ids, InputSizes, SightedInputs};
 use super::ops::{Choice, Ops, Spans, Weight};
 use super::parameters::Builder;
+use super::thinking_time::TIME_BINS;
 use super::trunk::Trunk;
 
 /// The game goes on, or ends here with the mover's win, a draw, or the mover's loss.
@@ -69,6 +70,7 @@ pub struct SightedHead {
     reranker: Option<MoveScorer>,
     ending: Weight,
     outcome: Weight,
+    time: Option<Weight>,
 }
 
 pub struct SightedLogits<V> {
@@ -76,6 +78,7 @@ pub struct SightedLogits<V> {
     pub moves: V,
     pub endings: V,
     pub outcomes: V,
+    pub times: Option<V>,
 }
 
 struct Scored<'a, O: Ops<'a>> {
@@ -117,6 +120,9 @@ impl SightedHead {
                 .transpose()?,
             ending: builder.weight("ending", &[width, ENDINGS], ParameterKind::Edge, 0.01)?,
             outcome: builder.weight("outcome", &[width, OUTCOMES], ParameterKind::Edge, 0.01)?,
+            time: (sight.thinking_time)
+                .then(|| builder.weight("time", &[width, TIME_BINS], ParameterKind::Edge, 0.01))
+                .transpose()?,
         })
     }
 
@@ -143,8 +149,9 @@ impl SightedHead {
         }
         let (endings, outcomes) =
             (ops.linear(hidden, &self.ending)?, ops.linear(hidden, &self.outcome)?);
+        let times = self.time.as_ref().map(|time| ops.linear(hidden, time)).transpose()?;
         Ok(Scored {
-            logits: SightedLogits { moves, endings, outcomes },
+            logits: SightedLogits { moves, endings, outcomes, times },
             before_reranking,
             moves: groups,
         })
@@ -156,12 +163,13 @@ impl SightedHead {
         hidden: &O::Value,
         inputs: &'a SightedInputs,
     ) -> candle_core::Result<SightedLogits<Vec<f32>>> {
-        let SightedLogits { moves, endings, outcomes } =
+        let SightedLogits { moves, endings, outcomes, times } =
             self.score(ops, hidden, inputs, 0..inputs.moves.count())?.logits;
         Ok(SightedLogits {
             moves: ops.read(&moves)?,
             endings: ops.read(&endings)?,
             outcomes: ops.read(&outcomes)?,
+            times: times.map(|times| ops.read(&times)).transpose()?,
         })
     }
 
@@ -185,6 +193,9 @@ impl SightedHead {
                 let groups = ops.groups(Spans::uniform(rows.len(), length));
                 ops.cross_entropy(logits, &groups, &choices[rows.clone()], 1.0)
             };
+            if let Some(times) = &logits.times {
+                by_row(times, TIME_BINS, &targets.times)?;
+            }
             by_row(&logits.endings, ENDINGS, &targets.endings)?;
             by_row(&logits.outcomes, OUTCOMES, &targets.outcomes)
         })

@@ -8,6 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use shakmaty::Position;
 
 use super::config::{Sight, Stack};
+use super::inputs::{Counts, MoveCounts};
 use super::network::Logits;
 use super::ops::bridge::modify;
 use super::ops::{Backend, Gradient, Precision};
@@ -15,7 +16,7 @@ use super::trunk::KvCache;
 use super::*;
 use crate::chess::{GameResult, Line, Tier, Tiers};
 use crate::data::pgn::parse_moves;
-use crate::testing::{example, random_line};
+use crate::testing::{example, random_line, sightings, timed_line};
 
 const PLAIN: Backend = Backend::Plain(Precision::F32);
 const FUSED: Backend = Backend::Fused(Precision::F32);
@@ -32,8 +33,16 @@ fn architectures() -> [Architecture; 2] {
         sight: None,
     };
     let stack = |width, heads| Stack { width, layers: 1, heads, mlp_width: 16 };
-    let sight = Some(Sight { scorer: stack(16, 0), shortlist: 5, reranker: stack(32, 2) });
-    [moves_only.clone(), Architecture { sight, ..moves_only }]
+    let sight = Some(Sight {
+        scorer: stack(16, 0),
+        shortlist: 5,
+        reranker: stack(32, 2),
+        thinking_time: true,
+    });
+    [
+        moves_only.clone(),
+        Architecture { sight, inputs_version: 2.try_into().unwrap(), ..moves_only },
+    ]
 }
 
 fn noise(like: &Tensor, reach: f32, random: &mut impl Rng) -> Tensor {
@@ -53,7 +62,17 @@ fn stirred(architecture: &Architecture) -> Parameters {
 
 fn model(architecture: &Architecture) -> LoadedModel {
     let config = ModelConfig::new(architecture.clone(), Tiers::REFERENCE, 0.25);
-    LoadedModel::new(config, &stirred(architecture).to_tensors().unwrap()).unwrap()
+    LoadedModel::new(config, &stirred(architecture).to_tensors().unwrap(), tables()).unwrap()
+}
+
+/// With the counts of the tests' own lines.
+fn tables() -> Tables {
+    let mut tables = Tables::default();
+    let lines = (0..10).flat_map(|seed| [3, 8, 8].map(|plies| random_line(seed, plies)));
+    tables
+        .set_counts(MoveCounts::new(lines.flat_map(|line| sightings(&line, 1700)).collect(), 0))
+        .unwrap();
+    tables
 }
 
 fn flat(tensor: &Tensor) -> Vec<f32> {
@@ -62,11 +81,15 @@ fn flat(tensor: &Tensor) -> Vec<f32> {
 
 fn batch(architecture: &Architecture, plies: usize) -> Batch {
     let mut batch = Batch::new(architecture);
-    batch.push(&example(1, plies, Some(GameResult::BlackWins)), None);
-    batch.push(&example(2, 1, None), None);
+    batch.push(&example(1, plies, Some(GameResult::BlackWins)), Counts::default(), None);
+    batch.push(&example(2, 1, None), Counts::default(), None);
     let mated =
         Line::new(Default::default(), &parse_moves(&Default::default(), "f3 e5 g4 Qh4").unwrap());
-    batch.push(&Example { line: mated, ..example(3, 4, Some(GameResult::BlackWins)) }, None);
+    batch.push(
+        &Example { line: mated, ..example(3, 4, Some(GameResult::BlackWins)) },
+        Counts::default(),
+        None,
+    );
     batch
 }
 
@@ -164,16 +187,18 @@ fn logits(
     cache: Option<&mut KvCache>,
 ) -> Vec<Vec<f32>> {
     let mut inputs = model.config.model.empty_inputs();
-    inputs.push(line, rows, &example(0, 0, None).condition, None);
+    inputs.push(line, rows, &example(0, 0, None).condition, model.tables.counts(), None);
     match model.network.forward(backend, &inputs, cache).unwrap() {
         Logits::Tokens(logits) => vec![logits],
-        Logits::Sighted(logits) => vec![logits.moves, logits.endings, logits.outcomes],
+        Logits::Sighted(logits) => {
+            vec![logits.moves, logits.endings, logits.outcomes, logits.times.unwrap()]
+        }
     }
 }
 
 #[test]
 fn cached_inference_has_the_bits_of_uncached_and_is_near_plain_ops() {
-    let line = random_line(5, 110);
+    let line = timed_line(5, 110);
     for model in architectures().iter().map(model) {
         let whole = logits(&model, FUSED, &line, 0..111, None);
         let (mut cache, mut stepwise) = (KvCache::default(), vec![vec![]; whole.len()]);
@@ -189,12 +214,17 @@ fn cached_inference_has_the_bits_of_uncached_and_is_near_plain_ops() {
 
 #[test]
 fn cutting_a_game_short_changes_no_earlier_logit() {
-    let line = random_line(6, 90);
+    let line = timed_line(6, 90);
     for model in architectures().iter().map(model) {
         for backend in [FUSED, PLAIN] {
             let whole = logits(&model, backend, &line, 0..91, None);
             for cut in [0, 1, 2, 17, 50, 89] {
-                let short = Line::new(line.position_at(0).clone(), &line.moves()[..cut]);
+                // Built anew, so that it cannot hold a clock from after the cut.
+                let mut short = Line::new(line.position_at(0).clone(), &[]);
+                for ply in 0..=cut {
+                    short.set_clocks([ply, ply + 1].map(|turn| line.clock(turn)));
+                    line.moves()[ply..cut].iter().take(1).for_each(|&played| short.play(played));
+                }
                 let tolerance = if backend == FUSED { 0.0 } else { 1e-4 };
                 for (short, whole) in
                     logits(&model, backend, &short, 0..cut + 1, None).iter().zip(&whole)
@@ -221,11 +251,19 @@ fn a_predictor_follows_takebacks_new_positions_and_long_games() {
     later.fullmoves = 30.try_into().unwrap();
     let later =
         Line::new(later.position(shakmaty::CastlingMode::Standard).unwrap(), &long.moves()[..5]);
+    let (timed, mut unnumbered) = (timed_line(7, 50), later.clone());
+    let mut hurried = timed.clone();
+    hurried.set_clocks([timed.clock(50), Some(1.0)]);
+    unnumbered.set_number_unknown(true);
     let lines = [
         &long,
+        &timed,
+        &hurried,
+        &timed.part(0..20),
         &branch,
         &Line::new(start(), &[]),
         &later,
+        &unnumbered,
         &Line::new(long.position_at(9).clone(), &[]),
         &long,
     ];
@@ -308,7 +346,60 @@ fn the_config_picks_the_version_of_the_inputs() {
     let stored = predict(&LoadedModel::open(Some(folder.path())).unwrap());
     assert!(stored == predict(&model(&other)) && stored != predict(&model(&first)));
 
-    let newer = br#"{"format_version": 1, "inputs_version": 2, "model": {"new_key": 1}}"#;
+    let newer = br#"{"format_version": 1, "inputs_version": 3, "model": {"new_key": 1}}"#;
     let error = ModelConfig::parse(newer).unwrap_err().to_string();
-    assert!(error.contains("inputs version 2") && error.contains("a newer plywood"), "{error}");
+    assert!(error.contains("inputs version 3") && error.contains("a newer plywood"), "{error}");
+}
+
+fn probabilities(model: &LoadedModel, line: &Line) -> Vec<f32> {
+    let mut predictor = Predictor::new(model, Some(example(0, 0, None).condition));
+    predictor.predict_all(line).unwrap().iter().flat_map(|it| it.probabilities.clone()).collect()
+}
+
+fn largest_gap(one: &[f32], other: &[f32]) -> f32 {
+    one.iter().zip_eq(other).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
+}
+
+#[test]
+fn a_grown_model_starts_with_the_predictions_of_the_small_one() {
+    let [_, mut large] = architectures();
+    let sight = large.sight.clone().map(|sight| Sight { thinking_time: false, ..sight });
+    let small = Architecture { inputs_version: Default::default(), sight, ..large.clone() };
+    (large.layers, large.mlp_width) = (3, 48);
+    large.sight.as_mut().unwrap().reranker.layers = 2;
+    assert!(small.grows_into(&large) && !large.grows_into(&small));
+    assert!(!small.grows_into(&Architecture { width: 64, ..large.clone() }));
+    let (small, line) = (model(&small), timed_line(3, 30));
+    let tensors = small.parameters.grown(&large, 1).unwrap().to_tensors().unwrap();
+    let config = ModelConfig::new(large, Tiers::REFERENCE, 0.25);
+    let large = LoadedModel::new(config, &tensors, tables()).unwrap();
+    assert!(largest_gap(&probabilities(&small, &line), &probabilities(&large, &line)) < 1e-6);
+}
+
+#[test]
+fn each_storage_keeps_the_tables_and_nearly_the_predictions() {
+    let (mut model, line) = (model(&architectures()[1]), timed_line(3, 30));
+    let without_habits = probabilities(&model, &line);
+    let habit = Habit::new(line.position_at(0), line.moves()[0]);
+    model.tables = model.tables.with_habits(Some(Habits::new(vec![habit; 3], 1.0))).unwrap();
+    let expected = probabilities(&model, &line);
+    assert!(largest_gap(&expected, &without_habits) > 0.5);
+    let mut last_size = u64::MAX;
+    for (storage, tolerance) in [(Storage::F32, 0.0), (Storage::F16, 0.005), (Storage::U8, 0.05)] {
+        let folder = tempfile::tempdir().unwrap();
+        save_model(&model, storage, folder.path()).unwrap();
+        let stored = LoadedModel::open(Some(folder.path())).unwrap();
+        assert!(largest_gap(&expected, &probabilities(&stored, &line)) <= tolerance, "{storage:?}");
+        let size = folder.path().join("model.safetensors").metadata().unwrap().len();
+        assert!(size < std::mem::replace(&mut last_size, size));
+    }
+}
+
+#[test]
+fn a_damaged_table_or_a_missing_scale_is_named() {
+    let bytes = Tensor::new(&[[1u8, 2], [3, 4]], &Device::Cpu).unwrap();
+    let error = super::storage::widen(&mut [("up".into(), bytes.clone())].into()).unwrap_err();
+    assert_eq!(error.to_string(), "tensor up needs a scale for each row");
+    let error = Tables::from_tensors(&[("counts".into(), bytes)].into()).err().unwrap();
+    assert_eq!(error.to_string(), "tensor counts is damaged");
 }

@@ -5,15 +5,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result};
 use rand::Rng;
-use shakmaty::Move;
+use shakmaty::{Move, Position};
 
+use super::clocks::Clocks;
+use super::concession::{Concession, concession};
 use super::{
     Analyst, Blend, Calibration, Methods, Opening, Preferences, Prior, Style, blend, classic, pace,
 };
 use crate::base::random::{index_at, stream};
 use crate::book::Offer;
 use crate::chess::ply_number;
-use crate::model::{Distribution, LoadedModel};
+use crate::model::{Distribution, LoadedModel, ThinkingTime};
 use crate::sample::{draw_move, move_chances};
 use crate::search::{Request, SearchResult, Searcher};
 
@@ -26,6 +28,9 @@ pub struct Chooser {
     pub opening: Opening,
     pub preferences: Preferences,
     prior: Prior,
+    /// The built-in model, once it has had to set the pace for one that cannot.
+    pacemaker: Option<Prior>,
+    clocks: Clocks,
     calibration: Calibration,
     analyst: Analyst,
     seed: Option<u64>,
@@ -49,6 +54,9 @@ pub struct Choice {
     pub is_from_book: bool,
     /// Every allowed move, if the model was asked.
     pub weighed: Vec<Weighed>,
+    pub concession: Option<Concession>,
+    /// What a person would have spent, if the player keeps their pace.
+    pub thinking_time: Duration,
     /// Why the search had to stand in for the model.
     pub fault: Option<Error>,
 }
@@ -59,6 +67,8 @@ impl Chooser {
             opening: Opening::built_in()?,
             preferences: Preferences::default(),
             prior: Prior::new(model),
+            pacemaker: None,
+            clocks: Clocks::default(),
             calibration,
             analyst: Analyst::new()?,
             seed: None,
@@ -75,13 +85,14 @@ impl Chooser {
         self.preferences.rating(self.prior.fitted())
     }
 
-    /// With a seed, chance depends on it and the line alone. Without, it differs every time.
+    /// With a seed, chance depends on it and the moves alone. Without, it differs every time.
     pub fn set_seed(&mut self, seed: Option<u64>) {
         (self.seed, self.game_seed) = (seed, seed.unwrap_or_else(rand::random));
     }
 
     pub fn new_game(&mut self) {
         self.set_seed(self.seed);
+        self.clocks = Clocks::default();
     }
 
     /// `searcher` is for full strength.
@@ -100,7 +111,14 @@ impl Chooser {
             true => self.opening.consult(request),
             false => (request.moves(), vec![]),
         };
-        let request = Request { among: &allowed, ..*request };
+        // At full strength it has a strong player's taste, however short the time.
+        let clock = request.limits.clock.filter(|_| !is_searched);
+        let (mut line, time_control) = self.clocks.follow(request.line, clock);
+        if is_searched {
+            line.keep_clocks(0..0);
+        }
+        self.prior.time_control = time_control;
+        let request = Request { line: &line, among: &allowed, ..*request };
         let later = || Request { limits: request.limits.after(began.elapsed()), ..request };
         let (obeyed, theory) = self.sort_out(offers, rating, &request);
         if !obeyed.is_empty() {
@@ -183,12 +201,13 @@ impl Chooser {
         theory: &[Move],
         random: &mut impl Rng,
     ) -> Result<Choice> {
-        let (began, line, moves) = (Instant::now(), request.line, request.moves());
+        let (line, moves) = (request.line, request.moves());
         let Preferences { style, opponent, methods, keeps_pace, ref temperatures, .. } =
             self.preferences;
         let mut analysis = self.analyst.begin(*request);
-        let mut predict =
-            || anyhow::Ok(self.prior.predict(request, rating, opponent)?.among(&moves));
+        let prediction = (style != Style::Classic || keeps_pace)
+            .then(|| self.prior.predict(request, rating, opponent).map(|it| it.among(&moves)))
+            .transpose()?;
         let mut weighed = vec![];
         let mut note = |prediction: &Distribution, scores: Vec<Option<f64>>, chances: &[f64]| {
             weighed.extend(prediction.moves.iter().enumerate().map(|(index, &played)| Weighed {
@@ -198,31 +217,55 @@ impl Chooser {
                 chance: chances[index],
             }));
         };
-        let (played, bits) = match (style, rating) {
-            _ if moves.len() == 1 => (moves[0], 0.0),
-            (Style::Classic, Some(rating)) => {
-                (methods.choose(&mut analysis, rating, self.game_seed, random), pace::ORDINARY_BITS)
-            }
-            (Style::Human, Some(rating)) => {
-                let (prediction, level) = (predict()?, self.calibration.level(rating));
-                let blend = Blend::new(&mut analysis, &prediction, theory, rating, level.nodes);
+        let played = match (style, rating, &prediction) {
+            _ if moves.len() == 1 => moves[0],
+            (Style::Human, Some(rating), Some(prediction)) => {
+                let level = self.calibration.level(rating);
+                let blend = Blend::new(&mut analysis, prediction, theory, rating, level.nodes);
                 let chances = blend.chances(level.lambda);
-                note(&prediction, blend.scores(), &chances);
-                let index = index_at(chances, random.random());
-                (prediction.moves[index.unwrap_or(0)], prediction.entropy())
+                note(prediction, blend.scores(), &chances);
+                prediction.moves[index_at(chances, random.random()).unwrap_or(0)]
+            }
+            (Style::Model, _, Some(prediction)) => {
+                note(prediction, vec![], &move_chances(temperatures, prediction, line));
+                draw_move(temperatures, prediction, line, random)
             }
             _ => {
-                let prediction = predict()?;
-                note(&prediction, vec![], &move_chances(temperatures, &prediction, line));
-                (draw_move(temperatures, &prediction, line, random), prediction.entropy())
+                let rating = rating.unwrap_or(Preferences::ELO);
+                methods.choose(&mut analysis, rating, self.game_seed, random)
             }
         };
         let result = analysis.conclude(played);
-        if keeps_pace {
-            let time =
-                pace::thinking_time(&request.limits, ply_number(line.position()), bits, random);
-            request.monitor.wait_until(began + time);
+        let (mover, score) = (line.position().turn(), result.variations[0].score);
+        let mut choice =
+            Choice { result, is_from_book: theory.contains(&played), weighed, ..Choice::default() };
+        let Some(prediction) = prediction else { return Ok(choice) };
+        if style != Style::Classic {
+            choice.concession = concession(&prediction, mover, score, random);
         }
-        Ok(Choice { result, is_from_book: theory.contains(&played), weighed, fault: None })
+        if keeps_pace
+            && pace::is_worth_a_wait(&request.limits)
+            && let Some(people) = self.peoples_time(&prediction, request, rating)?
+        {
+            choice.thinking_time = pace::thinking_time(&people, &request.limits, random);
+        }
+        Ok(choice)
+    }
+
+    fn peoples_time(
+        &mut self,
+        prediction: &Distribution,
+        request: &Request,
+        rating: Option<u16>,
+    ) -> Result<Option<ThinkingTime>> {
+        if prediction.thinking_time.is_some() {
+            return Ok(prediction.thinking_time);
+        }
+        let pacemaker = match &mut self.pacemaker {
+            Some(pacemaker) => pacemaker,
+            none => none.insert(Prior::new(LoadedModel::open(None)?.into())),
+        };
+        pacemaker.time_control = self.prior.time_control;
+        Ok(pacemaker.predict(request, rating, self.preferences.opponent)?.thinking_time)
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use shakmaty::Position;
 
+use crate::chess::TimeControl;
 use crate::model::{Condition, Distribution, FittedPlayer, LoadedModel, Predictor};
 use crate::search::Request;
 
@@ -18,19 +19,25 @@ const PLIES_IN_A_HURRY: usize = 2;
 pub struct Prior {
     model: Arc<LoadedModel>,
     predictor: Predictor<Arc<LoadedModel>>,
+    /// Without one, the model's default holds.
+    pub time_control: Option<TimeControl>,
 }
 
 impl Prior {
     pub fn new(model: Arc<LoadedModel>) -> Self {
-        Self { predictor: Predictor::new(model.clone(), Some(Condition::new())), model }
+        Self {
+            predictor: Predictor::new(model.clone(), Some(Condition::new())),
+            model,
+            time_control: None,
+        }
     }
 
     pub fn fitted(&self) -> Option<&FittedPlayer> {
         self.model.config.player.as_ref()
     }
 
-    /// An opponent of unknown rating is taken for an equal. The clock matters only when there is no
-    /// time to read the whole game.
+    /// An opponent of unknown rating is taken for an equal. With no time to read the whole game, it
+    /// reads the end.
     pub fn predict(
         &mut self,
         request: &Request,
@@ -44,7 +51,8 @@ impl Prior {
                 .clamp(own.saturating_sub(WIDEST_GAP), own.saturating_add(WIDEST_GAP))
         });
         let (white, black) = mover.fold_wb((rating, other), (other, rating));
-        self.predictor.set_condition(Condition::new().white_rating(white).black_rating(black));
+        let condition = Condition::new().white_rating(white).black_rating(black);
+        self.predictor.set_condition(condition.time_control(self.time_control));
         let unread = (line.moves().len() + 1 - self.predictor.rows_known(line)) as u32;
         match request.limits.deadline().is_some_and(|time| time < TIME_FOR_A_PLY * unread) {
             true => self.predictor.predict(&line.tail(PLIES_IN_A_HURRY)),

@@ -10,7 +10,7 @@ use crate::chess::notation::{parse_fen, uci};
 use crate::data::pgn::parse_moves;
 use crate::model::LoadedModel;
 use crate::model::inputs::v1::net_gain;
-use crate::search::{Limits, Request, Searcher};
+use crate::search::{Clock, Limits, Request, Searcher};
 use crate::testing::{book_of, line_of, random_line};
 
 const LIMITED: [Style; 2] = [Style::Human, Style::Classic];
@@ -306,4 +306,60 @@ fn with_no_time_the_model_reads_only_the_last_plies() {
     let [cold, tail, whole, warm] =
         [&hurried, &untimed(&line.tail(2)), &untimed(&line), &hurried].map(&mut predict);
     assert!(cold == tail && tail != whole && whole == warm);
+}
+
+/// The choices of many seeds, with so many seconds left.
+fn with_seconds(player: &mut Seated, line: &Line, seconds: u64) -> Vec<Choice> {
+    let (remaining, zero) = (Duration::from_secs(seconds), Duration::ZERO);
+    let clock = Some(Clock { remaining, increment: zero, moves_to_go: None, overhead: zero });
+    let choose = |seed| {
+        player.chooser.set_seed(Some(seed));
+        player.chooser.new_game();
+        player.choose(&Request::new(line, Limits { clock, ..Limits::default() }))
+    };
+    (0..60).map(choose).collect()
+}
+
+const MIDDLEGAME: &str =
+    "d4 d5 c4 e6 Nc3 Nf6 Bg5 Be7 e3 O-O Nf3 Nbd7 Rc1 c6 Bd3 dxc4 Bxc4 Nd5 h4 Qb6";
+
+#[test]
+fn the_pace_follows_the_clock_in_every_style_and_with_a_model_that_has_none() {
+    let old = LoadedModel::open_for_codec(None).unwrap().0;
+    let mut players = [Style::Human, Style::Classic, Style::Model].map(|style| player(style, 1500));
+    players[2].chooser.set_model(old.into(), Calibration::of_model(None).unwrap());
+    for mut player in players {
+        player.chooser.preferences.keeps_pace = true;
+        let [short, long] = [60, 900].map(|seconds| {
+            let choices = with_seconds(&mut player, &line_of(MIDDLEGAME), seconds);
+            choices.iter().map(|it| it.thinking_time.as_secs_f64()).sum::<f64>() / 60.0
+        });
+        assert!((0.3..4.0).contains(&short) && (6.0..40.0).contains(&long), "{short} {long}");
+    }
+}
+
+#[test]
+fn short_of_time_it_is_less_sure_of_the_right_move() {
+    let line = line_of("e4 e5 Nf3 Nc6 Bc4 d6 Nc3 Bg4 h3 Bh5 Nxe5 Nxe5 Qxh5 Nxc4");
+    let [hurried, calm] = [4, 900].map(|seconds| {
+        let choice = with_seconds(&mut player(Style::Model, 1900), &line, seconds).remove(0);
+        choice.weighed.iter().find(|it| uci(it.played) == "h5b5").unwrap().probability
+    });
+    assert!(hurried < 0.9 * calm, "{hurried} {calm}");
+}
+
+#[test]
+fn it_would_resign_only_a_lost_game_and_draw_only_one_that_it_is_not_winning() {
+    let counts = |fen: &str, moves: &str| {
+        let choices = with_seconds(&mut player(Style::Human, 2000), &set_up(fen, moves), 300);
+        [Concession::Resign, Concession::Draw]
+            .map(|wanted| choices.iter().filter(|it| it.concession == Some(wanted)).count())
+    };
+    assert!(matches!(
+        counts("6k1/5pp1/4q2p/8/8/2Q4P/5PP1/6K1 b - - 0 45", "Qc6 Qxc6"),
+        [10..=60, 0]
+    ));
+    let shuffle = "Rc3 Kf6 Rc2 Ke6 Rc3 Kf6 Rc2 Ke6";
+    assert!(matches!(counts("8/3r4/4k3/8/8/4K3/2R5/8 w - - 10 70", shuffle), [0, 10..=60]));
+    assert_eq!(counts("8/8/4k3/8/8/4K3/2R5/7Q w - - 10 70", shuffle), [0, 0]);
 }

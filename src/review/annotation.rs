@@ -12,6 +12,7 @@ use crate::data::pgn::{Amendments, amended};
 use crate::model::{Condition, LoadedModel, Predictor};
 use crate::player::Analyst;
 use crate::search::{Limits, Request, Score};
+use crate::think::Correction;
 
 const MOST_LIKELIER: usize = 3;
 /// Points of winning chances lost, and the name for it.
@@ -144,16 +145,21 @@ impl Annotation {
     /// With no `nodes`, there are no verdicts.
     pub(crate) fn new(
         model: &LoadedModel,
+        correction: Option<&Correction>,
         game: &GameRecord,
         nodes: u64,
         monitor: &Monitor,
     ) -> Result<Self> {
-        let whole = Line::new(game.start(), &game.moves);
-        let mut predictor = Predictor::new(model, Some(Condition::of_game(game)));
+        let (whole, condition) = (Line::of_game(game), Condition::of_game(game));
+        let mut predictor = Predictor::new(model, Some(condition));
         let (mut line, mut analyst, mut moves) =
             (Line::new(game.start(), &[]), Analyst::new()?, vec![]);
         for (prediction, &played) in predictor.predict_all(&whole)?.iter().zip(&game.moves) {
             monitor.check()?;
+            let at = (&whole, line.moves().len());
+            let corrected =
+                correction.map(|it| it.applied(at, &condition, prediction)).transpose()?;
+            let prediction = corrected.as_ref().unwrap_or(prediction);
             let (position, probability) = (line.position(), prediction.probability_of(played));
             let mut ahead: Vec<_> = prediction
                 .moves

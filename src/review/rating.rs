@@ -11,18 +11,49 @@ use crate::player::interpolated;
 /// The ratings that the model is asked about.
 const TRIED: [u16; 8] = [600, 900, 1200, 1500, 1800, 2100, 2400, 2700];
 
-// These four were fitted on training games, as docs/annotating.md describes.
+// These were fitted on training games, as docs/annotating.md describes.
 /// The mean and the deviation of ratings, before any move is seen.
 const PEOPLE: [f64; 2] = [1730.0, 400.0];
 /// A game's moves count as this share of independent evidence.
 const WEIGHT: f64 = 0.8;
 /// A player's habits mislead the model in every game alike, so more games count for ever less.
 const LIKENESS: f64 = 0.17;
+/// Most people are paired with their like, whose rating differs with this deviation.
+const PAIRING_GAP: f64 = 100.0;
+/// The share of games against just anyone. It bounds what an opponent's moves can do to an estimate.
+const UNPAIRED: f64 = 0.2;
+
+type ByRating = [f64; TRIED.len()];
+
+fn ratings() -> impl Iterator<Item = u16> {
+    (400..=3000).step_by(10)
+}
+
+/// A normal density's logarithm, but for a constant.
+fn log_bell(rating: u16, [mean, deviation]: [f64; 2]) -> f64 {
+    -((f64::from(rating) - mean) / deviation).powi(2) / 2.0
+}
+
+/// What one game's moves by the opponent say about the player, in nats.
+fn by_pairing(opponent: ByRating) -> ByRating {
+    let most = opponent.into_iter().fold(f64::MIN, f64::max);
+    let likelihood =
+        |rating| (WEIGHT * (interpolated(TRIED.into_iter().zip(opponent), rating) - most)).exp();
+    let among = |bell: [f64; 2]| {
+        let density = |rating| log_bell(rating, bell).exp();
+        let sum: f64 = ratings().map(|rating| density(rating) * likelihood(rating)).sum();
+        sum / ratings().map(density).sum::<f64>()
+    };
+    let anyone = among(PEOPLE);
+    TRIED.map(|own| ((1.0 - UNPAIRED) * among([own.into(), PAIRING_GAP]) + UNPAIRED * anyone).ln())
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct Evidence {
     /// In nats, for each rating tried.
-    pub log_likelihoods: [f64; TRIED.len()],
+    pub log_likelihoods: ByRating,
+    /// The same for the opponents' moves, given the player's rating.
+    of_opponents: ByRating,
     pub games: u32,
 }
 
@@ -39,7 +70,7 @@ pub struct Estimate {
 impl Evidence {
     /// Each rating is tried for both players at once. Their tags, and the game's tier, are unseen.
     pub fn of_game(model: &LoadedModel, game: &GameRecord) -> Result<ByColor<Self>> {
-        let line = Line::new(game.start(), &game.moves);
+        let line = Line::of_game(game);
         let mut sides = ByColor::<Self>::default();
         for (index, rating) in TRIED.into_iter().enumerate() {
             let condition = Condition::of_game(game).rating(rating);
@@ -53,25 +84,28 @@ impl Evidence {
                 sides[side].games = 1;
             }
         }
+        for side in Color::ALL {
+            sides[side].of_opponents = by_pairing(sides[!side].log_likelihoods);
+        }
         Ok(sides)
     }
 
     pub fn add(&mut self, other: &Self) {
         self.games += other.games;
-        self.log_likelihoods
-            .iter_mut()
-            .zip(other.log_likelihoods)
-            .for_each(|(own, more)| *own += more);
+        for index in 0..TRIED.len() {
+            self.log_likelihoods[index] += other.log_likelihoods[index];
+            self.of_opponents[index] += other.of_opponents[index];
+        }
     }
 
     /// The median of the posterior, and its middle 95%.
     pub fn estimate(&self) -> Estimate {
-        let weight = WEIGHT / (1.0 + LIKENESS * f64::from(self.games.saturating_sub(1)));
-        let ratings = || (400..=3000u16).step_by(10);
-        let log_posterior = |rating: u16| {
-            let deviations = (f64::from(rating) - PEOPLE[0]) / PEOPLE[1];
-            weight * interpolated(TRIED.into_iter().zip(self.log_likelihoods), rating)
-                - deviations * deviations / 2.0
+        let worth = 1.0 + LIKENESS * f64::from(self.games.saturating_sub(1));
+        let evidence: ByRating = std::array::from_fn(|index| {
+            (WEIGHT * self.log_likelihoods[index] + self.of_opponents[index]) / worth
+        });
+        let log_posterior = |rating| {
+            interpolated(TRIED.into_iter().zip(evidence), rating) + log_bell(rating, PEOPLE)
         };
         let most = ratings().map(log_posterior).fold(f64::MIN, f64::max);
         let masses: Vec<_> = ratings().map(|rating| (log_posterior(rating) - most).exp()).collect();
@@ -127,6 +161,7 @@ mod tests {
         let game = Evidence {
             log_likelihoods: TRIED.map(|it| -(f64::from(it) - 2100.0).powi(2) / 2e5),
             games: 1,
+            ..Evidence::default()
         };
         let after = |games| {
             let mut all = Evidence::default();
@@ -137,6 +172,18 @@ mod tests {
         let [none, one, twenty, thousands] = [0, 1, 20, 5000].map(after);
         assert!(none.0 < one.0 && one.0 < twenty.0 && twenty.0 <= 2100);
         assert!(none.1 > one.1 && one.1 > twenty.1 && thousands.1 > 200);
+    }
+
+    #[test]
+    fn an_opponent_pulls_an_estimate_a_little_and_a_far_stronger_one_less() {
+        let like = |rating: f64| TRIED.map(|it| -(f64::from(it) - rating).powi(2) / 8e4);
+        let against = |of_opponents| {
+            Evidence { log_likelihoods: like(1200.0), of_opponents, games: 1 }.estimate().rating
+        };
+        let alone = against([0.0; 8]);
+        assert_eq!(against(by_pairing([0.0; 8])), alone);
+        let [near, far] = [1650.0, 2700.0].map(|rating| against(by_pairing(like(rating))) - alone);
+        assert!((50..250).contains(&near) && far < near / 2, "{near} {far}");
     }
 
     #[test]

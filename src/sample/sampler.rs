@@ -8,6 +8,7 @@ use super::Temperatures;
 use crate::base::random::index_at;
 use crate::chess::{Ending, GameResult, Line, ply_number};
 use crate::model::{Distribution, LoadedModel, Predictor};
+use crate::think::{self, Correction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
@@ -48,6 +49,7 @@ impl Sampler {
     pub fn play_out(
         &self,
         predictor: &mut Predictor<&LoadedModel>,
+        correction: Option<&Correction>,
         mut line: Line,
         random: &mut impl Rng,
     ) -> Result<Sampled> {
@@ -58,13 +60,13 @@ impl Sampler {
             if line.moves().len() >= self.max_plies {
                 break Stop::PlyLimit;
             }
-            let prediction = predictor.predict(&line)?;
+            let prediction = think::predict(predictor, correction, &line)?;
             // Always at temperature 1: a cold model would never resign. No game ends before it starts.
             let result = index_at(prediction.results.map(f64::from), random.random());
             if let Some(index) = result.filter(|_| !line.moves().is_empty()) {
                 break Stop::ResultToken(GameResult::ALL[index]);
             }
-            line.play(draw_move(&self.temperatures, prediction, &line, random));
+            line.play(draw_move(&self.temperatures, &prediction, &line, random));
         };
         Ok(Sampled { line, stop })
     }
@@ -140,6 +142,7 @@ mod tests {
             probabilities: vec![0.75, 0.25],
             results: [0.0; 3],
             outcome: None,
+            thinking_time: None,
             legal_share: 1.0,
         };
         let temperatures = temperature.parse().unwrap();

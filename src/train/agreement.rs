@@ -44,7 +44,11 @@ pub fn agreement(
     let games = GameReader::example().collect()?.0;
     let examples = |game: &GameRecord, batch: &mut Batch| {
         let record = ShardRecord { scored: vec![true; game.moves.len()], game: game.clone() };
-        batch.push(&example(record, Condition::of_game(game).classified(&Tiers::REFERENCE)), None);
+        batch.push(
+            &example(record, Condition::of_game(game).classified(&Tiers::REFERENCE)),
+            Default::default(),
+            None,
+        );
         Ok(())
     };
     let global = |number: u64, compute: &Compute| {

@@ -37,7 +37,11 @@ pub fn plies_per_second(recipe: &Recipe, compute: &Compute, steps: u64) -> Resul
     let examples = |line: &Line, batch: &mut Batch| {
         let (line, scored, condition) =
             (line.clone(), vec![true; BENCH_PLIES], Condition::default());
-        batch.push(&Example { line, condition, scored, result: None, outcome: None }, None);
+        batch.push(
+            &Example { line, condition, scored, seconds: vec![], result: None, outcome: None },
+            Default::default(),
+            None,
+        );
         Ok(())
     };
     let parameters = Parameters::random(&recipe.model, recipe.data.seed)?;

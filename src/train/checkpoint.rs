@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use candle_core::{Device, Tensor};
-use safetensors::SafeTensors;
+use safetensors::{SafeTensors, View};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Budget, Recipe};
 use crate::base::{files, partial};
 
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 const STATE_KEY: &str = "plywood";
 const CHECKSUM_KEY: &str = "checksum";
 
@@ -35,15 +35,15 @@ pub struct Checkpoint {
     pub tensors: HashMap<String, Tensor>,
 }
 
-fn checksum(state: &str, tensors: &HashMap<String, Tensor>) -> Result<String> {
+fn checksum(state: &str, tensors: &HashMap<String, Tensor>) -> String {
     let mut names: Vec<&String> = tensors.keys().collect();
     names.sort();
     let mut hash = Xxh3::new();
     hash.update(state.as_bytes());
     for name in names {
-        hash.update(bytemuck::cast_slice(&crate::model::ops::bridge::read::<f32>(&tensors[name])?));
+        hash.update(&tensors[name].data());
     }
-    Ok(format!("{:016x}", hash.digest()))
+    format!("{:016x}", hash.digest())
 }
 
 impl Checkpoint {
@@ -59,7 +59,7 @@ impl Checkpoint {
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let json = serde_json::to_string(&self.state)?;
         let header = [
-            (CHECKSUM_KEY.to_owned(), checksum(&json, &self.tensors)?),
+            (CHECKSUM_KEY.to_owned(), checksum(&json, &self.tensors)),
             (STATE_KEY.to_owned(), json),
         ];
         Ok(safetensors::serialize(&self.tensors, Some(header.into()))?)
@@ -71,7 +71,7 @@ impl Checkpoint {
         let json = field(STATE_KEY).context("it holds no training state")?;
         let state = files::parse_versioned(json.as_bytes(), FORMAT_VERSION)?;
         let tensors = candle_core::safetensors::load_buffer(bytes, &Device::Cpu)?;
-        ensure!(field(CHECKSUM_KEY) == Some(&checksum(json, &tensors)?), "it is damaged");
+        ensure!(field(CHECKSUM_KEY) == Some(&checksum(json, &tensors)), "it is damaged");
         Ok(Self { state, tensors })
     }
 }

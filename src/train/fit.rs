@@ -1,5 +1,7 @@
 //! Adapting a model to one player.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use candle_core::Tensor;
 use rand::{Rng, SeedableRng};
@@ -7,6 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
 use super::collator::Collator;
+use super::habits::Record;
 use super::recipe::{OptimizerSettings, Recipe};
 use super::stream::example;
 use super::trainer::Trainer;
@@ -15,7 +18,7 @@ use crate::base::{Monitor, Progress, require};
 use crate::chess::GameRecord;
 use crate::data::ShardRecord;
 use crate::measure::Scorer;
-use crate::model::{Batch, Compute, Condition, Example, FittedPlayer, LoadedModel, Parameters};
+use crate::model::{Batch, Compute, Condition, Example, FittedPlayer, LoadedModel};
 
 const FEWEST_GAMES: usize = 5;
 const MOST_HELD_OUT: usize = 100;
@@ -34,9 +37,9 @@ pub struct FitReport {
     pub games: usize,
     /// Copies that were dropped.
     pub duplicates: usize,
-    /// The latest, which were not learned from.
+    /// The latest, which were learned only after the figures below were measured.
     pub held_out_games: usize,
-    /// Behind the weights that were kept. Zero when fitting did not help.
+    /// Behind the weights that were kept. Zero when tuning them did not help.
     pub passes: usize,
     /// On the player's own moves in the held-out games.
     pub bits_before: f64,
@@ -61,8 +64,56 @@ fn recipe(model: &LoadedModel) -> Recipe {
     }
 }
 
-/// Tunes all weights gently on the player's own moves, and keeps their running mean, which starts
-/// at the base model.
+/// Tunes all weights gently on the player's own moves, and keeps their running mean.
+struct Tuner<'a> {
+    base: &'a LoadedModel,
+    name: &'a str,
+    trainer: Trainer,
+    mean: HashMap<String, Tensor>,
+    /// How far the mean moves toward the weights in a step.
+    pull: f64,
+    step: u64,
+}
+
+impl<'a> Tuner<'a> {
+    /// The mean starts at the base, and reaches back about a third of a pass over so many games.
+    fn new(base: &'a LoadedModel, name: &'a str, games: usize) -> Result<Self> {
+        let trainer = Trainer::new(&recipe(base), base.parameters.clone(), &Compute::CPU)?;
+        let pull = 1.0 / (games.div_ceil(GAMES_PER_STEP) as f64 / 3.0).max(WARM_UP_STEPS);
+        Ok(Self { base, name, trainer, mean: base.parameters.to_tensors()?, pull, step: 0 })
+    }
+
+    fn pass(&mut self, games: &[&GameRecord], monitor: &Monitor) -> Result<LoadedModel> {
+        let (base, name) = (self.base, self.name);
+        let examples = |game: &&GameRecord, batch: &mut Batch| {
+            let scored = (0..game.moves.len())
+                .map(|ply| game.info.side_of(name) == Some(game.mover(ply)))
+                .collect();
+            let condition = Condition::of_game(game).classified(&base.config.tiers);
+            let whole = example(ShardRecord { game: (*game).clone(), scored }, condition);
+            // So few results would only be learned by heart.
+            batch.push(&Example { outcome: None, ..whole }, base.tables.counts(), None);
+            Ok(())
+        };
+        let collator = Collator::new(&recipe(base), &Compute::CPU);
+        for games in games.chunks(GAMES_PER_STEP) {
+            monitor.check()?;
+            self.step += 1;
+            let global = collator.collate(games, |game| game.moves.len(), examples)?;
+            let rate = (self.step as f64 / WARM_UP_STEPS).min(1.0);
+            self.trainer.step(&ProcessGroup::alone(), &global, self.step, rate)?;
+            self.trainer.take_stats()?;
+            for (name, tensor) in self.trainer.parameters.to_tensors()? {
+                if let Some(mean) = self.mean.get_mut(&name) {
+                    *mean = blend(mean, &tensor, self.pull)?;
+                }
+            }
+        }
+        LoadedModel::new(base.config.clone(), &self.mean, base.tables.clone())
+    }
+}
+
+/// The latest games first judge how long to tune and how to count, and then are learned too.
 pub fn fit(
     base: &LoadedModel,
     player: &PlayerGames,
@@ -77,58 +128,41 @@ pub fn fit(
         games.len()
     );
     let (earlier, latest) = games.split_at(games.len() - (games.len() / 5).min(MOST_HELD_OUT));
-    let bits = |model: &LoadedModel| {
-        Scorer { player: Some(name), ..Scorer::of_every_move(model) }.bits_per_ply(latest)
-    };
-    let examples = |game: &&GameRecord, batch: &mut Batch| {
-        let scored = (0..game.moves.len())
-            .map(|ply| game.info.side_of(name) == Some(game.mover(ply)))
-            .collect();
-        let condition = Condition::of_game(game).classified(&base.config.tiers);
-        let whole = example(ShardRecord { game: (*game).clone(), scored }, condition);
-        // So few results would only be learned by heart.
-        batch.push(&Example { outcome: None, ..whole }, None);
-        Ok(())
-    };
-
+    let bits = |model: &LoadedModel| scorer(model, name).bits_per_ply(latest);
     let (mut config, fitted) = (base.config.clone(), player.player());
     config.player = Some(fitted.clone());
-    let mut mean = base.parameters.to_tensors()?;
-    let bits_before = bits(base)?;
-    let (mut best, mut bits_after, mut passes) =
-        (LoadedModel::new(config.clone(), &mean)?, bits_before, 0);
-    let start = Parameters::from_tensors(&config.model, &mean)?;
-    let mut trainer = Trainer::new(&recipe(base), start, &Compute::CPU)?;
-    let collator = Collator::new(&recipe(base), &Compute::CPU);
-    // The mean reaches back about a third of a pass.
-    let pull = 1.0 / (earlier.len().div_ceil(GAMES_PER_STEP) as f64 / 3.0).max(WARM_UP_STEPS);
-    let (mut random, mut step) = (ChaCha8Rng::seed_from_u64(seed), 0);
+    let plain = || {
+        LoadedModel::new(
+            config.clone(),
+            &base.parameters.to_tensors()?,
+            base.tables.with_habits(None)?,
+        )
+    };
+    let (start, mut best, mut passes) = (plain()?, plain()?, 0);
+    let (bits_before, mut best_bits) = (bits(base)?, bits(&start)?);
+    let (mut tuner, mut random) =
+        (Tuner::new(&start, name, earlier.len())?, ChaCha8Rng::seed_from_u64(seed));
     for pass in 1..=MOST_PASSES {
-        for games in roughly_by_date(earlier, &mut random).chunks(GAMES_PER_STEP) {
-            monitor.check()?;
-            step += 1;
-            let global = collator.collate(games, |game| game.moves.len(), examples)?;
-            trainer.step(
-                &ProcessGroup::alone(),
-                &global,
-                step,
-                (step as f64 / WARM_UP_STEPS).min(1.0),
-            )?;
-            trainer.take_stats()?;
-            for (name, tensor) in trainer.parameters.to_tensors()? {
-                if let Some(mean) = mean.get_mut(&name) {
-                    *mean = blend(mean, &tensor, pull)?;
-                }
-            }
-        }
-        let candidate = LoadedModel::new(config.clone(), &mean)?;
+        let candidate = tuner.pass(&roughly_by_date(earlier, &mut random), monitor)?;
         let candidate_bits = bits(&candidate)?;
         monitor.report(Progress::Pass { number: pass, bits_per_ply: candidate_bits });
-        if candidate_bits >= bits_after {
+        if candidate_bits >= best_bits {
             break;
         }
-        (best, bits_after, passes) = (candidate, candidate_bits, pass);
+        (best, best_bits, passes) = (candidate, candidate_bits, pass);
     }
+
+    let record = Record::new(games, name);
+    let memory = record.best_memory(&scorer(&best, name).score_all(latest, monitor)?);
+    let tables = |games| start.tables.with_habits(memory.map(|it| record.habits(games, it)));
+    best.tables = tables(earlier.len())?;
+    let bits_after = bits(&best)?;
+    // From the start again, since one more look at the earlier games would overfit.
+    let mut tuner = Tuner::new(&start, name, games.len())?;
+    for _ in 0..passes {
+        best = tuner.pass(&roughly_by_date(games, &mut random), monitor)?;
+    }
+    best.tables = tables(games.len())?;
     let (games, duplicates, held_out_games) = (games.len(), *duplicates, latest.len());
     Ok((
         best,
@@ -142,6 +176,10 @@ pub fn fit(
             bits_after,
         },
     ))
+}
+
+fn scorer<'a>(model: &'a LoadedModel, name: &'a str) -> Scorer<'a> {
+    Scorer { player: Some(name), ..Scorer::of_every_move(model) }
 }
 
 /// A player changes, so the latest games come last; each is put off at random by up to half a pass.

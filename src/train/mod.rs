@@ -2,11 +2,13 @@
 
 mod agreement;
 mod bench;
+mod census;
 mod checkpoint;
 mod collator;
 mod data_loader;
 mod fit;
 mod group;
+mod habits;
 mod memory;
 mod metrics;
 mod optimizer;
@@ -17,6 +19,7 @@ mod schedule;
 mod shuffle;
 mod start;
 mod stream;
+mod think;
 mod trainer;
 
 pub use agreement::{Agreement, agreement};
@@ -29,3 +32,4 @@ pub use recipe::{OptimizerKind, Recipe};
 pub use run::{Run, Trained, holds_run};
 pub use schedule::Budget;
 pub use start::Start;
+pub use think::{ThinkPlan, ThinkReport, train_correction};

@@ -11,10 +11,13 @@ use crate::base::files;
 use crate::data::Keep;
 use crate::model::{Architecture, Storage};
 
-const BUILT_IN: [(&str, &str); 6] = [
+const BUILT_IN: [(&str, &str); 9] = [
     ("tiny", include_str!("../../configs/tiny.toml")),
     ("moves-only", include_str!("../../configs/moves-only.toml")),
     ("sighted", include_str!("../../configs/sighted.toml")),
+    ("sighted-deeper", include_str!("../../configs/sighted-deeper.toml")),
+    ("sighted-clocks", include_str!("../../configs/sighted-clocks.toml")),
+    ("sighted-finish", include_str!("../../configs/sighted-finish.toml")),
     ("codec", include_str!("../../configs/codec.toml")),
     ("gpu", include_str!("../../configs/gpu.toml")),
     ("t78", include_str!("../../configs/t78.toml")),
@@ -42,6 +45,8 @@ pub struct DataSettings {
     pub plies_per_step: usize,
     pub plies_per_batch: usize,
     pub games_per_player: Option<u32>,
+    /// Past it, a player's games teach only the opponents' moves.
+    pub scored_games_per_player: Option<u32>,
     /// The chance that a game from before 2016 is used, at the start of the run and at its end.
     pub early_games: [f64; 2],
     /// The chance that a game is used, for tier A, tier B and neither.
@@ -52,6 +57,8 @@ pub struct DataSettings {
     pub weights: Vec<f64>,
     /// The share of games that are cut into short pieces, each without its past.
     pub without_history: f64,
+    /// The share of games whose clocks are hidden, wholly or in part.
+    pub without_clocks: f64,
     pub tier_only: f64,
     pub unconditioned: f64,
 }
@@ -64,11 +71,13 @@ impl Default for DataSettings {
             plies_per_step: 4096,
             plies_per_batch: 1024,
             games_per_player: None,
+            scored_games_per_player: None,
             early_games: [1.0, 1.0],
             tier_games: [1.0; 3],
             rating_bands: vec![],
             weights: vec![],
             without_history: 0.0,
+            without_clocks: 0.15,
             tier_only: 0.1,
             unconditioned: 0.1,
         }
@@ -186,6 +195,11 @@ impl Recipe {
         within("data.plies_per_step", data.plies_per_step as f64, 1.0..=1e7)?;
         within("data.plies_per_batch", data.plies_per_batch as f64, 1.0..=1e6)?;
         within("data.games_per_player", data.games_per_player.unwrap_or(1).into(), 1.0..)?;
+        within(
+            "data.scored_games_per_player",
+            data.scored_games_per_player.unwrap_or(1).into(),
+            1.0..,
+        )?;
         data.early_games
             .iter()
             .try_for_each(|&chance| within("data.early_games", chance, 0.0..=1.0))?;
@@ -202,6 +216,7 @@ impl Recipe {
             .try_for_each(|&weight| within("data.weights", weight, 0.0..f64::INFINITY))?;
         for (key, share) in [
             ("data.without_history", data.without_history),
+            ("data.without_clocks", data.without_clocks),
             ("data.tier_only", data.tier_only),
             ("data.unconditioned", data.unconditioned),
             ("data.tier_only + data.unconditioned", data.tier_only + data.unconditioned),

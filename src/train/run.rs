@@ -18,7 +18,9 @@ use crate::base::{ErrorKind, Monitor, OrKind, Progress, Step, files, require};
 use crate::chess::GameRecord;
 use crate::data::{Dataset, Split};
 use crate::measure::Scorer;
-use crate::model::{Compute, LoadedModel, ModelConfig, Parameters, holds_model, save_model};
+use crate::model::{
+    Compute, LoadedModel, ModelConfig, Parameters, Tables, holds_model, save_model,
+};
 
 const DIVERGED: &str = "training diverged; the last good checkpoint is kept";
 
@@ -72,7 +74,7 @@ impl Run {
         let validation = Dataset::open(&self.data, Split::Validation)?;
         let fingerprint = dataset.fingerprint() ^ validation.fingerprint().rotate_left(1);
         let validation = validation_games(&validation, output.validation_games)?;
-        let stream = GameStream::new(&dataset, &self.recipe, (self.fact_bytes, None))?;
+        let mut stream = GameStream::new(&dataset, &self.recipe, (self.fact_bytes, None))?;
         let config =
             ModelConfig::new(self.recipe.model.clone(), dataset.tiers, stream.tier_a_share);
         require!(
@@ -81,8 +83,10 @@ impl Run {
             "interrupted before the first step; nothing changed"
         );
         let _lock = group.is_leader().then(|| files::lock(&self.folder)).transpose()?;
-        let (mut trainer, mut state) =
-            self.trainer(self.first_checkpoint(group, fingerprint, monitor)?)?;
+        let checkpoint = self.first_checkpoint(group, (&dataset, fingerprint), monitor)?;
+        let tables = Tables::from_tensors(&checkpoint.tensors)?;
+        stream.set_tables(&tables, monitor)?;
+        let (mut trainer, mut state) = self.trainer(checkpoint)?;
         let checkpoints = Checkpoints::of_run(&self.folder);
         if state.step == 0 {
             // An earlier run in the folder is given up only for one that can start.
@@ -110,8 +114,9 @@ impl Run {
         ));
         self.compute.advice().into_iter().for_each(|advice| monitor.note(format_args!("{advice}")));
 
-        let snapshot =
-            |trainer: &Trainer| LoadedModel::new(config.clone(), &trainer.parameters.to_tensors()?);
+        let snapshot = |trainer: &Trainer| {
+            LoadedModel::new(config.clone(), &trainer.parameters.to_tensors()?, tables.clone())
+        };
         let mut loader = DataLoader::new(&stream, Collator::new(&self.recipe, &self.compute));
         let (began, first) = (Instant::now(), state.clone());
         let progress_of = |state: &State| state.budget.progress(state.step as f64, state.seconds);
@@ -185,6 +190,7 @@ impl Run {
                     .parameters
                     .to_tensors()?;
                 tensors.extend(trainer.optimizer.state(&trainer.parameters)?);
+                tensors.extend(tables.tensors());
                 let checkpoint = Checkpoint { state: state.clone(), tensors };
                 stream.facts.giving_way(|| checkpoints.save(&checkpoint))?;
                 checkpoints.prune(output.checkpoints_kept)?;

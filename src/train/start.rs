@@ -2,10 +2,12 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::census::Census;
 use super::checkpoint::{Checkpoint, Checkpoints, FORMAT_VERSION, State};
 use super::{ProcessGroup, Run};
 use crate::base::{ErrorKind, Monitor, OrKind, files};
-use crate::model::{LoadedModel, Parameters, holds_model};
+use crate::data::Dataset;
+use crate::model::{LoadedModel, Parameters, Tables, holds_model, model_folder};
 
 /// What to do about an earlier run in the folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,15 +18,35 @@ pub enum Start {
 }
 
 impl Run {
-    /// The leader's, so that the others need no run folder. At step 0 it holds the weights alone.
+    /// A config that fitted an earlier built-in model still starts from today's, which has grown.
+    pub fn with_outgrown_shape_replaced(mut self) -> Result<Self> {
+        let is_from_built_in =
+            self.from.as_deref().is_some_and(|it| model_folder(Some(it)).is_none());
+        if !is_from_built_in && self.start != Start::Resume {
+            return Ok(self);
+        }
+        let built_in = LoadedModel::open(None)?.config.model;
+        if self.recipe.model.grows_into(&built_in) {
+            let last = Checkpoints::of_run(&self.folder).list()?.pop();
+            let saved = last
+                .filter(|_| self.start == Start::Resume)
+                .and_then(|it| Checkpoint::read(&it).ok());
+            if saved.map_or(is_from_built_in, |it| it.state.recipe.model == built_in) {
+                self.recipe.model = built_in;
+            }
+        }
+        Ok(self)
+    }
+
+    /// The leader's, so that the others need no run folder. At step 0 it holds the model alone.
     pub(super) fn first_checkpoint(
         &self,
         group: &ProcessGroup,
-        data_fingerprint: u64,
+        (dataset, data_fingerprint): (&Dataset, u64),
         monitor: &Monitor,
     ) -> Result<Checkpoint> {
         if group.is_leader() {
-            let checkpoint = self.begin(data_fingerprint, monitor)?;
+            let checkpoint = self.begin(dataset, data_fingerprint, monitor)?;
             if group.size > 1 {
                 group.broadcast(checkpoint.to_bytes()?);
             }
@@ -37,7 +59,12 @@ impl Run {
         Ok(checkpoint)
     }
 
-    fn begin(&self, data_fingerprint: u64, monitor: &Monitor) -> Result<Checkpoint> {
+    fn begin(
+        &self,
+        dataset: &Dataset,
+        data_fingerprint: u64,
+        monitor: &Monitor,
+    ) -> Result<Checkpoint> {
         let folder = self.folder.display();
         let taken =
             |by: &str| ErrorKind::AlreadyExists.because(format_args!("{folder} holds {by}"));
@@ -58,6 +85,7 @@ impl Run {
             (Start::Resume, None) => monitor.note("no checkpoint yet: starting from step 0"),
             _ => {}
         }
+        let mut tables = Tables::default();
         let parameters = match &self.from {
             None => Parameters::random(&self.recipe.model, self.recipe.data.seed)?,
             Some(path) => {
@@ -68,11 +96,15 @@ impl Run {
                     "{name}: --from and --out must differ"
                 );
                 ensure!(
-                    *found == self.recipe.model,
-                    "{name}: the config's [model] differs from {}",
+                    found.grows_into(&self.recipe.model),
+                    "{name}: the config's [model] differs from {}; it may only add layers, \
+                     mlp_width, thinking_time and a later inputs_version",
                     serde_json::to_string(found)?
                 );
-                model.parameters
+                if self.recipe.model.reads_counts() {
+                    tables = model.tables.with_habits(None)?;
+                }
+                model.parameters.grown(&self.recipe.model, self.recipe.data.seed)?
             }
         };
         let budget = self.budget.or(self.recipe.budget());
@@ -86,7 +118,12 @@ impl Run {
             plies: 0,
             seconds: 0.0,
         };
-        Ok(Checkpoint { state, tensors: parameters.to_tensors()? })
+        if self.recipe.model.reads_counts() && tables.counts().table.is_none() {
+            monitor.note("counting the moves of the openings");
+            tables.set_counts(Census::new(dataset)?.count(monitor)?)?;
+        }
+        let tensors = parameters.to_tensors()?.into_iter().chain(tables.tensors()).collect();
+        Ok(Checkpoint { state, tensors })
     }
 
     fn resume(
@@ -113,7 +150,7 @@ impl Run {
                 .note(format_args!("the schedule now spans {budget} instead of {}", state.budget));
             state.budget = budget;
         }
-        state.recipe = self.recipe.clone();
+        (state.recipe, state.format_version) = (self.recipe.clone(), FORMAT_VERSION);
         monitor.note(format_args!("resuming after step {}", state.step));
         Ok(Checkpoint { state, tensors })
     }

@@ -10,13 +10,15 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::ProcessGroup;
+use super::census::Census;
 use super::collator::deal;
 use super::recipe::{DataSettings, Recipe};
 use super::shuffle::permute;
-use crate::chess::{GameInfo, Line, Termination, Tier};
+use crate::base::Monitor;
+use crate::chess::{GameInfo, Line, Participant, Termination, Tier};
 use crate::data::{Dataset, FactStore, Keep, REFERENCE_MAX_PLIES, ShardRecord, Summary};
-use crate::model::inputs::Memo;
-use crate::model::{Batch, Condition, Example};
+use crate::model::inputs::{Counts, Memo, Sighting};
+use crate::model::{Batch, Condition, Example, Tables};
 
 /// The games looked at for the share of tier A.
 const SAMPLED_GAMES: u64 = 100_000;
@@ -46,11 +48,14 @@ pub struct GameStream<'a> {
     settings: &'a DataSettings,
     /// A model that cannot see the board can learn nothing from a set-up position.
     sighted: bool,
-    /// For players over the cap, by the hash of their name: the share of their games to use.
-    capped: HashMap<u64, f64>,
+    /// Of the players over a cap, by the hash of their name.
+    games_of: HashMap<u64, u32>,
     /// For each data folder.
     source_chances: Vec<f64>,
     pub tier_a_share: f32,
+    tables: Tables,
+    /// If the counts among those are of these very games.
+    census: Option<Census<'a>>,
 }
 
 fn player_keys(info: &GameInfo) -> impl Iterator<Item = u64> {
@@ -92,17 +97,20 @@ impl<'a> GameStream<'a> {
             settings,
             sighted,
             source_chances,
-            capped: HashMap::new(),
+            games_of: HashMap::new(),
             tier_a_share: 0.5,
+            tables: Tables::default(),
+            census: None,
         };
-        if let Some(cap) = settings.games_per_player {
+        if let Some(cap) =
+            settings.games_per_player.into_iter().chain(settings.scored_games_per_player).min()
+        {
             let mut counts = HashMap::<u64, u32>::new();
             dataset.for_each_summary(|summary| {
                 player_keys(&summary.info).for_each(|key| *counts.entry(key).or_default() += 1);
             })?;
-            let over = counts.into_iter().filter(|&(_, count)| count > cap);
-            stream.capped =
-                over.map(|(key, count)| (key, f64::from(cap) / f64::from(count))).collect();
+            counts.retain(|_, count| *count > cap);
+            stream.games_of = counts;
         }
         // One game of each tier is added, so that the mixture rules out neither.
         let mut tiers = [1.0, 1.0];
@@ -116,8 +124,42 @@ impl<'a> GameStream<'a> {
         Ok(stream)
     }
 
+    /// Those of the model that learns.
+    pub fn set_tables(&mut self, tables: &Tables, monitor: &Monitor) -> Result<()> {
+        let is_own =
+            tables.counts().table.is_some_and(|it| it.source == self.dataset.fingerprint());
+        if !is_own && tables.counts().table.is_some() {
+            monitor.note(
+                "the model's counts of opening moves are of other data; any of these games that is \
+                 among them will seem easier than it is",
+            );
+        }
+        self.census = is_own.then(|| Census::new(self.dataset)).transpose()?;
+        self.tables = tables.clone();
+        Ok(())
+    }
+
     fn source_chance(&self, index: u64) -> f64 {
         self.source_chances[self.dataset.source(index)]
+    }
+
+    /// The share of a player's games that a cap lets through.
+    fn share_within(&self, cap: Option<u32>, player: &Participant) -> f64 {
+        let games = self.games_of.get(&xxh3_64(player.name.as_bytes()));
+        cap.zip(games).map_or(1.0, |(cap, &games)| (f64::from(cap) / f64::from(games)).min(1.0))
+    }
+
+    /// Or a model would know a prolific player by their rating and their clock, and play like them.
+    fn unscore_the_prolific(&self, record: &mut ShardRecord, random: &mut impl Rng) {
+        let DataSettings { games_per_player, scored_games_per_player, .. } = *self.settings;
+        for (side, player) in record.game.info.players.as_ref().zip_color() {
+            let share = self.share_within(scored_games_per_player, player)
+                / self.share_within(games_per_player, player);
+            if share < 1.0 && !random.random_bool(share) {
+                let first = usize::from(record.game.mover(0) != side);
+                record.scored.iter_mut().skip(first).step_by(2).for_each(|it| *it = false);
+            }
+        }
     }
 
     /// The chance that a game of the heaviest source is used when its turn comes.
@@ -137,7 +179,11 @@ impl<'a> GameStream<'a> {
         let band = self.settings.rating_bands.iter().rfind(|band| u32::from(band.0) <= rating);
         era * strength
             * band.map_or(1.0, |band| band.1)
-            * player_keys(info).filter_map(|key| self.capped.get(&key)).fold(1.0, |a, &b| b.min(a))
+            * info
+                .players
+                .iter()
+                .map(|it| self.share_within(self.settings.games_per_player, it))
+                .fold(1.0, f64::min)
     }
 
     /// The game whose turn it is, the roll that decides whether it is used, and the rolls after it.
@@ -198,9 +244,11 @@ impl<'a> GameStream<'a> {
         Ok(Drawn { own, plies, position })
     }
 
-    pub fn add(&self, draw: &Draw, batch: &mut Batch) -> Result<()> {
+    /// With the game's own moves among the model's counts.
+    pub fn examples(&self, draw: &Draw) -> Result<(Vec<Example>, Vec<Sighting>)> {
         let (index, _, mut random) = self.turn(draw.position);
-        let record = self.dataset.record(index)?;
+        let mut record = self.dataset.record(index)?;
+        self.unscore_the_prolific(&mut record, &mut random);
         let known = Condition::of_game(&record.game).classified(&self.dataset.tiers);
         let told = match random.random::<f64>() - self.settings.unconditioned {
             ..0.0 => known.reduced_to(None),
@@ -208,13 +256,32 @@ impl<'a> GameStream<'a> {
             _ => known,
         };
         // The era is never dropped, so that a model told nothing plays as people do today.
+        let own = self.census.as_ref().map(|census| census.sightings(index, &record.game));
         let whole = example(record, told);
         let is_cut = random.random::<f64>() < self.settings.without_history;
-        let examples = if is_cut { pieces(&whole, &mut random) } else { vec![whole] };
-        let slot = self.facts.slot(index);
+        let mut examples = if is_cut { pieces(&whole, &mut random) } else { vec![whole] };
+        for Example { line, .. } in &mut examples {
+            line.set_number_unknown(is_cut && random.random());
+            if told != known {
+                line.keep_clocks(0..0);
+            } else if random.random_bool(self.settings.without_clocks) {
+                // An engine that joins a game, or a game that is played on, has only some.
+                let ply = random.random_range(0..=line.moves().len());
+                line.keep_clocks(
+                    [0..0, 0..0, 0..ply, ply..usize::MAX][random.random_range(0..4)].clone(),
+                );
+            }
+        }
+        Ok((examples, own.unwrap_or_default()))
+    }
+
+    pub fn add(&self, draw: &Draw, batch: &mut Batch) -> Result<()> {
+        let (examples, own) = self.examples(draw)?;
+        let counts = Counts { left_out: &own, ..self.tables.counts() };
+        let slot = self.facts.slot(self.turn(draw.position).0);
         let mut memo = slot.as_ref().map(|slot| Memo::new(slot.read().unwrap_or_default()));
         let is_new = memo.as_ref().is_some_and(|memo| memo.bytes().is_empty());
-        examples.iter().for_each(|example| batch.push(example, memo.as_mut()));
+        examples.iter().for_each(|example| batch.push(example, counts, memo.as_mut()));
         if let Some((slot, memo)) = slot.zip(memo).filter(|_| is_new) {
             slot.write(memo.bytes());
         }
@@ -227,7 +294,9 @@ pub fn example(ShardRecord { game, scored }: ShardRecord, condition: Condition) 
     // A loss on time says little about the position.
     let outcome =
         result.filter(|_| !matches!(termination, Termination::Time | Termination::Abandoned));
-    Example { line: Line::new(game.start(), &game.moves), condition, scored, result, outcome }
+    let seconds =
+        (0..game.clocks.len()).map(|ply| game.thinking_time(ply).filter(|_| scored[ply])).collect();
+    Example { line: Line::of_game(&game), condition, scored, seconds, result, outcome }
 }
 
 /// The same plies as short sequences that each start from a bare position.
@@ -237,7 +306,8 @@ fn pieces(whole: &Example, random: &mut impl Rng) -> Vec<Example> {
         let length = if random.random_bool(0.7) { 1 } else { random.random_range(2..6) };
         let end = moves.len().min(start + length);
         pieces.push(Example {
-            line: Line::new(whole.line.position_at(start).clone(), &moves[start..end]),
+            line: whole.line.part(start..end),
+            seconds: whole.seconds.get(start..end).unwrap_or_default().into(),
             scored: whole.scored[start..end].to_vec(),
             result: whole.result.filter(|_| end == moves.len()),
             ..*whole

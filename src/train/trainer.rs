@@ -192,7 +192,11 @@ mod tests {
         let parameters = Parameters::random(&recipe.model, 1).unwrap();
         let mut trainer = Trainer::new(&recipe, parameters, &compute).unwrap();
         let examples = |&plies: &usize, batch: &mut Batch| {
-            batch.push(&example(plies as u64, plies, Some(GameResult::Draw)), None);
+            batch.push(
+                &example(plies as u64, plies, Some(GameResult::Draw)),
+                Default::default(),
+                None,
+            );
             Ok(())
         };
         let collator = Collator::new(&recipe, &compute);

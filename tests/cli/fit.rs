@@ -32,9 +32,10 @@ fn fitting_learns_a_habit_and_writes_a_model_that_commands_take() {
         folder.json("entropy latest.pgn --player odd_opener --model me --against built-in");
     let [before, after] = ["bits_before", "bits_after"].map(|key| number(&report[key]));
     let (against, interval) = (&figures["against"], &figures["against"]["gain_interval"]);
-    assert!((number(&figures["bits_per_ply"]) - after).abs() < 1e-9);
-    assert!((number(&against["gain"]) - (before - after)).abs() < 1e-9);
-    assert!((number(&interval[0])..number(&interval[1])).contains(&(before - after)));
+    // The held-out games were learned after the report's figures were measured.
+    assert!(number(&figures["bits_per_ply"]) < after);
+    assert!((number(&against["bits_per_ply"]) - before).abs() < 1e-9);
+    assert!((number(&interval[0])..number(&interval[1])).contains(&number(&against["gain"])));
     let same = folder.json("entropy latest.pgn --model me --against me");
     assert_eq!(same["against"]["gain_interval"], serde_json::json!([0.0, 0.0]));
     let sampled = folder.text("sample --model me --max-plies 2");
@@ -51,7 +52,10 @@ fn fitting_learns_a_habit_and_writes_a_model_that_commands_take() {
     );
     folder.write("me/calibration.json", include_bytes!("../../models/default/calibration.json"));
     folder.text("fit mine.pgn --player odd_opener --out me --overwrite --seed 1 --model built-in");
-    assert_eq!(folder.list("me"), ["config.json", "model.safetensors", "tokenizer.json"]);
+    assert_eq!(
+        folder.list("me"),
+        ["config.json", "model.safetensors", "think.safetensors", "tokenizer.json"]
+    );
     folder.refuses("fit mine.pgn --player nobody --out other", "\"Odd Opener\" (16)");
 }
 
@@ -70,4 +74,18 @@ fn a_fit_that_does_not_help_leaves_the_weights_alone() {
     let report = folder.json("fit mine.pgn --player me --out me");
     assert_eq!((&report["passes"], &report["bits_after"]), (&0.into(), &report["bits_before"]));
     assert_eq!(folder.text("predict --model me"), folder.text("predict"));
+}
+
+#[test]
+fn a_fitted_model_plays_what_its_player_plays_now() {
+    let folder = Folder::new();
+    let game = |year: u32| {
+        let moves = if year > 2024 { "c5 2. Nf3 d6" } else { "c6 2. d4 d5" };
+        // One game before the held-out ones shows the change.
+        format!("[Black \"me\"][Date \"{year}.01.01\"] 1. e4 {moves} *\n")
+    };
+    folder.write("mine.pgn", (1990..2035).map(game).collect::<String>());
+    assert_eq!(folder.json("fit mine.pgn --player me --out me")["held_out_games"], 9);
+    let moves = &folder.json("predict --model me --moves e4")["moves"];
+    assert!(moves[0]["san"] == "c5" && number(&moves[0]["probability"]) > 0.6, "{moves}");
 }

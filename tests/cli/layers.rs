@@ -73,10 +73,10 @@ fn each_folder_uses_only_those_above_it() {
 }
 
 #[test]
-fn version_1_of_the_inputs_reads_no_logic_that_may_change() {
+fn a_released_version_of_the_inputs_reads_no_logic_that_may_change() {
     let allowed = ["chess::Line", "kernels::words", "model::Condition", "model::inputs::", "vocab"];
     let frozen: Vec<_> =
-        uses().into_iter().filter(|it| it.0.starts_with("model/inputs/v1/")).collect();
+        uses().into_iter().filter(|it| it.0.starts_with("model/inputs/v")).collect();
     assert!(frozen.len() > 10);
     for (file, paths) in frozen {
         for path in paths {
@@ -86,7 +86,9 @@ fn version_1_of_the_inputs_reads_no_logic_that_may_change() {
             fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(&file))
                 .unwrap();
         for call in text.split("line.").skip(1) {
-            let is_plain = ["position_at(", "moves()", "\n"].iter().any(|it| call.starts_with(it));
+            let is_plain = ["position_at(", "moves()", "clock(", "is_number_unknown()", "\n"]
+                .iter()
+                .any(|it| call.starts_with(it));
             assert!(is_plain, "{file} asks a line for {call:.20}");
         }
     }

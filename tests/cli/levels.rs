@@ -81,3 +81,21 @@ fn a_calibration_in_a_models_folder_is_used_and_reported_on() {
         "the judge: no-such-engine: cannot start",
     );
 }
+
+#[test]
+fn the_engine_says_its_matched_level_once_and_when_a_person_would_resign() {
+    let folder = Folder::new();
+    let mut engine = Engine::start(&folder);
+    let set_up = "setoption name MatchOpponent value true\nsetoption name UCI_Opponent value none 1934 human A\n\
+                  position fen 6k1/5pp1/4q2p/8/8/2Q4P/5PP1/6K1 b - - 0 45 moves e6c6 c3c6\nisready";
+    engine.ask(set_up, "readyok");
+    let go = |seed| {
+        engine.ask(
+            format!("setoption name Seed value {seed}\ngo wtime 200000 btime 200000"),
+            "bestmove",
+        )
+    };
+    let said: String = (1..=40).map(go).collect();
+    assert_eq!(said.matches("info string MatchOpponent: playing at 1934").count(), 1);
+    assert!((5..40).contains(&said.matches("info string a person would resign here").count()));
+}

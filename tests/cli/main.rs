@@ -19,6 +19,7 @@ mod review;
 mod stored;
 mod stored_facts;
 mod tables;
+mod think;
 mod train;
 
 use std::fs;

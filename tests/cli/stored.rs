@@ -49,6 +49,20 @@ fn a_model_stays_until_the_one_that_replaces_it_is_whole() {
 }
 
 #[test]
+fn resuming_a_finished_run_of_an_earlier_release_keeps_its_archives_open() {
+    let folder = prepared();
+    folder.text("train tiny --data data --out run --steps 2");
+    let config = String::from_utf8(folder.read("run/config.json")).unwrap();
+    assert!(config.contains("\"format_version\": 2"));
+    folder
+        .write("run/config.json", config.replace("\"format_version\": 2", "\"format_version\": 1"));
+    folder.write("one.pgn", "1. e4 *");
+    folder.text("compress one.pgn packed --model run");
+    folder.text("train tiny --data data --out run --resume");
+    assert_eq!(folder.text("decompress packed - --model run"), "1. e4 *");
+}
+
+#[test]
 fn a_config_too_large_for_the_memory_is_refused_with_the_figure() {
     let folder = prepared();
     let model = "[model]\nwidth = 4096\nlayers = 64\nheads = 32\nmlp_width = 16384\ncontext = 64";

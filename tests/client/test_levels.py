@@ -44,11 +44,12 @@ def test_the_manuals_bot_plays_at_its_opponents_rating(engine, caplog):
 
 
 @pytest.mark.parametrize("style", ["Human", "Classic"])
-def test_a_level_plays_the_same_whatever_the_clock_and_the_machine(engine, style):
+def test_a_level_plays_the_same_whatever_the_machine(engine, style):
     engine.configure({"UCI_LimitStrength": True, "UCI_Elo": 1700, "Style": style, "Seed": 9})
-    first = game(engine, Limit(time=3600))
+    clocks = Limit(white_clock=900, black_clock=900)
+    first, timed = game(engine, Limit(time=3600)), game(engine, clocks)
     engine.configure({"Threads": 2, "Hash": 1})
-    assert game(engine, Limit(white_clock=900, black_clock=900), ponder=True) == first
+    assert game(engine, clocks, ponder=True) == timed
     assert game(engine, Limit(nodes=1)) == first
 
 
@@ -60,5 +61,6 @@ def test_the_cap_on_speed_and_the_pace_both_wait(engine):
     engine.configure({"Style": "Human", "UCI_LimitStrength": True, "HumanPace": True})
     board = chess.Board("r1bq1rk1/ppp2ppp/2np1n2/2b1p3/2B1P3/2PP1N2/PP3PPP/RNBQ1RK1 w - - 0 12")
     began = time.monotonic()
-    engine.play(board, Limit(time=0.4))
+    for seed in (1, 2):
+        engine.play(board, Limit(time=0.4), options={"Seed": seed})
     assert time.monotonic() - began >= 0.35

@@ -8,6 +8,7 @@ mod memo;
 #[cfg(test)]
 mod toy;
 pub mod v1;
+mod v2;
 
 use std::ops::Range;
 
@@ -15,6 +16,7 @@ pub use ids::{Ids, Table};
 pub use memo::Memo;
 use serde::{Deserialize, Serialize};
 use shakmaty::{Chess, Move};
+pub use v2::{COUNTED_PLIES, Counts, MoveCounts, Sighting, position_key};
 
 use super::Condition;
 use super::ops::Spans;
@@ -28,6 +30,7 @@ pub struct Request<'a> {
     pub plies: Range<usize>,
     /// A row is told the condition for its mover.
     pub condition: &'a Condition,
+    pub counts: Counts<'a>,
     pub memo: Option<&'a mut Memo>,
     pub rows: &'a mut Ids,
 }
@@ -37,10 +40,12 @@ pub struct Request<'a> {
 /// position's moves in token order.
 type Describe = fn(Request, Option<&mut SightedInputs>) -> Vec<Vec<Move>>;
 
-const VERSIONS: &[(u32, Describe)] = &[
-    (1, v1::describe),
+/// Each one's number, and whether it reads the counts of moves.
+const VERSIONS: &[(u32, Describe, bool)] = &[
+    (1, v1::describe, false),
+    (2, v2::describe, true),
     #[cfg(test)]
-    (u32::MAX, toy::describe),
+    (u32::MAX, toy::describe, false),
 ];
 
 /// One of [`VERSIONS`]. The default is the first, since files that name none were made with it.
@@ -77,10 +82,15 @@ impl InputsVersion {
         self.0 == 0
     }
 
+    pub fn reads_counts(self) -> bool {
+        VERSIONS[self.0].2
+    }
+
     /// Found by describing the start position.
     pub fn sizes(self, sighted: bool) -> InputSizes {
         let mut inputs = Inputs::new(self, sighted);
-        inputs.push(&Line::new(Chess::default(), &[]), 0..1, &Condition::default(), None);
+        let start = Line::new(Chess::default(), &[]);
+        inputs.push(&start, 0..1, &Condition::default(), Counts::default(), None);
         let SightedInputs { facts, squares, conditions, .. } = inputs.sighted.unwrap_or_default();
         InputSizes {
             rows: inputs.rows.table,
@@ -124,10 +134,11 @@ impl Inputs {
         line: &Line,
         plies: Range<usize>,
         condition: &Condition,
+        counts: Counts,
         memo: Option<&mut Memo>,
     ) -> Vec<Vec<Move>> {
         self.sequences.push(plies.len());
-        let request = Request { line, plies, condition, memo, rows: &mut self.rows };
+        let request = Request { line, plies, condition, counts, memo, rows: &mut self.rows };
         let legal = VERSIONS[self.version.0].1(request, self.sighted.as_mut());
         if let Some(sighted) = &mut self.sighted {
             legal.iter().for_each(|legal| sighted.moves.push(legal.len().max(1)));

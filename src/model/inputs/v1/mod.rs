@@ -46,8 +46,10 @@ const PLIES_AT_ONCE: usize = 56;
 
 static MOVE_FACTS: LazyLock<Table> = LazyLock::new(|| {
     let (line, mut sighted) = (Line::new(Chess::default(), &[]), SightedInputs::default());
-    let (condition, rows) = (&Condition::default(), &mut Ids::default());
-    describe(Request { line: &line, plies: 0..1, condition, memo: None, rows }, Some(&mut sighted));
+    let (condition, counts, rows) =
+        (&Condition::default(), Default::default(), &mut Ids::default());
+    let request = Request { line: &line, plies: 0..1, condition, counts, memo: None, rows };
+    describe(request, Some(&mut sighted));
     sighted.facts.table
 });
 
@@ -86,7 +88,7 @@ impl Job for Sight<'_, '_> {
     type Output = Vec<Vec<Move>>;
 
     fn run<W: Words>(self) -> Vec<Vec<Move>> {
-        let Self(Request { line, plies, condition, mut memo, rows }, sighted) = self;
+        let Self(Request { line, plies, condition, mut memo, rows, .. }, sighted) = self;
         let prey_before = |ago| Some(prey::<W>(line.position_at(plies.start.checked_sub(ago)?)));
         let (mut past, mut legal) = ([1, 2].map(prey_before), Vec::with_capacity(plies.len()));
         let at_once = plies.len().div_ceil(plies.len().div_ceil(PLIES_AT_ONCE).max(1)).max(1);

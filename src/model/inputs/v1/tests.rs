@@ -46,6 +46,7 @@ fn a_memo_is_pinned_and_serves_a_game_in_any_pieces() {
                 &line,
                 first..rows.min(first + at_once),
                 &Condition::default(),
+                Default::default(),
                 memo.as_deref_mut(),
             );
         }
@@ -79,7 +80,7 @@ fn the_inputs_of_version_1_are_pinned() {
             let mut condition =
                 Condition::literal(ratings, times[index % 7].parse().ok(), seed % 6 == 1);
             condition.tier = [None, Some(Tier::A), Some(Tier::B)][index / 3 % 3];
-            inputs.push(&line, 0..line.moves().len() + 1, &condition, None);
+            inputs.push(&line, 0..line.moves().len() + 1, &condition, Default::default(), None);
         }
         hash(&inputs)
     });
