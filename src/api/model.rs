@@ -16,6 +16,7 @@ use super::{
 use crate::base::{OrKind, require};
 use crate::measure::{Scorer, scored_plies};
 use crate::model::{LoadedModel, THINK, model_folder};
+use crate::player::Prior;
 use crate::think::Correction;
 
 /// A model of how people play. Clones share its weights, and so do threads and players.
@@ -106,6 +107,10 @@ impl Model {
 
     pub(crate) fn correction(&self) -> Option<&Correction> {
         self.own_correction.as_deref().filter(|_| self.is_thinking)
+    }
+
+    pub(crate) fn prior(&self) -> Prior {
+        Prior::new(self.loaded.clone(), self.own_correction.clone())
     }
 
     pub(super) fn scorer(&self) -> Scorer<'_> {

@@ -87,13 +87,13 @@ impl Player {
 
     /// At full strength, or at a fitted model's own rating, and without a book.
     pub fn with_model(model: &Model) -> Result<Self, Error> {
-        let chooser = Chooser::new(model.loaded.clone(), calibration(model)?);
+        let chooser = Chooser::new(model.prior(), calibration(model)?);
         Ok(Self { chooser: chooser.or_kind(ErrorKind::Other)?, search: Search::new()? })
     }
 
     /// All other settings stay.
     pub fn set_model(&mut self, model: &Model) -> Result<(), Error> {
-        calibration(model).map(|levels| self.chooser.set_model(model.loaded.clone(), levels))
+        calibration(model).map(|levels| self.chooser.set_model(model.prior(), levels))
     }
 
     /// Limits it to one of [`RATINGS`](Self::RATINGS).

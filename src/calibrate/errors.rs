@@ -1,7 +1,5 @@
 //! What a move, or a chance for each move, costs in one position.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 use rand::Rng;
 use rayon::prelude::*;
@@ -11,16 +9,13 @@ use shakmaty::Move;
 use super::positions::Faced;
 use super::{Band, Judge};
 use crate::base::random::stream;
-use crate::chess::Line;
-use crate::model::inputs::v1::net_gain;
-use crate::model::{Distribution, LoadedModel};
-use crate::player::{Analyst, Blend, Opening, Prior};
+use crate::chess::{Line, Phase};
+use crate::model::Distribution;
+use crate::player::{Analyst, Blend, Opening, Prior, Skill, hanging};
 use crate::search::{Limits, Request};
 
 /// Points of winning chances.
 const BLUNDER: f64 = 20.0;
-/// Pawns: a piece for a pawn.
-const HUNG: i32 = 2;
 /// A move is judged with this many times its prior as the chance.
 const DRAWS: f64 = 3.0;
 
@@ -51,6 +46,8 @@ pub struct Case<'a> {
     judge: &'a Judge,
     pub line: Line,
     rating: u16,
+    model: Distribution,
+    /// The same with the correction.
     prediction: Distribution,
     pub persons_move: Move,
     best: (Move, f64),
@@ -61,18 +58,16 @@ pub struct Case<'a> {
 impl<'a> Case<'a> {
     fn new(faced: &Faced, rating: u16, prior: &mut Prior, judge: &'a Judge) -> Result<Self> {
         let line = faced.line();
-        let prediction = prior
-            .predict(&Request::new(&line, Limits::default()), Some(rating), faced.opponent())?
-            .clone();
-        let gains: Vec<_> =
-            prediction.moves.iter().map(|&it| net_gain(line.position(), it)).collect();
-        let bar = gains.iter().copied().max().unwrap_or(0).min(0) - HUNG;
-        let hangs = gains.iter().map(|&gain| gain <= bar).collect();
+        let request = Request::new(&line, Limits::default());
+        let model = prior.predict(&request, Some(rating), faced.opponent())?.clone();
+        let prediction = prior.corrected(&request, &model)?.into_owned();
+        let hangs = hanging(line.position(), &prediction.moves);
         Ok(Self {
             judge,
             best: judge.best(&line)?,
             line,
             rating,
+            model,
             prediction,
             persons_move: faced.played(),
             hangs,
@@ -83,8 +78,10 @@ impl<'a> Case<'a> {
         Request::new(&self.line, Limits::default())
     }
 
-    pub fn prior(&self) -> Vec<f64> {
-        self.prediction.probabilities.iter().copied().map(f64::from).collect()
+    /// The model's chances, without the correction and with it.
+    pub fn priors(&self) -> [Vec<f64>; 2] {
+        [&self.model, &self.prediction]
+            .map(|it| it.probabilities.iter().copied().map(f64::from).collect())
     }
 
     /// As the engine makes it with its book on.
@@ -95,7 +92,7 @@ impl<'a> Case<'a> {
             &mut analyst.begin(self.request()),
             &self.prediction,
             &theory,
-            self.rating,
+            Skill::drawn(self.rating, self.line.fingerprint()),
             nodes,
         )
     }
@@ -141,28 +138,57 @@ impl<'a> Case<'a> {
     }
 }
 
-/// The means of what `judge_players` finds in each position of the band, on all cores.
-pub fn means(
+/// The errors of some players, summed over positions.
+#[derive(Clone, Default)]
+pub struct Sums {
+    pub positions: usize,
+    players: Vec<Errors>,
+}
+
+impl Sums {
+    fn add(&mut self, positions: usize, players: &[Errors]) {
+        self.positions += positions;
+        self.players.resize(self.players.len().max(players.len()), Errors::default());
+        self.players.iter_mut().zip(players).for_each(|(sum, errors)| sum.add(*errors, 1.0));
+    }
+
+    pub fn total(parts: &[Self]) -> Self {
+        let mut total = Self::default();
+        parts.iter().for_each(|part| total.add(part.positions, &part.players));
+        total
+    }
+
+    pub fn means(&self) -> Vec<Errors> {
+        let mut means = vec![Errors::default(); self.players.len()];
+        for (mean, sum) in means.iter_mut().zip(&self.players) {
+            mean.add(*sum, 1.0 / self.positions as f64);
+        }
+        means
+    }
+}
+
+/// What `judge_players` finds in the positions of the band, for each [`Phase`], on all cores.
+pub fn sums(
     band: &Band,
-    model: &Arc<LoadedModel>,
+    prior: &Prior,
     judge: &Judge,
     judge_players: impl Fn(&Case, &mut Analyst) -> Result<Vec<Errors>> + Sync,
-) -> Result<Vec<Errors>> {
+) -> Result<[Sums; 3]> {
     let chunks = band.positions.par_chunks(25).map(|positions| {
-        let (mut analyst, mut prior) = (Analyst::new()?, Prior::new(model.clone()));
-        let judged = positions.iter().map(|faced| {
-            judge_players(&Case::new(faced, band.rating, &mut prior, judge)?, &mut analyst)
-        });
-        judged.collect::<Result<Vec<_>>>()
-    });
-    let judged = chunks.collect::<Result<Vec<_>>>();
-    judge.save()?;
-    let mut means = vec![];
-    for players in judged?.into_iter().flatten() {
-        means.resize(players.len(), Errors::default());
-        for (mean, errors) in means.iter_mut().zip(players) {
-            mean.add(errors, 1.0 / band.positions.len() as f64);
+        let (mut analyst, mut prior) = (Analyst::new()?, prior.twin());
+        let mut sums: [Sums; 3] = Default::default();
+        for faced in positions {
+            let case = Case::new(faced, band.rating, &mut prior, judge)?;
+            let phase = Phase::of(case.line.position());
+            sums[phase as usize].add(1, &judge_players(&case, &mut analyst)?);
         }
+        Ok(sums)
+    });
+    let chunks = chunks.collect::<Result<Vec<_>>>();
+    judge.save()?;
+    let mut sums: [Sums; 3] = Default::default();
+    for chunk in chunks? {
+        sums.iter_mut().zip(chunk).for_each(|(sum, part)| sum.add(part.positions, &part.players));
     }
-    Ok(means)
+    Ok(sums)
 }

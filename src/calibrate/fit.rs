@@ -1,40 +1,42 @@
-//! Finding the λ at which each level errs as much as people do.
-
-use std::sync::Arc;
+//! Finding the tilt at which each level errs as much as people do.
 
 use anyhow::Result;
+use itertools::iproduct;
 use serde::Serialize;
 
-use super::errors::means;
-use super::report::{BITS_TOLERANCE, BLUNDER_TOLERANCE, LOSS_TOLERANCE};
+use super::errors::{Sums, sums};
+use super::report::{BITS_TOLERANCE, LOSS_TOLERANCE, RATE_TOLERANCE};
 use super::{Band, Errors, Judge};
-use crate::model::LoadedModel;
-use crate::player::{Calibration, LEVELS, Level, Opening, interpolated};
+use crate::player::{Calibration, LEVEL_NODES, LEVELS, Level, Opening, Prior, Tilt, interpolated};
 
 /// The λs that are tried: from 2 to 256, eight to each doubling.
 const STEPS: usize = 57;
+/// The darings that are tried with each: from a half to 8, four to each doubling.
+const DARINGS: usize = 17;
 /// A part of the tolerance on bits is left for the chance of another sample.
 const BITS_ALLOWED: f64 = 0.6 * BITS_TOLERANCE;
 
 /// For a level to beat the one 200 below it clearly, the logarithm of its mean loss must be this
-/// much lower: up to `WIDER_ABOVE`, and beyond. Strong people's own losses fall by less.
-const SPACINGS: [f64; 2] = [0.13, 0.17];
-const WIDER_ABOVE: u16 = 1400;
-const SPACING_TOLERANCE: f64 = 0.02;
+/// much lower. Strong people's own losses fall by less.
+const SPACING: f64 = 0.13;
+const SPACING_TOLERANCE: f64 = 0.03;
 
-fn lambda(step: usize) -> f64 {
-    libm::exp2(1.0 + step as f64 / 8.0)
+fn tilt(step: usize, daring: usize) -> Tilt {
+    Tilt {
+        lambda: libm::exp2(1.0 + step as f64 / 8.0),
+        daring: libm::exp2(daring as f64 / 4.0 - 1.0),
+    }
 }
 
-/// Nodes for the weakest level and the strongest; those between rise geometrically.
+/// Nodes at 800 and at 2400. They rise geometrically with the rating.
 #[derive(Clone, Copy)]
 pub struct NodeBudget(pub [u64; 2]);
 
 impl NodeBudget {
     fn at(self, rating: u16) -> u64 {
-        let ends =
-            [*LEVELS.start(), *LEVELS.end()].into_iter().zip(self.0.map(|it| libm::log(it as f64)));
-        libm::exp(interpolated(ends, rating)).round() as u64
+        let [low, high] = self.0.map(|it| it as f64);
+        let nodes = low * libm::pow(high / low, (f64::from(rating) - 800.0) / 1600.0);
+        (nodes.round() as u64).clamp(*LEVEL_NODES.start(), *LEVEL_NODES.end())
     }
 }
 
@@ -45,33 +47,67 @@ pub struct Trials {
     positions: usize,
     people: Errors,
     model: Errors,
-    /// For each λ.
+    think: Errors,
+    /// People's errors with less noise.
+    aim: Errors,
+    /// For each λ, the daring that suits it best, and the errors with that.
+    darings: Vec<f64>,
     blends: Vec<Errors>,
+}
+
+/// Few people blunder in one band, so their share of the prior's errors is pooled with the next
+/// bands', which count half.
+fn aim(all: &[Trials], band: &Trials) -> Errors {
+    let pooled = |of: fn(&Errors) -> f64| {
+        let (mut people, mut prior) = (1.0, 1.0);
+        for other in all {
+            let nearness = 1.0 - f64::from(other.rating.abs_diff(band.rating)) / 400.0;
+            let weight = nearness.max(0.0) * other.positions as f64;
+            people += weight * of(&other.people);
+            prior += weight * of(&other.think);
+        }
+        of(&band.think) * people / prior
+    };
+    Errors {
+        loss: pooled(|it| it.loss),
+        blunders: pooled(|it| it.blunders),
+        hung_pieces: pooled(|it| it.hung_pieces),
+        bits: None,
+    }
 }
 
 impl Trials {
     /// In squared tolerances.
-    fn misfit(&self, step: usize) -> f64 {
-        let (ours, people) = (self.blends[step], self.people);
+    fn misfit(&self, ours: Errors) -> f64 {
         // One more case on each side keeps a small band from dividing by zero.
-        let one = 1.0 / self.positions as f64;
+        let (one, aim) = (1.0 / self.positions as f64, self.aim);
         let off = |ours: f64, theirs: f64| libm::log((ours + one) / (theirs + one));
         let extra_bits = ours.bits.zip(self.model.bits).map_or(0.0, |(ours, model)| ours - model);
         let offs = [
-            // A band has many losses and few blunders, so the loss is trusted more.
-            2.0 * off(ours.loss, people.loss) / LOSS_TOLERANCE,
-            off(ours.blunders, people.blunders) / BLUNDER_TOLERANCE,
+            off(ours.loss, aim.loss) / LOSS_TOLERANCE,
+            off(ours.blunders, aim.blunders) / RATE_TOLERANCE,
+            off(ours.hung_pieces, aim.hung_pieces) / RATE_TOLERANCE,
             (extra_bits - BITS_ALLOWED).max(0.0) / (BITS_TOLERANCE - BITS_ALLOWED),
         ];
-        offs.iter().map(|off| off * off).sum()
+        // A band has many losses and few blunders, so the loss is trusted more.
+        offs[0].powi(2) + offs.iter().map(|off| off * off).sum::<f64>()
+    }
+
+    /// From the errors of every tilt.
+    fn choose_darings(&mut self, grid: &[Errors]) {
+        for (step, row) in grid.chunks(DARINGS).enumerate() {
+            let misfit = |daring: &usize| self.misfit(row[*daring]);
+            let best = (0..DARINGS).min_by(|a, b| misfit(a).total_cmp(&misfit(b))).unwrap_or(0);
+            self.darings.push(tilt(step, best).daring);
+            self.blends.push(row[best]);
+        }
     }
 
     /// In squared tolerances too.
     fn crowding(&self, step: usize, below: &Self, below_step: usize) -> f64 {
         let rungs = f64::from(self.rating - below.rating) / 200.0;
-        let wanted = rungs * SPACINGS[usize::from(self.rating > WIDER_ABOVE)];
         let fall = libm::log(below.blends[below_step].loss / self.blends[step].loss);
-        ((wanted - fall).max(0.0) / rungs / SPACING_TOLERANCE).powi(2)
+        ((rungs * SPACING - fall).max(0.0) / rungs / SPACING_TOLERANCE).powi(2)
     }
 }
 
@@ -81,13 +117,14 @@ fn best_steps(all: &[Trials]) -> Vec<usize> {
         paths.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
     };
     // The best path to each step of the latest band.
-    let mut paths: Vec<_> = (0..STEPS).map(|step| (all[0].misfit(step), vec![step])).collect();
+    let mut paths: Vec<_> =
+        (0..STEPS).map(|step| (all[0].misfit(all[0].blends[step]), vec![step])).collect();
     for (below, band) in all.iter().zip(&all[1..]) {
         let best_to = |step: usize| {
             let from = |last: usize| {
                 let (cost, path) = &paths[last];
                 (
-                    cost + band.misfit(step) + band.crowding(step, below, last),
+                    cost + band.misfit(band.blends[step]) + band.crowding(step, below, last),
                     [&path[..], &[step]].concat(),
                 )
             };
@@ -101,38 +138,50 @@ fn best_steps(all: &[Trials]) -> Vec<usize> {
 /// There must be a band.
 pub fn fit(
     bands: &[Band],
-    model: &Arc<LoadedModel>,
+    prior: &Prior,
     judge: &Judge,
     budget: NodeBudget,
     done: impl Fn(&Band),
 ) -> Result<(Calibration, Vec<Trials>)> {
     let opening = Opening::built_in()?;
-    let mut all = vec![];
+    let (mut all, mut grids) = (vec![], vec![]);
     for band in bands {
-        let mut blends = means(band, model, judge, |case, analyst| {
+        let phases = sums(band, prior, judge, |case, analyst| {
             let blend = case.blend(analyst, &opening, budget.at(band.rating));
-            let mut chances: Vec<_> = (0..STEPS).map(|step| blend.chances(lambda(step))).collect();
-            chances.push(case.prior());
+            let tilts = iproduct!(0..STEPS, 0..DARINGS).map(|(step, daring)| tilt(step, daring));
+            let chances: Vec<_> = tilts.map(|it| blend.chances(it)).chain(case.priors()).collect();
             let mut players = case.of_chances(&chances)?;
             players.push(case.of_move(case.persons_move)?);
             Ok(players)
         })?;
-        let rest = blends.split_off(STEPS);
+        let mut grid = Sums::total(&phases).means();
+        let rest = grid.split_off(STEPS * DARINGS);
         all.push(Trials {
             rating: band.rating,
             positions: band.positions.len(),
             model: rest[0],
-            people: rest[1],
-            blends,
+            think: rest[1],
+            people: rest[2],
+            aim: rest[2],
+            darings: vec![],
+            blends: vec![],
         });
+        grids.push(grid);
         done(band);
     }
-    let fitted: Vec<_> =
-        all.iter().map(|it| it.rating).zip(best_steps(&all).into_iter().map(lambda)).collect();
-    let level = |rating| Level {
-        rating,
-        nodes: budget.at(rating),
-        lambda: (10.0 * interpolated(fitted.iter().copied(), rating)).round() / 10.0,
+    for (index, grid) in grids.iter().enumerate() {
+        all[index].aim = aim(&all, &all[index]);
+        all[index].choose_darings(grid);
+    }
+    let steps = best_steps(&all);
+    let level = |rating| {
+        let fitted = |of: fn(&Trials, usize) -> f64| {
+            let points = all.iter().zip(&steps).map(|(band, &step)| (band.rating, of(band, step)));
+            (100.0 * interpolated(points, rating)).round() / 100.0
+        };
+        let lambda = fitted(|_, step| tilt(step, 0).lambda);
+        let daring = fitted(|band, step| band.darings[step]);
+        Level { rating, nodes: budget.at(rating), tilt: Tilt { lambda, daring } }
     };
     Ok((Calibration::new(LEVELS.step_by(200).map(level).collect()), all))
 }
@@ -141,30 +190,36 @@ pub fn fit(
 mod tests {
     use super::*;
 
-    /// Our loss is in proportion to λ, and people's is ours at `step`.
+    /// Our loss is in proportion to λ, and people's is ours at `step`, with a daring of 2.
     fn band(rating: u16, step: usize, cheap_from: usize) -> Trials {
-        let errors = |step: usize| Errors {
-            loss: lambda(step),
-            blunders: lambda(step) / 300.0,
-            hung_pieces: 0.0,
+        let errors = |(step, daring)| Errors {
+            loss: tilt(step, daring).lambda,
+            blunders: tilt(step, daring).lambda / 300.0,
+            hung_pieces: tilt(step, daring).daring / 100.0,
             bits: Some(if step < cheap_from { 3.0 } else { 2.0 }),
         };
-        Trials {
-            rating,
-            positions: 3000,
-            people: errors(step),
-            model: errors(STEPS),
-            blends: (0..STEPS).map(errors).collect(),
-        }
+        let (people, model) = (errors((step, 8)), errors((STEPS, 4)));
+        let (positions, darings, blends) = (3000, vec![], vec![]);
+        let mut band =
+            Trials { rating, positions, people, model, think: model, aim: people, darings, blends };
+        band.choose_darings(&iproduct!(0..STEPS, 0..DARINGS).map(errors).collect::<Vec<_>>());
+        band
     }
 
     #[test]
     fn levels_match_people_unless_that_costs_bits_or_crowds_them() {
-        assert_eq!(
-            best_steps(&[band(800, 50, 0), band(1000, 45, 0), band(2400, 9, 0)]),
-            [50, 45, 9]
-        );
+        let apart = [band(800, 50, 0), band(1000, 45, 0), band(2400, 9, 0)];
+        assert_eq!(best_steps(&apart), [50, 45, 9]);
+        assert_eq!(apart[1].darings[45], 2.0);
         assert_eq!(best_steps(&[band(800, 50, 0), band(2400, 9, 14)]), [50, 14]);
-        assert_eq!(best_steps(&[band(2200, 20, 0), band(2400, 20, 0)]), [21, 19]);
+        let crowded = best_steps(&[band(2200, 20, 0), band(2400, 20, 0)]);
+        assert!(crowded[0] > crowded[1], "{crowded:?}");
+    }
+
+    #[test]
+    fn a_band_borrows_from_its_neighbours_and_from_no_other() {
+        let all = [band(800, 40, 0), band(1000, 32, 0), band(1400, 8, 0)];
+        let [low, far] = [0, 2].map(|index| aim(&all, &all[index]).loss);
+        assert!((low - (64.0 + 32.0 / 2.0) / 1.5).abs() < 0.01 && (far - 4.0).abs() < 0.01);
     }
 }

@@ -10,4 +10,4 @@ pub use errors::Errors;
 pub use fit::{NodeBudget, fit};
 pub use judge::Judge;
 pub use positions::{Band, bands};
-pub use report::{Row, report};
+pub use report::{Players, Row, report};

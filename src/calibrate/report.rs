@@ -1,67 +1,93 @@
 //! People, the blend and its rivals, on the same positions.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::errors::means;
+use super::errors::{Sums, sums};
 use super::{Band, Errors, Judge};
 use crate::base::random::stream;
-use crate::model::LoadedModel;
-use crate::player::{Calibration, Methods, Opening};
+use crate::chess::Phase;
+use crate::player::{Calibration, Methods, Opening, Prior};
 
 /// With fewer positions, a band's figures are mostly noise.
-const FEWEST_JUDGED: usize = 3000;
+const FEWEST_JUDGED: usize = 2000;
 /// The lowest `UCI_Elo` that Stockfish takes.
 const WEAKEST_JUDGE: u16 = 1350;
 
+/// The players' errors in some positions.
 #[derive(Serialize)]
-pub struct Row {
-    pub rating: u16,
+pub struct Players {
     pub positions: usize,
     pub people: Errors,
     pub human: Errors,
     /// At temperature 1.
     pub model: Errors,
+    /// The same, with the correction.
+    pub think: Errors,
     pub classic: Option<Errors>,
     /// Under its own `UCI_Elo`.
     pub judge: Option<Errors>,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    pub rating: u16,
+    #[serde(flatten)]
+    pub players: Players,
     /// The targets that the blend misses. `None` for a band too small to tell.
     pub misses: Option<Vec<&'static str>>,
+    /// Those in which the band has a position.
+    pub by_phase: BTreeMap<Phase, Players>,
 }
 
 /// How far the blend may be from people, as a share of their figure.
-pub const LOSS_TOLERANCE: f64 = 0.15;
-pub const BLUNDER_TOLERANCE: f64 = 0.25;
+pub const LOSS_TOLERANCE: f64 = 0.10;
+pub const RATE_TOLERANCE: f64 = 0.25;
 /// The bits that it may spend beyond the model's.
 pub const BITS_TOLERANCE: f64 = 0.03;
-/// From this rating up, it must hang fewer pieces than the model.
-const CAREFUL_FROM: u16 = 1800;
 
-fn misses(rating: u16, people: Errors, human: Errors, model: Errors) -> Vec<&'static str> {
+fn misses(people: Errors, human: Errors, model: Errors) -> Vec<&'static str> {
     let is_near = |ours: f64, theirs: f64, share: f64| (ours - theirs).abs() <= share * theirs;
     let targets = [
         ("loss", is_near(human.loss, people.loss, LOSS_TOLERANCE)),
-        ("blunders", is_near(human.blunders, people.blunders, BLUNDER_TOLERANCE)),
+        ("blunders", is_near(human.blunders, people.blunders, RATE_TOLERANCE)),
         ("bits", human.bits <= model.bits.map(|bits| bits + BITS_TOLERANCE)),
-        ("hung_pieces", rating < CAREFUL_FROM || human.hung_pieces < model.hung_pieces),
+        ("hung_pieces", is_near(human.hung_pieces, people.hung_pieces, RATE_TOLERANCE)),
     ];
     targets.into_iter().filter(|target| !target.1).map(|target| target.0).collect()
 }
 
+impl Players {
+    /// In the order in which [`report`] judges them.
+    fn new(sums: &Sums) -> Self {
+        let means = sums.means();
+        Self {
+            positions: sums.positions,
+            human: means[0],
+            model: means[1],
+            think: means[2],
+            people: means[3],
+            classic: means.get(4).copied(),
+            judge: means.get(5).copied(),
+        }
+    }
+}
+
 pub fn report(
     band: &Band,
-    model: &Arc<LoadedModel>,
+    prior: &Prior,
     calibration: &Calibration,
     judge: &Judge,
     with_rivals: bool,
 ) -> Result<Row> {
     let (rating, opening) = (band.rating, Opening::built_in()?);
     let level = calibration.level(rating);
-    let means = means(band, model, judge, |case, analyst| {
-        let blend = case.blend(analyst, &opening, level.nodes).chances(level.lambda);
-        let mut players = case.of_chances(&[blend, case.prior()])?;
+    let phases = sums(band, prior, judge, |case, analyst| {
+        let blend = case.blend(analyst, &opening, level.nodes).chances(level.tilt);
+        let [model, think] = case.priors();
+        let mut players = case.of_chances(&[blend, model, think])?;
         players.push(case.of_move(case.persons_move)?);
         if with_rivals {
             let (seed, mut analysis) = (case.line.fingerprint(), analyst.begin(case.request()));
@@ -77,17 +103,14 @@ pub fn report(
         }
         Ok(players)
     })?;
-    let (human, model, people, positions) = (means[0], means[1], means[2], band.positions.len());
-    let misses = (positions >= FEWEST_JUDGED).then(|| misses(rating, people, human, model));
+    let players = Players::new(&Sums::total(&phases));
+    let Players { positions, people, human, model, .. } = players;
+    let by_phase = Phase::ALL.into_iter().zip(&phases).filter(|it| it.1.positions > 0);
     Ok(Row {
         rating,
-        positions,
-        people,
-        human,
-        model,
-        classic: means.get(3).copied(),
-        judge: means.get(4).copied(),
-        misses,
+        players,
+        misses: (positions >= FEWEST_JUDGED).then(|| misses(people, human, model)),
+        by_phase: by_phase.map(|(phase, sums)| (phase, Players::new(sums))).collect(),
     })
 }
 
@@ -98,10 +121,9 @@ mod tests {
     #[test]
     fn each_target_can_be_missed() {
         let people = Errors { loss: 4.0, blunders: 0.04, hung_pieces: 0.03, bits: Some(2.0) };
-        let near = Errors { loss: 4.5, blunders: 0.031, hung_pieces: 0.02, bits: Some(2.02) };
-        let far = Errors { loss: 3.3, blunders: 0.051, hung_pieces: 0.03, bits: Some(2.04) };
-        assert!(misses(1800, people, near, people).is_empty());
-        assert_eq!(misses(1800, people, far, people), ["loss", "blunders", "bits", "hung_pieces"]);
-        assert_eq!(misses(1600, people, far, people).len(), 3);
+        let near = Errors { loss: 4.3, blunders: 0.031, hung_pieces: 0.037, bits: Some(2.02) };
+        let far = Errors { loss: 3.5, blunders: 0.051, hung_pieces: 0.022, bits: Some(2.04) };
+        assert!(misses(people, near, people).is_empty());
+        assert_eq!(misses(people, far, people), ["loss", "blunders", "bits", "hung_pieces"]);
     }
 }

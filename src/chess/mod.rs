@@ -7,6 +7,7 @@ mod game;
 mod line;
 mod name;
 pub mod notation;
+mod phase;
 mod tier;
 mod time_control;
 
@@ -16,5 +17,6 @@ pub use fen::{Setup, read_fen};
 pub use game::{GameInfo, GameRecord, GameResult, MAX_PLIES, Participant, RATINGS, Termination};
 pub use line::{Line, after, ply_number};
 pub use name::folded;
+pub use phase::Phase;
 pub use tier::{Tier, Tiers};
 pub use time_control::TimeControl;

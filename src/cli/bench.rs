@@ -6,6 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use serde_json::json;
 
+use super::bench_endings::Endings;
 use super::bench_training::{Gpu, Train, Workload};
 use super::options::ThinkingModelFlags;
 use super::output::Format;
@@ -36,6 +37,8 @@ pub enum Args {
     Search(Search),
     /// The time of one probe of a book, over the first 30 plies of the example games
     Book(Probe),
+    /// How often each level wins the won endings and holds the drawn ones, against the search
+    Endings(Endings),
 }
 
 #[derive(clap::Args)]
@@ -83,6 +86,7 @@ impl Args {
             Self::Predict(args) => args.run(),
             Self::Search(args) => args.run(),
             Self::Book(args) => args.run(),
+            Self::Endings(args) => args.run(),
         }
     }
 }

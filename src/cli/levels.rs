@@ -8,8 +8,8 @@ use serde_json::json;
 use super::options::{GamesFlags, ModelFlag};
 use super::output::{self, Format};
 use crate::base::files;
-use crate::calibrate::{Band, Errors, Judge, NodeBudget, Row, bands, fit, report};
-use crate::player::{Calibration, LEVEL_NODES, Level};
+use crate::calibrate::{Band, Errors, Judge, NodeBudget, Players, Row, bands, fit, report};
+use crate::player::{Calibration, LEVEL_NODES, Level, Tilt};
 
 #[derive(clap::Args)]
 struct Trial {
@@ -55,7 +55,7 @@ impl Trial {
         output::warn_of_skips(&tally);
         ensure!(
             !bands.is_empty(),
-            "no game from 2016 on, of {} s or more (--time-from), has a player rated 700 to 2499",
+            "no game from 2016 on, of {} s or more (--time-from), has a player rated 500 to 2699",
             self.time_from
         );
         Ok((bands, judge, claim))
@@ -95,16 +95,19 @@ impl CalibrateArgs {
             trial.games.paths.iter().chain(&trial.verdicts),
             self.overwrite,
         )?;
-        let model = trial.model.open()?.loaded;
+        let prior = trial.model.open()?.prior();
         let (bands, judge, _verdicts) = trial.begin()?;
-        let (calibration, trials) = fit(&bands, &model, &judge, self.nodes, note_done)?;
+        let (calibration, trials) = fit(&bands, &prior, &judge, self.nodes, note_done)?;
         files::write_json(&self.out, &calibration)?;
         trial.format.print(&json!({ "levels": calibration.levels, "trials": trials }), || {
-            let row = |Level { rating, nodes, lambda }: &Level| {
-                format!("{rating:>6} {nodes:>8} {lambda:>7.1}\n")
+            let row = |Level { rating, nodes, tilt: Tilt { lambda, daring } }: &Level| {
+                format!("{rating:>6} {nodes:>8} {lambda:>7.1} {daring:>7.2}\n")
             };
             let rows: String = calibration.levels.iter().map(row).collect();
-            format!("rating    nodes  lambda\n{rows}the calibration is in {}", self.out.display())
+            format!(
+                "rating    nodes  lambda  daring\n{rows}the calibration is in {}",
+                self.out.display()
+            )
         })
     }
 }
@@ -118,43 +121,56 @@ pub struct LevelsArgs {
     rivals: bool,
 }
 
-fn table(rows: &[Row]) -> String {
-    let mut text = "rating  player    loss  blunders  hung pieces   bits".to_owned();
-    for row in rows {
-        let verdict = match row.misses.as_deref() {
-            None => "  too few positions to judge".into(),
-            Some([]) => String::new(),
-            Some(misses) => format!("  misses: {}", misses.join(", ").replace('_', " ")),
-        };
-        let players = [
-            ("people", Some(row.people), format!("  {} positions", row.positions)),
-            ("Human", Some(row.human), verdict),
-            ("model", Some(row.model), String::new()),
-            ("Classic", row.classic, String::new()),
-            ("judge", row.judge, String::new()),
-        ];
-        for (name, errors, remark) in players {
-            let Some(Errors { loss, blunders, hung_pieces, bits }) = errors else { continue };
-            let (blunders, hung) = (100.0 * blunders, 100.0 * hung_pieces);
-            let bits = bits.map_or(String::new(), |bits| format!("{bits:.3}"));
-            text += format!(
-                "\n{:>6}  {name:<8}{loss:>6.2}{blunders:>9.2}%{hung:>12.2}%{bits:>7}{remark}",
-                row.rating
-            )
-            .trim_end();
-        }
+fn lines(label: &str, players: &[(&str, Option<Errors>, String)]) -> String {
+    let mut text = String::new();
+    for (name, errors, remark) in players {
+        let Some(Errors { loss, blunders, hung_pieces, bits }) = errors else { continue };
+        let (blunders, hung) = (100.0 * blunders, 100.0 * hung_pieces);
+        let bits = bits.map_or(String::new(), |bits| format!("{bits:.3}"));
+        text += format!(
+            "\n{label}  {name:<8}{loss:>6.2}{blunders:>9.2}%{hung:>12.2}%{bits:>7}  {remark}"
+        )
+        .trim_end();
     }
     text
+}
+
+fn table(rows: &[Row]) -> String {
+    let header = "player    loss  blunders  hung pieces   bits";
+    let (mut bands, mut phases) =
+        (format!("rating  {header}"), format!("rating  phase       {header}"));
+    let people = |it: &Players| ("people", Some(it.people), format!("{} positions", it.positions));
+    for Row { rating, players, misses, by_phase } in rows {
+        let verdict = match misses.as_deref() {
+            None => "too few positions to judge".into(),
+            Some([]) => String::new(),
+            Some(misses) => format!("misses: {}", misses.join(", ").replace('_', " ")),
+        };
+        let all = [
+            people(players),
+            ("Human", Some(players.human), verdict),
+            ("model", Some(players.model), String::new()),
+            ("think", Some(players.think), String::new()),
+            ("Classic", players.classic, String::new()),
+            ("judge", players.judge, String::new()),
+        ];
+        bands += &lines(&format!("{rating:>6}"), &all);
+        for (phase, players) in by_phase {
+            let both = [people(players), ("Human", Some(players.human), String::new())];
+            phases += &lines(&format!("{rating:>6}  {:<10}", phase.as_str()), &both);
+        }
+    }
+    format!("{bands}\n\n{phases}")
 }
 
 impl LevelsArgs {
     pub fn run(self) -> Result<()> {
         let trial = &self.trial;
-        let model = trial.model.open()?.loaded;
+        let prior = trial.model.open()?.prior();
         let calibration = Calibration::of_model(trial.model.folder())?;
         let (bands, judge, _verdicts) = trial.begin()?;
         let row = |band| {
-            report(band, &model, &calibration, &judge, self.rivals).inspect(|_| note_done(band))
+            report(band, &prior, &calibration, &judge, self.rivals).inspect(|_| note_done(band))
         };
         let rows = bands.iter().map(row).collect::<Result<Vec<_>>>()?;
         let figures = json!({ "judge": judge.name, "judge_nodes": judge.nodes, "bands": rows });

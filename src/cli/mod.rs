@@ -2,6 +2,7 @@
 
 mod annotate;
 mod bench;
+mod bench_endings;
 mod bench_training;
 mod book;
 mod completions;

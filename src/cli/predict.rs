@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::options::{PlayerFlags, PositionFlags, ThinkingModelFlags};
 use super::output::Format;
-use crate::{Candidate, Player, Prediction, Side, ThinkingTime, Wdl};
+use crate::{Candidate, Prediction, Side, ThinkingTime, Wdl};
 
 /// White's win, a draw, and Black's win.
 const RESULTS: [&str; 3] = ["1-0", "1/2-1/2", "0-1"];
@@ -70,7 +70,7 @@ impl Args {
         let Prediction { moves, outcome, ends_now, thinking_time, game_over, .. } =
             model.predict_with(&game, condition)?;
         let mut by_rating = vec![];
-        for elo in Player::RATINGS.step_by(200).filter(|_| self.by_rating) {
+        for elo in (800..=2400).step_by(200).filter(|_| self.by_rating) {
             by_rating.push(AtRating {
                 elo,
                 moves: model.predict_with(&game, condition.rating(elo))?.moves,

@@ -23,7 +23,7 @@ const HURRIED: Duration = Duration::from_millis(50);
 #[derive(clap::Parser)]
 #[command(name = "plywood-uci", version)]
 struct Args {
-    /// Play like a person of this Lichess rapid rating, from 800 to 2400 [default: full strength, or a fitted model's own]
+    /// Play like a person of this Lichess rapid rating, from 600 to 2600 [default: full strength, or a fitted model's own]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(i64::from(*Player::RATINGS.start())..=i64::from(*Player::RATINGS.end())))]
     elo: Option<u16>,
     /// A model folder, or built-in [default: built-in]

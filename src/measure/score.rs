@@ -8,7 +8,7 @@ use super::Totals;
 use crate::base::Monitor;
 use crate::chess::{GameRecord, Line, Tier, ply_number};
 use crate::model::{Condition, Conditioning, Distribution, LoadedModel};
-use crate::think::Correction;
+use crate::think::{Correction, corrected};
 
 pub struct PlyScore {
     /// Among the game's moves.
@@ -130,18 +130,10 @@ impl<'a> Scorer<'a> {
         });
         let condition = condition.unwrap_or(Condition::unknown());
         let score = |ply: usize| {
-            let corrected = self.correction.map(|correction| match self.history {
-                true => correction.applied((line, ply), &condition, &predictions[ply]),
-                false => {
-                    correction.applied((&line.part(ply..ply), 0), &condition, &predictions[ply])
-                }
-            });
-            Ok(score_ply(
-                game,
-                line,
-                ply,
-                corrected.transpose()?.as_ref().unwrap_or(&predictions[ply]),
-            ))
+            let bare = (!self.history).then(|| line.part(ply..ply));
+            let at = bare.as_ref().map_or((line, ply), |bare| (bare, 0));
+            let prediction = corrected(self.correction, at, &condition, &predictions[ply])?;
+            Ok(score_ply(game, line, ply, &prediction))
         };
         let plies = counted.map(score).collect::<Result<_>>()?;
         let tier = self.model.config.tiers.of(&game.info);

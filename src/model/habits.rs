@@ -64,9 +64,11 @@ impl Habits {
     }
 
     pub(super) fn mix_into(&self, prediction: &mut Distribution, position: &Chess) {
-        if !self.at(position_key(position)).is_empty() {
+        let key = position_key(position);
+        if !self.at(key).is_empty() {
             for (&legal, chance) in prediction.moves.iter().zip(&mut prediction.probabilities) {
-                *chance = self.probability(Habit::new(position, legal), *chance);
+                let habit = Habit { key, token: vocab::move_token(legal), weight: 1.0 };
+                *chance = self.probability(habit, *chance);
             }
         }
     }

@@ -1,9 +1,10 @@
 //! The model's prior, corrected by a search: each move's chance is prior × exp(score / λ).
 
+use itertools::izip;
 use shakmaty::Move;
 
-use super::Analysis;
 use super::conduct::Conduct;
+use super::{Analysis, Skill, Tilt, hanging};
 use crate::model::Distribution;
 
 /// The moves with this much of the prior are searched, but no fewer and no more than these.
@@ -12,7 +13,10 @@ const SEARCHED: [usize; 2] = [4, 14];
 /// Most of the nodes then go to the moves that are still likely, by this λ for every level.
 const CONTENDING: f64 = 0.04;
 const DEEPENED: [usize; 2] = [2, 6];
-const FOCUS_LAMBDA: f64 = 8.0;
+const FOCUS: Tilt = Tilt { lambda: 8.0, daring: 1.0 };
+/// In an ending that the player can work out, the prior chooses only among moves that keep the result.
+const CALCULATED: Tilt = Tilt { lambda: 1.0, daring: 1.0 };
+const CALCULATED_NODES: u64 = 200_000;
 
 struct WeighedMove {
     played: Move,
@@ -20,12 +24,14 @@ struct WeighedMove {
     /// Winning chances, once it is searched.
     score: Option<f64>,
     is_in_book: bool,
+    hangs: bool,
 }
 
 pub struct Blend {
     /// In the order of the prediction.
     candidates: Vec<WeighedMove>,
     conduct: Conduct,
+    is_calculated: bool,
 }
 
 impl Blend {
@@ -33,25 +39,33 @@ impl Blend {
         analysis: &mut Analysis,
         prediction: &Distribution,
         book: &[Move],
-        rating: u16,
+        skill: Skill,
         nodes: u64,
     ) -> Self {
-        let conduct = Conduct::survey(analysis, rating, nodes / 8);
-        let candidate = |(&played, &probability): (&Move, &f32)| WeighedMove {
+        let (Distribution { moves, probabilities, .. }, line) = (prediction, analysis.request.line);
+        let is_calculated = skill.calculates(line.position());
+        let nodes = if is_calculated { nodes.max(CALCULATED_NODES) } else { nodes };
+        let conduct = Conduct::survey(analysis, skill, nodes / 8);
+        let candidate = |(&played, &probability, hangs): (&Move, &f32, bool)| WeighedMove {
             played,
             prior: f64::from(probability) * conduct.tolerance(played),
             score: None,
             is_in_book: book.contains(&played),
+            hangs,
         };
         let candidates =
-            prediction.moves.iter().zip(&prediction.probabilities).map(candidate).collect();
-        let mut blend = Self { candidates, conduct };
+            izip!(moves, probabilities, hanging(line.position(), moves)).map(candidate).collect();
+        let mut blend = Self { candidates, conduct, is_calculated };
         let mut plausible = blend.leaders(|it| it.prior, PLAUSIBLE, SEARCHED);
         if !plausible.contains(&blend.conduct.best) {
             plausible.push(blend.conduct.best);
         }
         blend.score(analysis, &plausible, nodes / 4);
-        let contenders = blend.leaders(blend.weigher(FOCUS_LAMBDA), CONTENDING, DEEPENED);
+        let contenders = blend.leaders(
+            blend.weigher(if is_calculated { CALCULATED } else { FOCUS }),
+            CONTENDING,
+            DEEPENED,
+        );
         blend.score(analysis, &contenders, nodes - nodes / 4 - nodes / 8);
         blend
     }
@@ -80,10 +94,13 @@ impl Blend {
     }
 
     /// An unsearched move takes the worst score of the others.
-    fn weigher(&self, lambda: f64) -> impl Fn(&WeighedMove) -> f64 + use<> {
+    fn weigher(&self, Tilt { lambda, daring }: Tilt) -> impl Fn(&WeighedMove) -> f64 + use<> {
         let scores = || self.candidates.iter().filter_map(|it| it.score);
         let (best, worst) = (scores().fold(0.0, f64::max), scores().fold(100.0, f64::min));
-        move |it| it.prior * libm::exp((it.score.unwrap_or(worst) - best) / lambda)
+        move |it| {
+            let weight = it.prior * libm::exp((it.score.unwrap_or(worst) - best) / lambda);
+            if it.hangs { daring * weight } else { weight }
+        }
     }
 
     /// The winning chances of those that were searched, in the order of the prediction.
@@ -93,8 +110,8 @@ impl Blend {
 
     /// In the order of the prediction. Theory needs no search, so a book move keeps its prior, and
     /// the other moves share what is left.
-    pub fn chances(&self, lambda: f64) -> Vec<f64> {
-        let weight = self.weigher(lambda);
+    pub fn chances(&self, tilt: Tilt) -> Vec<f64> {
+        let weight = self.weigher(if self.is_calculated { CALCULATED } else { tilt });
         let others = || self.candidates.iter().filter(|it| !it.is_in_book);
         let scale = others().map(|it| it.prior).sum::<f64>() / others().map(&weight).sum::<f64>();
         let total: f64 = self.candidates.iter().map(|it| it.prior).sum();

@@ -11,17 +11,32 @@ use crate::model::{CALIBRATION, model_folder};
 
 const FORMAT_VERSION: u32 = 1;
 /// On Lichess's rapid scale.
-pub const LEVELS: RangeInclusive<u16> = 800..=2400;
+pub const LEVELS: RangeInclusive<u16> = 600..=2600;
 pub const LEVEL_NODES: RangeInclusive<u64> = 1..=100_000_000;
 /// At the low end, a weight could otherwise round to zero.
 const LAMBDAS: RangeInclusive<f64> = 0.25..=1e6;
+const DARINGS: RangeInclusive<f64> = 0.01..=100.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Level {
     pub rating: u16,
     pub nodes: u64,
+    #[serde(flatten)]
+    pub tilt: Tilt,
+}
+
+/// How a level departs from the prior.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tilt {
     /// Points of winning chances that make a move e times less likely.
     pub lambda: f64,
+    /// A factor on the moves that hang a piece, since a short search misjudges sacrifices.
+    #[serde(default = "no_factor")]
+    pub daring: f64,
+}
+
+fn no_factor() -> f64 {
+    1.0
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,12 +83,13 @@ impl Calibration {
         let levels = &calibration.levels;
         ensure!(!levels.is_empty(), "there is no level");
         ensure!(levels.is_sorted_by(|a, b| a.rating < b.rating), "the ratings must rise");
-        for Level { rating, nodes, lambda } in levels {
+        for Level { rating, nodes, tilt: Tilt { lambda, daring } } in levels {
             ensure!(
                 LEVEL_NODES.contains(nodes),
                 "level {rating}: nodes must be in {LEVEL_NODES:?}"
             );
             ensure!(LAMBDAS.contains(lambda), "level {rating}: lambda must be in {LAMBDAS:?}");
+            ensure!(DARINGS.contains(daring), "level {rating}: daring must be in {DARINGS:?}");
         }
         Ok(calibration)
     }
@@ -88,18 +104,25 @@ impl Calibration {
         Level {
             rating,
             nodes: geometric(|it| it.nodes as f64).round() as u64,
-            lambda: geometric(|it| it.lambda),
+            tilt: Tilt {
+                lambda: geometric(|it| it.tilt.lambda),
+                daring: geometric(|it| it.tilt.daring),
+            },
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     fn parsed(levels: &[(u16, u64, f64)]) -> Result<Calibration> {
-        let levels = levels.iter().map(|&(rating, nodes, lambda)| Level { rating, nodes, lambda });
-        Calibration::parse(&serde_json::to_vec(&Calibration::new(levels.collect()))?)
+        let level =
+            |&(rating, nodes, lambda)| json!({"rating": rating, "nodes": nodes, "lambda": lambda});
+        let levels: Vec<_> = levels.iter().map(level).collect();
+        Calibration::parse(&serde_json::to_vec(&json!({"format_version": 1, "levels": levels}))?)
     }
 
     #[test]
@@ -107,7 +130,7 @@ mod tests {
         let calibration = parsed(&[(1000, 100, 16.0), (2000, 10_000, 4.0)]).unwrap();
         let level = |rating| calibration.level(rating);
         assert_eq!([800, 1000, 1500, 2400].map(|it| level(it).nodes), [100, 100, 1000, 10_000]);
-        assert!((level(1500).lambda - 8.0).abs() < 1e-9);
+        assert!((level(1500).tilt.lambda - 8.0).abs() < 1e-9 && level(1500).tilt.daring == 1.0);
     }
 
     #[test]

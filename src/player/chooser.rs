@@ -1,6 +1,5 @@
 //! Which of the book, the blend, the model and the search gives the move.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result};
@@ -10,12 +9,13 @@ use shakmaty::{Move, Position};
 use super::clocks::Clocks;
 use super::concession::{Concession, concession};
 use super::{
-    Analyst, Blend, Calibration, Methods, Opening, Preferences, Prior, Style, blend, classic, pace,
+    Analyst, Blend, Calibration, Methods, Opening, Preferences, Prior, Skill, Style, blend,
+    classic, pace,
 };
 use crate::base::random::{index_at, stream};
 use crate::book::Offer;
 use crate::chess::ply_number;
-use crate::model::{Distribution, LoadedModel, ThinkingTime};
+use crate::model::{Distribution, ThinkingTime};
 use crate::sample::{draw_move, move_chances};
 use crate::search::{Request, SearchResult, Searcher};
 
@@ -62,11 +62,11 @@ pub struct Choice {
 }
 
 impl Chooser {
-    pub fn new(model: Arc<LoadedModel>, calibration: Calibration) -> Result<Self> {
+    pub fn new(prior: Prior, calibration: Calibration) -> Result<Self> {
         Ok(Self {
             opening: Opening::built_in()?,
             preferences: Preferences::default(),
-            prior: Prior::new(model),
+            prior,
             pacemaker: None,
             clocks: Clocks::default(),
             calibration,
@@ -76,8 +76,8 @@ impl Chooser {
         })
     }
 
-    pub fn set_model(&mut self, model: Arc<LoadedModel>, calibration: Calibration) {
-        (self.prior, self.calibration) = (Prior::new(model), calibration);
+    pub fn set_model(&mut self, prior: Prior, calibration: Calibration) {
+        (self.prior, self.calibration) = (prior, calibration);
     }
 
     /// `None` for full strength.
@@ -100,6 +100,10 @@ impl Chooser {
         let began = Instant::now();
         if request.moves().is_empty() {
             return Choice::default();
+        }
+        // Not every program announces a new game.
+        if request.line.moves().len() < 2 {
+            self.set_seed(self.seed);
         }
         let mut random = stream(self.seed.unwrap_or_else(rand::random), request.line.fingerprint());
         let rating = self.rating();
@@ -205,9 +209,14 @@ impl Chooser {
         let Preferences { style, opponent, methods, keeps_pace, ref temperatures, .. } =
             self.preferences;
         let mut analysis = self.analyst.begin(*request);
-        let prediction = (style != Style::Classic || keeps_pace)
-            .then(|| self.prior.predict(request, rating, opponent).map(|it| it.among(&moves)))
-            .transpose()?;
+        let mut predict = || -> Result<_> {
+            let prediction = self.prior.predict(request, rating, opponent)?.clone();
+            Ok(match style {
+                Style::Human => self.prior.corrected(request, &prediction)?.among(&moves),
+                _ => prediction.among(&moves),
+            })
+        };
+        let prediction = (style != Style::Classic || keeps_pace).then(&mut predict).transpose()?;
         let mut weighed = vec![];
         let mut note = |prediction: &Distribution, scores: Vec<Option<f64>>, chances: &[f64]| {
             weighed.extend(prediction.moves.iter().enumerate().map(|(index, &played)| Weighed {
@@ -221,8 +230,9 @@ impl Chooser {
             _ if moves.len() == 1 => moves[0],
             (Style::Human, Some(rating), Some(prediction)) => {
                 let level = self.calibration.level(rating);
-                let blend = Blend::new(&mut analysis, prediction, theory, rating, level.nodes);
-                let chances = blend.chances(level.lambda);
+                let skill = Skill::drawn(rating, self.game_seed);
+                let blend = Blend::new(&mut analysis, prediction, theory, skill, level.nodes);
+                let chances = blend.chances(level.tilt);
                 note(prediction, blend.scores(), &chances);
                 prediction.moves[index_at(chances, random.random()).unwrap_or(0)]
             }
@@ -263,7 +273,7 @@ impl Chooser {
         }
         let pacemaker = match &mut self.pacemaker {
             Some(pacemaker) => pacemaker,
-            none => none.insert(Prior::new(LoadedModel::open(None)?.into())),
+            none => none.insert(Prior::built_in()?),
         };
         pacemaker.time_control = self.prior.time_control;
         Ok(pacemaker.predict(request, rating, self.preferences.opponent)?.thinking_time)

@@ -1,12 +1,18 @@
 //! Weaker play without a model, by the traditional methods.
 
 use rand::Rng;
-use shakmaty::Move;
+use shakmaty::{Move, Position, Role};
 
-use super::Analysis;
 use super::calibration::interpolated;
 use super::conduct::Conduct;
-use crate::search::{Handicap, Oversight};
+use super::{Analysis, Skill, hanging};
+use crate::chess::{Line, Phase};
+use crate::search::{Handicap, Oversight, Score};
+
+/// The evaluation levels off in a game as lost as this, so the search hardly minds a hung piece.
+const LOST: Score = Score(-500);
+/// The skill at which a player still minds.
+const STUBBORN: f64 = 1000.0;
 
 /// Zero leaves a method to the level, or unused if there is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -21,17 +27,39 @@ pub struct Methods {
 
 /// For each rating: nodes, bonus, noise, plodding and oversight. Set by hand, so that the mean loss
 /// is roughly people's. Oversight rises at 1600 because so many moves are spared from there on.
-const LEVELS: [(u16, [f64; 5]); 5] = [
+const LEVELS: [(u16, [f64; 5]); 7] = [
+    (600, [40.0, 180.0, 145.0, 100.0, 9.0]),
     (800, [60.0, 150.0, 120.0, 100.0, 8.0]),
     (1200, [150.0, 120.0, 95.0, 100.0, 7.0]),
     (1600, [450.0, 110.0, 90.0, 100.0, 14.0]),
     (2000, [1400.0, 68.0, 58.0, 75.0, 12.0]),
     (2400, [4500.0, 45.0, 40.0, 50.0, 10.0]),
+    (2600, [8000.0, 36.0, 32.0, 40.0, 9.0]),
 ];
 
 /// How deep a level knows the built-in book.
 pub fn book_plies(rating: u16) -> usize {
     usize::from(rating.saturating_sub(600) / 100)
+}
+
+/// A knight goes straight back, though nothing attacks it.
+fn shuffles(line: &Line, played: Move) -> bool {
+    let position = line.position();
+    let [.., own, _] = *line.moves() else { return false };
+    let board = position.board();
+    Phase::of(position) == Phase::Opening
+        && played.role() == Role::Knight
+        && (played.from(), Some(played.to())) == (Some(own.to()), own.from())
+        && !(own.is_capture() || played.is_capture() || position.is_check())
+        && board.attacks_to(own.to(), !position.turn(), board.occupied()).is_empty()
+}
+
+/// Without the moves that look like no person's, unless that leaves none.
+fn seemly(line: &Line, moves: Vec<Move>, keeps_pieces: bool) -> Vec<Move> {
+    let hangs = if keeps_pieces { hanging(line.position(), &moves) } else { vec![] };
+    let is_odd = |index: usize| hangs.get(index) == Some(&true) || shuffles(line, moves[index]);
+    let kept: Vec<_> = (0..moves.len()).filter(|&it| !is_odd(it)).map(|it| moves[it]).collect();
+    if kept.is_empty() { moves } else { kept }
 }
 
 impl Methods {
@@ -73,11 +101,14 @@ impl Methods {
             oversight: or_level(self.oversight, 4),
             ..self
         };
-        let conduct = Conduct::survey(analysis, rating, 0);
+        let skill = Skill::drawn(rating, seed);
+        let conduct = Conduct::survey(analysis, skill, 0);
         if random.random_bool(conduct.urgency) {
             return conduct.best;
         }
         let moves = conduct.fitting(&analysis.request.moves());
+        let moves =
+            seemly(analysis.request.line, moves, conduct.lead <= LOST && skill.0 >= STUBBORN);
         let nodes = libm::exp(column(0, libm::log)) as u64;
         analysis.handicapped(
             &moves,

@@ -1,47 +1,34 @@
 //! What winning chances cannot see: finishing a won game, and keeping up a lost one.
 
-use shakmaty::{Move, Position, Role};
+use shakmaty::{Chess, Move, Position};
 
-use super::Analysis;
-use crate::chess::{Line, ply_number};
-use crate::model::inputs::v1::net_gain;
+use super::{Analysis, Skill};
+use crate::chess::Line;
 use crate::search::Score;
 
-/// Weaker people do stalemate, and do fail to mate.
-const FINISHES_FROM: u16 = 1200;
 const FAR_AHEAD: Score = Score(500);
-const LOST: Score = Score(-500);
 const FAR_BEHIND: i32 = -300;
-/// Over these plies without a capture or a pawn move, the search takes over a won game.
-const DITHERING: [f64; 2] = [16.0, 36.0];
 const FINISHING_NODES: u64 = 30_000;
 const FEWEST_NODES: u64 = 400;
-const OPENING_PLIES: usize = 20;
 
 /// Factors on a move's chance. None is zero, since people do play such moves.
 const NEVER: f64 = 1e-7;
 const SELDOM: f64 = 1e-3;
-const RELUCTANTLY: f64 = 0.1;
 
 pub struct Conduct {
     /// By a short search.
     pub best: Move,
-    lead: Score,
+    pub lead: Score,
     /// The chance that `best` is played, whatever else is preferred.
     pub urgency: f64,
     frowned_on: Vec<(Move, f64)>,
 }
 
-/// A knight goes straight back, though nothing attacks it.
-fn shuffles(line: &Line, played: Move) -> bool {
-    let position = line.position();
-    let [.., own, _] = *line.moves() else { return false };
-    let board = position.board();
-    ply_number(position) < OPENING_PLIES
-        && played.role() == Role::Knight
-        && (played.from(), Some(played.to())) == (Some(own.to()), own.from())
-        && !(own.is_capture() || played.is_capture() || position.is_check())
-        && board.attacks_to(own.to(), !position.turn(), board.occupied()).is_empty()
+/// Over these plies without a capture or a pawn move, the search takes over a won game. Minor
+/// pieces need most of the fifty moves.
+fn patience(position: &Chess) -> [f64; 2] {
+    let own = position.board().material_side(position.turn());
+    if own.queen + own.rook + own.pawn > 0 { [16.0, 36.0] } else { [0.0, 8.0] }
 }
 
 /// The factor on a move that draws, lets the opponent draw at once, or brings a position back.
@@ -61,31 +48,17 @@ fn waste(recent: &Line, played: Move) -> Option<f64> {
     }
 }
 
-/// The moves that give away two pawns or more without need. The evaluation levels off in a lost
-/// game, so the search hardly minds them.
-fn giveaways(line: &Line, moves: &[Move]) -> Vec<Move> {
-    let gain = |played: &Move| net_gain(line.position(), *played);
-    let bar = moves.iter().map(gain).max().unwrap_or(0).min(0) - 2;
-    moves.iter().copied().filter(|played| gain(played) <= bar).collect()
-}
-
 impl Conduct {
-    pub fn survey(analysis: &mut Analysis, rating: u16, nodes: u64) -> Self {
+    pub fn survey(analysis: &mut Analysis, skill: Skill, nodes: u64) -> Self {
         let (line, moves) = (analysis.request.line, analysis.request.moves());
         let mut nodes = nodes.max(FEWEST_NODES);
         let first = analysis.best_of(&moves, nodes);
-        let shuffling = moves.iter().filter(|&&played| shuffles(line, played));
-        let frowned_on = shuffling.map(|&played| (played, SELDOM)).collect();
         let mut conduct =
-            Self { best: first.moves[0], lead: first.score, urgency: 0.0, frowned_on };
-        if rating >= FINISHES_FROM && first.score <= LOST {
-            let giveaways = giveaways(line, &moves).into_iter();
-            conduct.frowned_on.extend(giveaways.map(|played| (played, RELUCTANTLY)));
-        }
-        if rating < FINISHES_FROM || first.score < FAR_AHEAD {
+            Self { best: first.moves[0], lead: first.score, urgency: 0.0, frowned_on: vec![] };
+        if first.score < FAR_AHEAD || !skill.finishes(line.position()) {
             return conduct;
         }
-        let [from, to] = DITHERING;
+        let [from, to] = patience(line.position());
         let idle = f64::from(line.position().halfmoves());
         conduct.urgency = ((idle - from) / (to - from)).clamp(0.0, 1.0 - SELDOM);
         if conduct.urgency > 0.0 {

@@ -8,19 +8,23 @@ mod classic;
 mod clocks;
 mod concession;
 mod conduct;
+mod hanging;
 mod opening;
 mod pace;
 mod preferences;
 mod prior;
+mod skill;
 #[cfg(test)]
 mod tests;
 
 pub use analysis::{Analysis, Analyst};
 pub use blend::Blend;
-pub use calibration::{Calibration, LEVEL_NODES, LEVELS, Level, interpolated};
+pub use calibration::{Calibration, LEVEL_NODES, LEVELS, Level, Tilt, interpolated};
 pub use chooser::{Choice, Chooser, Weighed};
 pub use classic::Methods;
 pub use concession::Concession;
+pub use hanging::hanging;
 pub use opening::Opening;
 pub use preferences::{Preferences, Style};
 pub use prior::Prior;
+pub use skill::Skill;

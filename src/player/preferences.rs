@@ -63,7 +63,7 @@ mod tests {
         preferences.elo = Some(900);
         assert_eq!(ratings(&preferences), (Some(900), Some(900)));
         (preferences.limits_strength, preferences.matches_opponent) = (false, true);
-        assert_eq!(ratings(&preferences), (Some(2400), Some(2400)));
+        assert_eq!(ratings(&preferences), (Some(2600), Some(2600)));
         preferences.opponent = None;
         assert_eq!(ratings(&preferences), (Some(900), Some(900)));
     }

@@ -1,5 +1,6 @@
 //! What the model expects of a person of some rating.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,27 +10,41 @@ use shakmaty::Position;
 use crate::chess::TimeControl;
 use crate::model::{Condition, Distribution, FittedPlayer, LoadedModel, Predictor};
 use crate::search::Request;
+use crate::think::{Correction, corrected};
 
 /// Real games with a wider gap mostly have a rating that is wrong, and the model has learned that.
 const WIDEST_GAP: u16 = 300;
 /// Several times what the model takes.
 const TIME_FOR_A_PLY: Duration = Duration::from_millis(1);
 const PLIES_IN_A_HURRY: usize = 2;
+/// Several times what the correction takes.
+const TIME_TO_THINK: Duration = Duration::from_millis(20);
 
 pub struct Prior {
     model: Arc<LoadedModel>,
+    correction: Option<Arc<Correction>>,
     predictor: Predictor<Arc<LoadedModel>>,
     /// Without one, the model's default holds.
     pub time_control: Option<TimeControl>,
 }
 
 impl Prior {
-    pub fn new(model: Arc<LoadedModel>) -> Self {
+    pub fn new(model: Arc<LoadedModel>, correction: Option<Arc<Correction>>) -> Self {
         Self {
             predictor: Predictor::new(model.clone(), Some(Condition::new())),
             model,
+            correction,
             time_control: None,
         }
+    }
+
+    pub fn built_in() -> Result<Self> {
+        Ok(Self::new(LoadedModel::open(None)?.into(), Correction::of_model(None)?.map(Arc::new)))
+    }
+
+    /// One with the same weights, for another thread.
+    pub fn twin(&self) -> Self {
+        Self::new(self.model.clone(), self.correction.clone())
     }
 
     pub fn fitted(&self) -> Option<&FittedPlayer> {
@@ -58,5 +73,17 @@ impl Prior {
             true => self.predictor.predict(&line.tail(PLIES_IN_A_HURRY)),
             false => self.predictor.predict(line),
         }
+    }
+
+    /// The latest prediction as `--think` gives it, if the model can think and there is time.
+    pub fn corrected<'a>(
+        &self,
+        request: &Request,
+        prediction: &'a Distribution,
+    ) -> Result<Cow<'a, Distribution>> {
+        let has_time = request.limits.deadline().is_none_or(|time| time >= TIME_TO_THINK);
+        let correction = self.correction.as_deref().filter(|_| has_time);
+        let at = (request.line, request.line.moves().len());
+        corrected(correction, at, &self.predictor.condition(), prediction)
     }
 }

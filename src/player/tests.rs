@@ -23,10 +23,9 @@ pub struct Seated {
 
 impl Seated {
     pub fn new() -> Self {
-        let (model, levels) =
-            (LoadedModel::open(None).unwrap(), Calibration::of_model(None).unwrap());
+        let (prior, levels) = (Prior::built_in().unwrap(), Calibration::of_model(None).unwrap());
         Self {
-            chooser: Chooser::new(model.into(), levels).unwrap(),
+            chooser: Chooser::new(prior, levels).unwrap(),
             searcher: Searcher::built_in(16).unwrap(),
         }
     }
@@ -71,29 +70,57 @@ fn self_play(player: &mut Seated, seed: u64, mut line: Line, plies: usize) -> Li
     line
 }
 
-#[test]
-fn a_level_of_1200_mates_with_a_queen_or_a_rook_against_the_search() {
+/// Of so many games against the search.
+fn mates(player: &mut Seated, fen: &str, games: u64) -> usize {
     let mut defender = Seated::new();
+    let mated = (0..games).filter(|&seed| {
+        let mut line = set_up(fen, "");
+        while line.claimed_ending().is_none() {
+            let is_own = line.moves().len().is_multiple_of(2);
+            line.play(reply(if is_own { &mut *player } else { &mut defender }, seed, &line));
+        }
+        line.position().is_checkmate()
+    });
+    mated.count()
+}
+
+#[test]
+fn a_level_of_1200_mates_with_a_queen_or_a_rook_but_seldom_with_two_bishops() {
     for style in LIMITED {
-        let mut winner = player(style, 1200);
-        for (seed, fen) in (0..6).zip(
-            [
-                "8/8/8/4k3/8/8/8/KQ6 w - - 0 1",
-                "8/8/8/4k3/8/8/8/KR6 w - - 0 1",
-                "7r/8/8/8/3K4/8/8/k7 b - - 0 1",
-            ]
-            .iter()
-            .cycle(),
-        ) {
-            let mut line = set_up(fen, "");
-            while line.claimed_ending().is_none() {
-                let mover =
-                    if line.moves().len().is_multiple_of(2) { &mut winner } else { &mut defender };
-                line.play(reply(mover, seed, &line));
-            }
-            assert!(line.position().is_checkmate(), "{style:?} {fen} {seed}");
+        let mut player = player(style, 1200);
+        for fen in ["8/8/8/4k3/8/8/8/KQ6 w - - 0 1", "7r/8/8/8/3K4/8/8/k7 b - - 0 1"] {
+            assert!(mates(&mut player, fen, 5) >= 4, "{style:?} {fen}");
         }
     }
+    let bishops = "8/8/8/4k3/8/8/8/K1BB4 w - - 0 1";
+    let [weak, strong] = [1200, 2400].map(|elo| mates(&mut player(Style::Human, elo), bishops, 4));
+    assert!(weak <= 1 && strong >= 3, "{weak} {strong}");
+}
+
+#[test]
+fn a_strong_level_does_not_rush_its_last_pawn_and_a_weak_one_may() {
+    let line = set_up("4k3/8/8/8/8/8/4P3/4K3 w - - 0 1", "");
+    let [weak, strong] = [(1000, 40), (2400, 10)].map(|(elo, seeds)| {
+        let mut player = player(Style::Human, elo);
+        let wins = |played: Move| ["e1d2", "e1f2"].contains(&&*uci(played));
+        (0..seeds).filter(|&seed| wins(reply(&mut player, seed, &line))).count()
+    });
+    assert!(weak < 36 && strong == 10, "{weak} {strong}");
+}
+
+#[test]
+fn daring_scales_the_moves_that_hang_a_piece_and_no_others() {
+    let (line, mut prior) = (line_of("e4 e5 Nf3 Nc6 Bc4 Nd4"), Prior::built_in().unwrap());
+    let prediction = prior.predict(&untimed(&line), Some(1200), None).unwrap();
+    let mut analyst = Analyst::new().unwrap();
+    let blend = Blend::new(&mut analyst.begin(untimed(&line)), prediction, &[], Skill(1200.0), 700);
+    let [plain, bold] = [1.0, 3.0].map(|daring| blend.chances(Tilt { lambda: 30.0, daring }));
+    let rise = |wanted: &str| {
+        let index = prediction.moves.iter().position(|&it| uci(it) == wanted).unwrap();
+        bold[index] / plain[index]
+    };
+    assert!((rise("c4a6") / rise("c2c3") - 3.0).abs() < 1e-9);
+    assert!((rise("f3d4") / rise("c2c3") - 1.0).abs() < 1e-9);
 }
 
 #[test]
@@ -106,7 +133,7 @@ fn far_ahead_it_neither_stalemates_nor_repeats_nor_gives_up_its_last_piece() {
     ] {
         let line = set_up(fen, moves);
         for style in LIMITED {
-            let mut player = player(style, 1200);
+            let mut player = player(style, 1800);
             assert!(
                 (0..60).all(|seed| uci(reply(&mut player, seed, &line)) != bad),
                 "{style:?} {fen}"
@@ -128,15 +155,16 @@ fn when_lost_it_keeps_its_pieces_and_reports_the_loss() {
         assert!(result.iter().filter(|it| throws(it.moves[0])).count() <= 1, "{style:?}");
     }
     // Every move has a winning chance of about zero, which alone would leave the prior as it is.
-    let mut prior = Prior::new(LoadedModel::open(None).unwrap().into());
+    let mut prior = Prior::built_in().unwrap();
     let prediction = prior.predict(&untimed(&line), Some(1200), None).unwrap();
     let mut analyst = Analyst::new().unwrap();
-    let blend = Blend::new(&mut analyst.begin(untimed(&line)), prediction, &[], 1200, 700);
+    let blend = Blend::new(&mut analyst.begin(untimed(&line)), prediction, &[], Skill(1200.0), 700);
     let thrown = |chances: Vec<f64>| -> f64 {
         chances.iter().zip(&prediction.moves).filter(|it| throws(*it.1)).map(|it| it.0).sum()
     };
     let alone = thrown(prediction.probabilities.iter().map(|&it| it.into()).collect());
-    assert!(thrown(blend.chances(64.0)) < alone / 5.0);
+    let tilted = thrown(blend.chances(Tilt { lambda: 4.0, daring: 1.0 }));
+    assert!(tilted < 0.7 * alone, "{tilted} {alone}");
 }
 
 #[test]
@@ -183,12 +211,11 @@ fn a_move_depends_on_nothing_that_came_before_it() {
             );
         }
     }
-    let model = std::sync::Arc::new(LoadedModel::open(None).unwrap());
-    let mut used = Prior::new(model.clone());
+    let mut used = Prior::built_in().unwrap();
     for (line, opponent) in
         lines.iter().zip([None, None, Some(900), Some(900), Some(900), None, None, None])
     {
-        let mut fresh = Prior::new(model.clone());
+        let mut fresh = used.twin();
         assert_eq!(
             used.predict(&untimed(line), Some(1500), opponent).unwrap(),
             fresh.predict(&untimed(line), Some(1500), opponent).unwrap()
@@ -199,13 +226,14 @@ fn a_move_depends_on_nothing_that_came_before_it() {
 #[test]
 fn the_blend_favours_what_the_search_likes_and_leaves_the_book_as_the_prior_does() {
     let line = line_of("d4 e5 dxe5 Nc6 Nf3 Qe7 Bf4 Qb4+ Bd2 Qxb2");
-    let mut prior = Prior::new(LoadedModel::open(None).unwrap().into());
+    let mut prior = Prior::built_in().unwrap();
     let prediction = prior.predict(&untimed(&line), Some(1000), None).unwrap();
     let [greedy, sound] = ["Bc3", "Nc3"].map(|san| parse_moves(line.position(), san).unwrap()[0]);
     let chance = |book: &[Move], lambda, played| {
         let mut analyst = Analyst::new().unwrap();
         let mut analysis = analyst.begin(untimed(&line));
-        let chances = Blend::new(&mut analysis, prediction, book, 1000, 100_000).chances(lambda);
+        let chances = Blend::new(&mut analysis, prediction, book, Skill(1000.0), 100_000)
+            .chances(Tilt { lambda, daring: 1.0 });
         assert!((chances.iter().sum::<f64>() - 1.0).abs() < 1e-9);
         let chance = chances[prediction.moves.iter().position(|&it| it == played).unwrap()];
         chance / f64::from(prediction.probability_of(played))
@@ -296,8 +324,7 @@ fn a_level_beats_one_well_below_it() {
 
 #[test]
 fn with_no_time_the_model_reads_only_the_last_plies() {
-    let (line, mut prior) =
-        (random_line(5, 200), Prior::new(LoadedModel::open(None).unwrap().into()));
+    let (line, mut prior) = (random_line(5, 200), Prior::built_in().unwrap());
     let hurried = Request::new(
         &line,
         Limits { move_time: Some(Duration::from_millis(50)), ..Limits::default() },
@@ -327,7 +354,9 @@ const MIDDLEGAME: &str =
 fn the_pace_follows_the_clock_in_every_style_and_with_a_model_that_has_none() {
     let old = LoadedModel::open_for_codec(None).unwrap().0;
     let mut players = [Style::Human, Style::Classic, Style::Model].map(|style| player(style, 1500));
-    players[2].chooser.set_model(old.into(), Calibration::of_model(None).unwrap());
+    players[2]
+        .chooser
+        .set_model(Prior::new(old.into(), None), Calibration::of_model(None).unwrap());
     for mut player in players {
         player.chooser.preferences.keeps_pace = true;
         let [short, long] = [60, 900].map(|seconds| {

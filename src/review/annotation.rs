@@ -12,7 +12,7 @@ use crate::data::pgn::{Amendments, amended};
 use crate::model::{Condition, LoadedModel, Predictor};
 use crate::player::Analyst;
 use crate::search::{Limits, Request, Score};
-use crate::think::Correction;
+use crate::think::{Correction, corrected};
 
 const MOST_LIKELIER: usize = 3;
 /// Points of winning chances lost, and the name for it.
@@ -157,9 +157,7 @@ impl Annotation {
         for (prediction, &played) in predictor.predict_all(&whole)?.iter().zip(&game.moves) {
             monitor.check()?;
             let at = (&whole, line.moves().len());
-            let corrected =
-                correction.map(|it| it.applied(at, &condition, prediction)).transpose()?;
-            let prediction = corrected.as_ref().unwrap_or(prediction);
+            let prediction = &*corrected(correction, at, &condition, prediction)?;
             let (position, probability) = (line.position(), prediction.probability_of(played));
             let mut ahead: Vec<_> = prediction
                 .moves

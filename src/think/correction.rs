@@ -55,8 +55,7 @@ impl Correction {
         files::write_atomically(path, &bytes)
     }
 
-    /// Of the model's prediction for a ply of a line, under the condition that the model was told.
-    pub fn applied(
+    pub(super) fn applied(
         &self,
         at: (&Line, usize),
         condition: &Condition,

@@ -13,4 +13,4 @@ mod tests;
 pub use correction::Correction;
 pub use features::Shortlist;
 pub use network::{Corrector, Layout, Lists};
-pub use predictor::predict;
+pub use predictor::{corrected, predict};

@@ -1,4 +1,4 @@
-//! A model's predictor, with or without the correction.
+//! A model's prediction, with or without the correction.
 
 use std::borrow::Cow;
 use std::ops::Deref;
@@ -7,7 +7,20 @@ use anyhow::Result;
 
 use super::Correction;
 use crate::chess::Line;
-use crate::model::{Distribution, LoadedModel, Predictor};
+use crate::model::{Condition, Distribution, LoadedModel, Predictor};
+
+/// The model's prediction for a ply of a line, under the condition that the model was told.
+pub fn corrected<'a>(
+    correction: Option<&Correction>,
+    at: (&Line, usize),
+    condition: &Condition,
+    prediction: &'a Distribution,
+) -> Result<Cow<'a, Distribution>> {
+    Ok(match correction {
+        Some(correction) => Cow::Owned(correction.applied(at, condition, prediction)?),
+        None => Cow::Borrowed(prediction),
+    })
+}
 
 /// What comes after the line.
 pub fn predict<'a>(
@@ -16,9 +29,5 @@ pub fn predict<'a>(
     line: &Line,
 ) -> Result<Cow<'a, Distribution>> {
     let condition = predictor.condition();
-    let prediction = predictor.predict(line)?;
-    Ok(match correction {
-        Some(it) => Cow::Owned(it.applied((line, line.moves().len()), &condition, prediction)?),
-        None => Cow::Borrowed(prediction),
-    })
+    corrected(correction, (line, line.moves().len()), &condition, predictor.predict(line)?)
 }

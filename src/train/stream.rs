@@ -250,12 +250,12 @@ impl<'a> GameStream<'a> {
         let mut record = self.dataset.record(index)?;
         self.unscore_the_prolific(&mut record, &mut random);
         let known = Condition::of_game(&record.game).classified(&self.dataset.tiers);
+        // The era is never dropped, so that a model told nothing plays as people do today.
         let told = match random.random::<f64>() - self.settings.unconditioned {
             ..0.0 => known.reduced_to(None),
             roll if roll < self.settings.tier_only => known.reduced_to(known.tier),
             _ => known,
         };
-        // The era is never dropped, so that a model told nothing plays as people do today.
         let own = self.census.as_ref().map(|census| census.sightings(index, &record.game));
         let whole = example(record, told);
         let is_cut = random.random::<f64>() < self.settings.without_history;

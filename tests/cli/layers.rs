@@ -5,8 +5,9 @@ use std::fs;
 use std::path::Path;
 
 /// Commands that are no part of the public library, and so may reach below it.
-const BELOW_THE_LIBRARY: [&str; 10] = [
+const BELOW_THE_LIBRARY: [&str; 11] = [
     "bench",
+    "bench_endings",
     "bench_training",
     "book",
     "compress",

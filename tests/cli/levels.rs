@@ -18,7 +18,7 @@ fn the_flags_set_the_options_and_their_defaults() {
     let said = flagged.ask("uci", "uciok");
     assert!(
         said.contains("UCI_LimitStrength type check default true")
-            && said.contains("UCI_Elo type spin default 900 min 800 max 2400")
+            && said.contains("UCI_Elo type spin default 900 min 600 max 2600")
     );
     set.ask(
         "setoption name UCI_Elo value 900\nsetoption name UCI_LimitStrength value true\nisready",
@@ -28,7 +28,7 @@ fn the_flags_set_the_options_and_their_defaults() {
     assert!(moves == first_moves(&mut set) && moves.iter().collect::<HashSet<_>>().len() > 2);
     for (option, cause) in [
         ("ModelPath value missing", "missing: not a model folder"),
-        ("UCI_Elo value 799", "from 800 to 2400"),
+        ("UCI_Elo value 599", "from 600 to 2600"),
         ("UCI_Opponent value GM", "a title, a rating"),
         ("ModelTemperature value hot", "write one temperature"),
     ] {
@@ -64,10 +64,14 @@ fn a_calibration_in_a_models_folder_is_used_and_reported_on() {
         serde_json::from_str::<serde_json::Value>(&super::succeeded(output.unwrap())).unwrap()
     };
     let fitted = json("calibrate --out model/calibration.json --nodes 100,400");
-    assert_eq!(number(&fitted["levels"][4]["nodes"]), 200.0);
+    assert_eq!(number(&fitted["levels"][5]["nodes"]), 200.0);
     let report = json("levels");
     assert_eq!(report["bands"][0]["people"], fitted["trials"][0]["people"]);
     assert!(report["bands"][0]["misses"].is_null());
+    let phases = report["bands"][0]["by_phase"].as_object().unwrap().values();
+    let loss = |it: &serde_json::Value| number(&it["positions"]) * number(&it["human"]["loss"]);
+    assert!(phases.len() > 1);
+    assert!((phases.map(loss).sum::<f64>() - loss(&report["bands"][0])).abs() < 1e-6);
     folder.write(
         "model/calibration.json",
         r#"{"format_version":1,"levels":[{"rating":800,"nodes":3000,"lambda":0.5}]}"#,
@@ -80,6 +84,20 @@ fn a_calibration_in_a_models_folder_is_used_and_reported_on() {
         "levels games.pgn --judge no-such-engine",
         "the judge: no-such-engine: cannot start",
     );
+}
+
+#[test]
+fn the_benchmark_of_endings_counts_wins_and_draws() {
+    let folder = Folder::new();
+    let (rook, mated) = ("8/8/8/4k3/8/8/8/KR6", "k7/8/1K6/8/8/8/8/7R b");
+    let goals = format!("{rook} w - - c0 win;\n{mated} - - c0 draw;\n{rook} b - - c0 win;");
+    folder.write("some.epd", goals + "\n8/8/8/8/8/8/1Q6/k3K3 b - - c0 draw;");
+    let figures = folder.json("bench endings --positions some.epd --levels 2000 --games 2");
+    let reached = figures["endings"].as_array().unwrap().iter().map(|it| number(&it["reached"][0]));
+    assert_eq!(reached.collect::<Vec<_>>(), [2.0, 0.0, 0.0, 2.0]);
+    folder.refuses("bench endings --levels 100", "the rating 100 is not from 600 to 2600");
+    folder.write("some.epd", format!("{rook} w - -"));
+    folder.refuses("bench endings --positions some.epd", "some.epd:1: an ending needs c0");
 }
 
 #[test]

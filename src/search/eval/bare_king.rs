@@ -3,20 +3,25 @@
 
 use shakmaty::{Bitboard, Color, Role, Square};
 
+use super::kpk;
 use super::terms::{MATERIAL, terms};
 use crate::search::board::Board;
 use crate::search::see::value;
 
-/// For White. `None` unless one side has only its king and the other can force mate.
+/// For White. `None` unless one side has only its king and the result is known.
 #[inline]
-pub fn score(board: &Board) -> Option<i32> {
+pub fn score(board: &Board, turn: Color) -> Option<i32> {
     let loser = Color::ALL.into_iter().find(|&side| !board.side(side).more_than_one())?;
     let [light, dark] = [Bitboard::LIGHT_SQUARES, Bitboard::DARK_SQUARES]
         .map(|squares| (board.all(Role::Bishop) & squares).any());
     let can_mate_anywhere = board.straight_sliders().any() || (light && dark);
     let has_bishop_and_knight = (light || dark) && board.all(Role::Knight).any();
     if !can_mate_anywhere && !has_bishop_and_knight {
-        return board.all(Role::Pawn).is_empty().then_some(0);
+        if board.all(Role::Pawn).is_empty() {
+            return Some(0);
+        }
+        let is_kpk = board.occupied().count() == 3;
+        return is_kpk.then(|| loser.fold_wb(-1, 1) * kpk::score(board, !loser, turn));
     }
     let (lone, other) = (board.king(loser), board.king(!loser));
     let cornered = if can_mate_anywhere {

@@ -84,7 +84,7 @@ impl Evaluator {
     /// Centipawns for the side to move.
     #[inline]
     pub fn score(&mut self, nnue: &Nnue, ply: usize, node: &Node) -> i32 {
-        let score = match bare_king::score(&node.board) {
+        let score = match bare_king::score(&node.board, node.turn) {
             Some(score) => node.turn.fold_wb(score, -score),
             None => output(self, nnue, ply, node),
         };

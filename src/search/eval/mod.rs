@@ -6,6 +6,7 @@ mod bare_king;
 pub mod clusters;
 mod evaluator;
 mod file;
+mod kpk;
 mod nnue;
 pub mod pawns;
 pub mod pieces;
