@@ -11,7 +11,7 @@ use super::{Band, Judge};
 use crate::base::random::stream;
 use crate::chess::{Line, Phase};
 use crate::model::Distribution;
-use crate::player::{Analyst, Blend, Opening, Prior, Skill, hanging};
+use crate::player::{Analyst, Blend, Opening, Prior, Skill, Tilt, hanging};
 use crate::search::{Limits, Request};
 
 /// Points of winning chances.
@@ -84,17 +84,36 @@ impl<'a> Case<'a> {
             .map(|it| it.probabilities.iter().copied().map(f64::from).collect())
     }
 
-    /// As the engine makes it with its book on.
-    pub fn blend(&self, analyst: &mut Analyst, opening: &Opening, nodes: u64) -> Blend {
+    /// The engine's chances for any tilt, with its book on, over all the skills that it may draw.
+    pub fn blend(
+        &self,
+        analyst: &mut Analyst,
+        opening: &Opening,
+        nodes: u64,
+    ) -> impl Fn(Tilt) -> Vec<f64> + use<> {
         let theory: Vec<_> =
             opening.consult(&self.request()).1.iter().map(|it| it.played).collect();
-        Blend::new(
-            &mut analyst.begin(self.request()),
-            &self.prediction,
-            &theory,
-            Skill::drawn(self.rating, self.line.fingerprint()),
-            nodes,
-        )
+        let (position, mut blends) = (self.line.position(), Vec::<(Blend, f64)>::new());
+        for (skill, share) in Skill::mixture(self.rating, position) {
+            match blends.last_mut() {
+                Some((blend, sum)) if blend.holds_for(skill, position) => *sum += share,
+                _ => {
+                    let mut analysis = analyst.begin(self.request());
+                    blends.push((
+                        Blend::new(&mut analysis, &self.prediction, &theory, skill, nodes),
+                        share,
+                    ));
+                }
+            }
+        }
+        let moves = self.prediction.moves.len();
+        move |tilt| {
+            let mut sums = vec![0.0; moves];
+            for (blend, share) in &blends {
+                sums.iter_mut().zip(blend.chances(tilt)).for_each(|(sum, it)| *sum += share * it);
+            }
+            sums
+        }
     }
 
     pub fn of_move(&self, played: Move) -> Result<Errors> {

@@ -149,7 +149,7 @@ pub fn fit(
         let phases = sums(band, prior, judge, |case, analyst| {
             let blend = case.blend(analyst, &opening, budget.at(band.rating));
             let tilts = iproduct!(0..STEPS, 0..DARINGS).map(|(step, daring)| tilt(step, daring));
-            let chances: Vec<_> = tilts.map(|it| blend.chances(it)).chain(case.priors()).collect();
+            let chances: Vec<_> = tilts.map(blend).chain(case.priors()).collect();
             let mut players = case.of_chances(&chances)?;
             players.push(case.of_move(case.persons_move)?);
             Ok(players)

@@ -85,7 +85,7 @@ pub fn report(
     let (rating, opening) = (band.rating, Opening::built_in()?);
     let level = calibration.level(rating);
     let phases = sums(band, prior, judge, |case, analyst| {
-        let blend = case.blend(analyst, &opening, level.nodes).chances(level.tilt);
+        let blend = case.blend(analyst, &opening, level.nodes)(level.tilt);
         let [model, think] = case.priors();
         let mut players = case.of_chances(&[blend, model, think])?;
         players.push(case.of_move(case.persons_move)?);

@@ -1,7 +1,7 @@
 //! The model's prior, corrected by a search: each move's chance is prior × exp(score / λ).
 
 use itertools::izip;
-use shakmaty::Move;
+use shakmaty::{Chess, Move};
 
 use super::conduct::Conduct;
 use super::{Analysis, Skill, Tilt, hanging};
@@ -68,6 +68,11 @@ impl Blend {
         );
         blend.score(analysis, &contenders, nodes - nodes / 4 - nodes / 8);
         blend
+    }
+
+    /// Whether a player of another skill would have come to the same.
+    pub fn holds_for(&self, skill: Skill, position: &Chess) -> bool {
+        !self.conduct.is_far_ahead() && self.is_calculated == skill.calculates(position)
     }
 
     /// The heaviest moves: those with this share of the weight, within these numbers.

@@ -55,7 +55,7 @@ impl Conduct {
         let first = analysis.best_of(&moves, nodes);
         let mut conduct =
             Self { best: first.moves[0], lead: first.score, urgency: 0.0, frowned_on: vec![] };
-        if first.score < FAR_AHEAD || !skill.finishes(line.position()) {
+        if !conduct.is_far_ahead() || !skill.finishes(line.position()) {
             return conduct;
         }
         let [from, to] = patience(line.position());
@@ -80,6 +80,10 @@ impl Conduct {
             }
         }
         conduct
+    }
+
+    pub fn is_far_ahead(&self) -> bool {
+        self.lead >= FAR_AHEAD
     }
 
     pub fn tolerance(&self, played: Move) -> f64 {

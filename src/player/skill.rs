@@ -7,10 +7,42 @@ use crate::base::random::stream;
 
 /// The odds of knowing something grow e times with this many points.
 const SPREAD: f64 = 150.0;
+/// Knowledge as rare as this is left out of a mixture, since it takes a long search.
+const RARE: f64 = 0.05;
 
 /// A rating, as it holds for the endings of one game.
 #[derive(Clone, Copy, Debug)]
 pub struct Skill(pub(super) f64);
+
+/// The skill that it takes to mate with what the mover has.
+fn to_finish(position: &Chess) -> f64 {
+    let own = position.board().material_side(position.turn());
+    let bishops = position.board().bishops() & position.us();
+    let colours = [Bitboard::LIGHT_SQUARES, Bitboard::DARK_SQUARES];
+    if own.queen > 0 {
+        600.0
+    } else if own.rook + own.pawn > 0 {
+        750.0
+    } else if colours.iter().all(|&squares| bishops.intersects(squares)) {
+        1650.0
+    } else {
+        2150.0
+    }
+}
+
+/// The skill that it takes to work the ending out, or to know it from a book.
+fn to_calculate(position: &Chess) -> f64 {
+    let board = position.board();
+    let (men, pawns) = (board.occupied().count() as f64 - 2.0, board.pawns().count() as f64);
+    let has_lone_king = position.us().count() == 1 || position.them().count() == 1;
+    if pawns == 0.0 && has_lone_king {
+        f64::INFINITY
+    } else if men == pawns {
+        1400.0 + 50.0 * men
+    } else {
+        800.0 + 250.0 * men.max(3.0)
+    }
+}
 
 impl Skill {
     pub fn drawn(rating: u16, game_seed: u64) -> Self {
@@ -18,32 +50,25 @@ impl Skill {
         Self(f64::from(rating) + SPREAD * libm::log(share / (1.0 - share)))
     }
 
-    /// Whether the mover can mate with what they have. Half of the players of these ratings can.
-    pub fn finishes(self, position: &Chess) -> bool {
-        let own = position.board().material_side(position.turn());
-        let bishops = position.board().bishops() & position.us();
-        let colours = [Bitboard::LIGHT_SQUARES, Bitboard::DARK_SQUARES];
-        let rating = if own.queen > 0 {
-            600.0
-        } else if own.rook + own.pawn > 0 {
-            750.0
-        } else if colours.iter().all(|&squares| bishops.intersects(squares)) {
-            1650.0
-        } else {
-            2150.0
-        };
-        self.0 >= rating
+    /// The skills that may play this position differently, lowest first, each with its share of games.
+    pub fn mixture(rating: u16, position: &Chess) -> Vec<(Self, f64)> {
+        let reaching = |skill: f64| 1.0 / (1.0 + libm::exp((skill - f64::from(rating)) / SPREAD));
+        let mut bars = vec![f64::NEG_INFINITY, to_finish(position), to_calculate(position)];
+        bars.retain(|&bar| reaching(bar) >= RARE);
+        bars.sort_by(f64::total_cmp);
+        let next = bars.iter().copied().skip(1).chain([f64::INFINITY]);
+        bars.iter()
+            .zip(next)
+            .map(|(&bar, next)| (Self(bar), reaching(bar) - reaching(next)))
+            .collect()
     }
 
-    /// Whether the ending is simple enough to be worked out, or known from a book.
+    pub fn finishes(self, position: &Chess) -> bool {
+        self.0 >= to_finish(position)
+    }
+
     pub fn calculates(self, position: &Chess) -> bool {
-        let board = position.board();
-        let (men, pawns) = (board.occupied().count() as f64 - 2.0, board.pawns().count() as f64);
-        let has_lone_king = position.us().count() == 1 || position.them().count() == 1;
-        if pawns == 0.0 && has_lone_king {
-            return false;
-        }
-        self.0 >= if men == pawns { 1400.0 + 50.0 * men } else { 800.0 + 250.0 * men.max(3.0) }
+        self.0 >= to_calculate(position)
     }
 }
 
@@ -62,5 +87,8 @@ mod tests {
         assert!(counts.windows(2).all(|pair| (pair[0]..pair[0] + 70).contains(&pair[1])));
         assert!(knowing(1200) < 100 && knowing(2200) > 950);
         assert!(!Skill(2600.0).calculates(&Chess::default()));
+        let [(_, ignorant), (able, share)] = Skill::mixture(1800, &position)[..] else { panic!() };
+        assert!(able.finishes(&position) && (ignorant + share - 1.0).abs() < 1e-9);
+        assert!((1000.0 * share - knowing(1800) as f64).abs() < 45.0);
     }
 }
