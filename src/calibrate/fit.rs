@@ -18,7 +18,7 @@ const BITS_ALLOWED: f64 = 0.6 * BITS_TOLERANCE;
 
 /// For a level to beat the one 200 below it clearly, the logarithm of its mean loss must be this
 /// much lower. Strong people's own losses fall by less.
-const SPACING: f64 = 0.13;
+const SPACING: f64 = 0.14;
 const SPACING_TOLERANCE: f64 = 0.03;
 
 fn tilt(step: usize, daring: usize) -> Tilt {
@@ -89,8 +89,9 @@ impl Trials {
             off(ours.hung_pieces, aim.hung_pieces) / RATE_TOLERANCE,
             (extra_bits - BITS_ALLOWED).max(0.0) / (BITS_TOLERANCE - BITS_ALLOWED),
         ];
-        // A band has many losses and few blunders, so the loss is trusted more.
-        offs[0].powi(2) + offs.iter().map(|off| off * off).sum::<f64>()
+        // A band has many losses and few blunders, so the loss is trusted more. A hung piece is what
+        // an opponent notices first.
+        offs.iter().zip([2.0, 1.0, 3.0, 1.0]).map(|(off, weight)| weight * off * off).sum()
     }
 
     /// From the errors of every tilt.

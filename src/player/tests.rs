@@ -152,8 +152,13 @@ fn when_lost_it_keeps_its_pieces_and_reports_the_loss() {
             (0..30).map(|seed| choice(&mut player, seed, &line).result.variations.remove(0));
         let result: Vec<_> = result.collect();
         assert!(result.iter().all(|it| it.score.0 < -500));
-        assert!(result.iter().filter(|it| throws(it.moves[0])).count() <= 1, "{style:?}");
+        let thrown = result.iter().filter(|it| throws(it.moves[0])).count();
+        assert!(style == Style::Human || thrown <= 1);
     }
+    // People of that rating do give a piece away here, a few times in a hundred.
+    let weighed = choice(&mut player(Style::Human, 2200), 0, &line).weighed;
+    let chance: f64 = weighed.iter().filter(|it| throws(it.played)).map(|it| it.chance).sum();
+    assert!(chance > 0.0 && chance < 0.08, "{chance}");
     // Every move has a winning chance of about zero, which alone would leave the prior as it is.
     let mut prior = Prior::built_in().unwrap();
     let prediction = prior.predict(&untimed(&line), Some(1200), None).unwrap();

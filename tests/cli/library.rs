@@ -31,7 +31,7 @@ fn a_player_mates_and_then_has_no_move() {
     assert_eq!(player.choose(&game).unwrap().unwrap(), "Ra8#");
     game.play("Ra8").unwrap();
     assert_eq!((player.choose(&game).unwrap(), game.result()), (None, Some("1-0")));
-    assert!(Player::new(2401, None).is_err());
+    assert!(Player::new(2601, None).is_err());
 }
 
 #[test]
