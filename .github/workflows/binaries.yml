@@ -1,4 +1,4 @@
-# Tests on each system. A tag such as v0.1.0 also publishes their binaries.
+# Tests on each system. A tag such as v0.1.0 also publishes their binaries and wheels.
 name: Binaries
 
 on:
@@ -47,9 +47,34 @@ jobs:
           path: ${{ env.NAME }}.*
           if-no-files-found: error
 
+  wheels:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-latest, windows-latest]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.10"
+      - uses: PyO3/maturin-action@v1
+        with:
+          rust-toolchain: "1.95"
+          manylinux: "2_28"
+          args: --release --out wheels
+      - run: |
+          pip install wheels/*.whl chess pandas pyarrow pytest tensorboard
+          pytest python/tests --ignore python/tests/test_torch.py
+      - uses: actions/upload-artifact@v7
+        with:
+          name: wheel-${{ matrix.runner }}
+          path: wheels/*.whl
+          if-no-files-found: error
+
   publish:
     if: startsWith(github.ref, 'refs/tags/v')
-    needs: build
+    needs: [build, wheels]
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -58,8 +83,8 @@ jobs:
         with:
           merge-multiple: true
       - run: |
-          sha256sum plywood-* > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --generate-notes plywood-* SHA256SUMS
+          sha256sum plywood* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --generate-notes plywood* SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}

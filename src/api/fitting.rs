@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Error, ErrorKind, FitReport, Games, Model, Monitor, Tally};
 use crate::base::{OrKind, files, require};
-use crate::model::{Storage, THINK, holds_model, save_model};
+use crate::model::holds_model;
 use crate::train::{PlayerGames, fit, holds_run};
 
 /// What [`Fitting`] has made.
@@ -94,12 +94,9 @@ impl Fitting {
         // Another run may have filled the folder while the games were read.
         out.map(|out| self.check_out(out)).transpose()?;
         let (model, report) = fit(&self.base.loaded, &player, self.seed, monitor)?;
-        out.map(|out| save_model(&model, Storage::F32, out)).transpose()?;
-        if let Some((out, correction)) = out.zip(self.base.own_correction.as_ref()) {
-            correction.save(&out.join(THINK))?;
-        }
         let model =
             Model { loaded: model.into(), folder: out.map(Into::into), ..self.base.clone() };
+        out.map(|out| model.write(out)).transpose()?;
         Ok(Fitted { model, report, tally: player.tally })
     }
 }

@@ -10,6 +10,7 @@ use super::{Condition, Error, ErrorKind};
 use crate::base::OrKind;
 use crate::chess::{
     Ending, GameInfo, GameRecord, GameResult, Line, Termination, notation, read_fen,
+    split_off_moves,
 };
 use crate::data::pgn::{all_tags, clock_comment, parse_moves, parse_only_game, write_game};
 use crate::vocab;
@@ -91,14 +92,16 @@ impl Game {
 
     /// A game that starts from a set-up position. Rights that the board does not allow are dropped,
     /// and a missing move number is estimated, each with a [warning](Self::warnings).
+    /// Moves after it are played, as in UCI's `position fen`.
     pub fn from_fen(fen: &str) -> Result<Self, Error> {
+        let (fen, moves) = split_off_moves(fen);
         let setup = read_fen(fen).or_kind(ErrorKind::InvalidInput)?;
         let warnings = setup.warnings();
         let record = GameRecord { setup: Some(setup.position.into()), ..GameRecord::default() };
         let mut game = Self { warnings, ..Self::of(record, vec![]) };
         let is_usual = *game.line.position() == Chess::default();
         game.line.set_number_unknown(setup.is_number_estimated && !is_usual);
-        Ok(game)
+        game.play(moves).map(|()| game)
     }
 
     /// From the usual start, with moves as [`play`](Self::play) takes them.
@@ -116,6 +119,30 @@ impl Game {
             .map(|it| format!("{:?}: {}", it.example, it.kind.describe()))
             .collect();
         Ok(Self { warnings, ..Self::of(parsed.game, all_tags(&frame.text)) })
+    }
+
+    /// A FEN, a game of PGN with its tags, or moves from the usual start: whichever the text is.
+    ///
+    /// ```
+    /// use plywood::Game;
+    ///
+    /// let game = Game::from_text("1. e4 e5")?;
+    /// assert_eq!(Game::from_text(&game.fen())?.fen(), Game::from_text(&game.to_pgn())?.fen());
+    /// # Ok::<(), plywood::Error>(())
+    /// ```
+    pub fn from_text(text: &str) -> Result<Self, Error> {
+        match text.split_whitespace().next().unwrap_or_default() {
+            first if first.starts_with('[') => Self::from_pgn(text),
+            // A result has two at most.
+            first if first.matches('/').count() > 2 => Self::from_fen(text),
+            first
+                if !first.is_empty() && text.chars().all(|it| it.is_ascii_digit() || it == ' ') =>
+            {
+                Err(ErrorKind::InvalidInput
+                    .because(format_args!("{text:.40?} is numbers, and not moves")))
+            }
+            _ => Self::from_moves(text),
+        }
     }
 
     /// What was repaired, dropped or estimated in the text that [`from_fen`](Self::from_fen) or

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Date, Error, ErrorKind, Game, Keep, Monitor, Tally, Tiers};
+use rayon::prelude::*;
+
+use super::{Date, Error, ErrorKind, Faults, Game, Keep, Monitor, Tally, Tiers};
 use crate::base::OrKind;
 use crate::data::pgn::all_tags;
 use crate::data::{Batches, Bookmark, Filter, GameReader, Source, Written};
@@ -169,6 +171,18 @@ impl Games {
     /// The games in their order, streamed and parsed on all cores. An error is the last item.
     pub fn iter(&self, monitor: &Monitor) -> GameIter {
         GameIter { written: WrittenGames::new(&self.reader(monitor)) }
+    }
+
+    /// Their missed mates, hung queens and endless games, on all cores.
+    pub fn faults(&self, monitor: &Monitor) -> Result<(Faults, Tally), Error> {
+        let mut total = Faults::default();
+        let tally = self.reader(monitor).read(|batch| {
+            let each: Vec<_> = batch.par_iter().map(Faults::of).collect();
+            each.iter().for_each(|game| total.add(game));
+            Ok(())
+        });
+        let tally = tally.or_kind(ErrorKind::InvalidData)?;
+        if total.games == 0 { Err(tally.nothing_left("")) } else { Ok((total, tally)) }
     }
 
     pub(crate) fn reader(&self, monitor: &Monitor) -> GameReader {

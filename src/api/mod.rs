@@ -2,12 +2,15 @@
 
 mod annotating;
 mod book;
+mod comparing;
 mod device;
 mod fitting;
 mod game;
 mod games;
+mod insides;
 mod model;
 mod player;
+mod predicting;
 mod prediction;
 mod preparing;
 mod rating;
@@ -18,12 +21,15 @@ mod training;
 
 pub use annotating::{Annotated, Annotating, Annotations};
 pub use book::{Book, BookMove};
+pub use comparing::{Compared, Comparing};
 pub use device::Device;
 pub use fitting::{Fitted, Fitting};
 pub use game::{Game, Move, Side};
 pub use games::{GameIter, Games};
+pub use insides::{Array, Features, Inputs};
 pub use model::{Entropy, Model};
 pub use player::{Considered, Decision, Player};
+pub use predicting::{Predicted, Predicting};
 pub use prediction::{Candidate, Cursor, Prediction, Wdl};
 pub use preparing::Preparing;
 pub use rating::{Rating, Ratings};
@@ -37,10 +43,13 @@ pub use crate::base::{Error, ErrorKind, Monitor, Progress, Step};
 pub use crate::book::Policy;
 pub use crate::chess::{Date, Tier, Tiers, TimeControl};
 pub use crate::data::{Keep, Prepared, ShardCounts, Tally};
-pub use crate::measure::{Comparison, Figures, Report, ScoredPly, Slice, TimeFit, Unmasked};
+pub use crate::measure::{
+    Comparison, Faults, Figures, Report, ScoredPly, Slice, Standing, TimeFit, Unmasked,
+};
 pub use crate::model::ops::Precision;
 pub use crate::model::{Condition, Conditioning, FittedPlayer, ThinkingTime};
 pub use crate::player::{Concession, Style};
+pub use crate::report::TableFormat;
 pub use crate::review::{Accuracy, Annotation, Estimate, Likelier, MoveNote, RatedPlayer, Verdict};
 pub use crate::sample::Temperatures;
 pub use crate::train::{FitReport, Trained};

@@ -18,6 +18,7 @@ use crate::measure::{Scorer, scored_plies};
 use crate::model::{LoadedModel, THINK, model_folder};
 use crate::player::Prior;
 use crate::think::Correction;
+use crate::train::open_model;
 
 /// A model of how people play. Clones share its weights, and so do threads and players.
 ///
@@ -59,7 +60,7 @@ pub struct Entropy {
 
 impl Model {
     fn load(folder: Option<&Path>) -> Result<Self, Error> {
-        let loaded = LoadedModel::open(folder).or_kind(ErrorKind::InvalidData)?.into();
+        let loaded = open_model(folder).or_kind(ErrorKind::InvalidData)?.into();
         let own_correction =
             Correction::of_model(folder).or_kind(ErrorKind::InvalidData)?.map(Arc::new);
         let folder = model_folder(folder).map(Into::into);
@@ -71,7 +72,7 @@ impl Model {
         Self::load(None)
     }
 
-    /// A folder that training or fitting wrote. `built-in` names the built-in model.
+    /// A folder that training or fitting wrote, or a checkpoint of a run. `built-in` names the built-in model.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
         Self::load(Some(folder.as_ref()))
     }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{
-    Comparison, Conditioning, Error, ErrorKind, Games, Model, Monitor, Progress, Report, ScoredPly,
-    Tally,
+    Comparison, Condition, Conditioning, Error, ErrorKind, Games, Model, Monitor, Progress, Report,
+    ScoredPly, Tally,
 };
 use crate::base::{OrKind, files, require};
 use crate::measure::{Scorer, Totals, scored_plies};
@@ -46,6 +46,7 @@ pub struct Scoring {
     model: Model,
     against: Option<Model>,
     conditioning: Conditioning,
+    rating: Option<u16>,
     from_ply: usize,
     usual_protocol: bool,
     history: bool,
@@ -64,6 +65,7 @@ impl Scoring {
             model: model.clone(),
             against: None,
             conditioning: Conditioning::Ratings,
+            rating: None,
             from_ply: 1,
             usual_protocol: false,
             history: true,
@@ -86,6 +88,12 @@ impl Scoring {
     #[must_use]
     pub fn conditioning(self, conditioning: Conditioning) -> Self {
         Self { conditioning, ..self }
+    }
+
+    /// Tell the model this of both players, whatever the tags say. Slices still go by the tags.
+    #[must_use]
+    pub fn rating(self, rating: impl Into<Option<u16>>) -> Self {
+        Self { rating: rating.into(), ..self }
     }
 
     /// The first ply that counts. White's first move is ply 1.
@@ -144,6 +152,12 @@ impl Scoring {
 
     /// The monitor hears how many games are done.
     pub fn run(&self, games: &Games, monitor: &Monitor) -> Result<Scores, Error> {
+        Condition::new().rating(self.rating).checked()?;
+        require!(
+            self.rating.is_none() || self.conditioning == Conditioning::Ratings,
+            InvalidInput,
+            "a rating can be given only to a model that is told ratings"
+        );
         let _claims = self.claim_outputs(games).or_kind(ErrorKind::Other)?;
         self.score(games, monitor).or_kind(ErrorKind::Other)
     }
@@ -162,19 +176,9 @@ impl Scoring {
 
     fn score(&self, games: &Games, monitor: &Monitor) -> Result<Scores> {
         let reader = games.for_model(self.model.loaded.config.tiers).reader(monitor);
-        let scorer = Scorer {
-            conditioning: self.conditioning,
-            from_ply: if self.usual_protocol { USUAL_FIRST_PLY } else { self.from_ply },
-            min_clock: if self.usual_protocol { USUAL_MIN_CLOCK } else { 0.0 },
-            player: reader.filter.player.as_deref(),
-            history: self.history,
-            ..self.model.scorer()
-        };
-        let rival = self.against.as_ref().map(|rival| Scorer {
-            model: &rival.loaded,
-            correction: rival.correction(),
-            ..scorer
-        });
+        let player = reader.filter.player.as_deref();
+        let scorer = self.scorer(&self.model, player);
+        let rival = self.against.as_ref().map(|rival| self.scorer(rival, player));
         let (mut totals, mut rival_totals) = (Totals::default(), Totals::default());
         let mut table = self.csv.as_deref().map(PlyTable::create).transpose()?;
         let (mut page, mut plies, mut number) = (EntropyPage::default(), vec![], 0);
@@ -207,28 +211,36 @@ impl Scoring {
         let against = rival.map(|_| totals.against(&rival_totals, self.seed));
         table.map(PlyTable::finish).transpose()?;
         if let Some(path) = &self.html {
-            let html = page.html(&report, against.as_ref(), &self.method(games, &scorer))?;
+            let method = self.method(games, &self.model_name(), &scorer);
+            let html = page.html(&report, against.as_ref(), &method)?;
             files::write_atomically(path, html.as_bytes())?;
         }
         Ok(Scores { report, against, plies, tally })
     }
 
-    /// Only the last part of each path, since a page is made to be passed on.
-    fn method(&self, games: &Games, scorer: &Scorer) -> String {
-        let name = |path: &Path| {
-            path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
-        };
-        let mut games: Vec<_> = games.paths.iter().map(|path| name(path)).collect();
+    pub(super) fn scorer<'a>(&self, model: &'a Model, player: Option<&'a str>) -> Scorer<'a> {
+        Scorer {
+            conditioning: self.conditioning,
+            rating: self.rating,
+            from_ply: if self.usual_protocol { USUAL_FIRST_PLY } else { self.from_ply },
+            min_clock: if self.usual_protocol { USUAL_MIN_CLOCK } else { 0.0 },
+            player,
+            history: self.history,
+            ..model.scorer()
+        }
+    }
+
+    fn model_name(&self) -> String {
+        match self.model.folder.as_deref() {
+            Some(folder) => format!("the model {}", last_part(folder)),
+            None if self.model.fitted_player().is_some() => "a fitted model".into(),
+            None => "the built-in model".into(),
+        }
+    }
+
+    pub(super) fn method(&self, games: &Games, model: &str, scorer: &Scorer) -> String {
+        let mut games: Vec<_> = games.paths.iter().map(|path| last_part(path)).collect();
         games.extend(games.is_empty().then(|| "Some games".into()));
-        let model = self.model.folder.as_deref().map_or(
-            if self.model.fitted_player().is_some() {
-                "a fitted model"
-            } else {
-                "the built-in model"
-            }
-            .into(),
-            |it| format!("the model {}", name(it)),
-        );
         let condition = format!("{:?}", self.conditioning).to_lowercase();
         let mut text = format!(
             "{:.300}, scored by {model} over the legal moves, from ply {}. Condition: {condition}.",
@@ -240,9 +252,15 @@ impl Scoring {
                 format!(" A game stops when the mover has under {USUAL_MIN_CLOCK} seconds.")
             }),
         );
+        text.extend(self.rating.map(|it| format!(" Every player was taken for {it}.")));
         text.extend(scorer.player.map(|name| format!(" Only the moves of {name} count.")));
         text.extend(self.model.is_thinking.then_some(" Short searches corrected the model."));
         text.extend((!self.history).then_some(" The model saw no earlier moves."));
         text
     }
+}
+
+/// A page is made to be passed on, so it names no folder.
+fn last_part(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }

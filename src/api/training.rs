@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::{Device, Error, ErrorKind, Monitor, Progress, Step, Trained};
 use crate::base::{OrKind, files, require};
 use crate::data::FactStore;
 use crate::report::curves_page;
-use crate::train::{Budget, Metrics, ProcessGroup, Recipe, Run, Start};
+use crate::train::{
+    Budget, Metrics, ProcessGroup, Provenance, Recipe, Run, Setting, Start, holds_run, open_model,
+};
 
 const REDRAW_EVERY: Duration = Duration::from_secs(10);
 
@@ -30,16 +32,15 @@ const REDRAW_EVERY: Duration = Duration::from_secs(10);
 /// ```
 #[derive(Clone, Debug)]
 pub struct Training {
-    config: PathBuf,
+    config: Option<PathBuf>,
     data: Vec<PathBuf>,
     out: PathBuf,
-    weights: Option<Vec<f64>>,
+    settings: Vec<Setting>,
     budget: Option<Budget>,
     resume: bool,
     overwrite: bool,
     from_model: Option<PathBuf>,
     stop_at: Option<u64>,
-    seed: Option<u64>,
     device: Device,
     stored_facts: f64,
 }
@@ -53,19 +54,42 @@ impl Training {
         out: impl Into<PathBuf>,
     ) -> Self {
         Self {
-            config: config.into(),
+            config: Some(config.into()),
             data: data.into_iter().map(Into::into).collect(),
             out: out.into(),
-            weights: None,
+            settings: vec![],
             budget: None,
             resume: false,
             overwrite: false,
             from_model: None,
             stop_at: None,
-            seed: None,
             device: Device::default(),
             stored_facts: FactStore::USUAL_BUDGET as f64 / 1e9,
         }
+    }
+
+    /// Goes on with the run in this folder, which knows its config, its settings and its data.
+    pub fn resuming(out: impl Into<PathBuf>) -> Self {
+        Self { config: None, ..Self::new("", None::<PathBuf>, out).resume(true) }
+    }
+
+    /// The data folders, in place of those that were given or that the run had.
+    #[must_use]
+    pub fn data(self, folders: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self { data: folders.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Overrides a key of the config, as in `set("optimizer.betas", "[0.9, 0.95]")`. The value is
+    /// TOML or JSON; a word needs no quotes, and `none` leaves the key out.
+    #[must_use]
+    pub fn set(mut self, key: &str, value: &str) -> Self {
+        self.settings.push(Setting::new(key, value));
+        self
+    }
+
+    fn with(mut self, key: &str, value: Option<impl Into<serde_json::Value>>) -> Self {
+        self.settings.extend(value.map(|value| Setting { key: key.into(), value: value.into() }));
+        self
     }
 
     /// The length of the whole run, in place of the config's. `None` leaves it as it is.
@@ -83,7 +107,7 @@ impl Training {
     /// How often each folder's games are used, relative to the others'.
     #[must_use]
     pub fn weights(self, weights: impl Into<Option<Vec<f64>>>) -> Self {
-        Self { weights: weights.into(), ..self }
+        self.with("data.weights", weights.into())
     }
 
     /// Go on from the folder's last checkpoint.
@@ -98,7 +122,7 @@ impl Training {
         Self { overwrite, ..self }
     }
 
-    /// Start from the weights of the model in this folder, or of `built-in`.
+    /// Start from the weights of this model folder or checkpoint, or of `built-in`.
     #[must_use]
     pub fn from_model(self, folder: Option<&Path>) -> Self {
         Self { from_model: folder.map(Into::into), ..self }
@@ -113,7 +137,7 @@ impl Training {
     /// Seeds the first weights and the order of the games, in place of the config's seed.
     #[must_use]
     pub fn seed(self, seed: impl Into<Option<u64>>) -> Self {
-        Self { seed: seed.into(), ..self }
+        self.with("data.seed", seed.into())
     }
 
     /// The CPU by default.
@@ -138,11 +162,49 @@ impl Training {
         })
     }
 
-    fn plan(&self, local_rank: usize) -> Result<Run> {
-        let mut recipe = Recipe::open(&self.config)?;
-        recipe.data.seed = self.seed.unwrap_or(recipe.data.seed);
-        recipe.data.weights = self.weights.clone().unwrap_or(recipe.data.weights);
+    /// With the model to start from. What is not given is as it was when the run was last started.
+    fn recipe(
+        &self,
+        earlier: Option<&Provenance>,
+        monitor: &Monitor,
+    ) -> Result<(Recipe, Option<PathBuf>)> {
+        let mut from = self.from_model.clone().or_else(|| Some(earlier?.from.clone()?.into()));
+        let Some(config) = &self.config else {
+            let folder = self.out.display();
+            let lacking =
+                || format!("{folder} has no run.json; give the run's config and its --data");
+            return Ok((earlier.with_context(lacking)?.config.clone(), from));
+        };
+        let recipe = Recipe::open_or(config, || {
+            if let Some(earlier) = earlier {
+                return Ok(earlier.config.model.clone());
+            }
+            if from.is_none() {
+                monitor.note("the config has no [model], so the run starts from the built-in one");
+            }
+            Ok(open_model(Some(from.get_or_insert("built-in".into())))?.config.model)
+        })?;
+        Ok((recipe, from))
+    }
+
+    fn plan(&self, group: &ProcessGroup, monitor: &Monitor) -> Result<Run> {
+        let earlier = if self.resume { Provenance::read(&self.out, group)? } else { None };
+        let (mut recipe, from) = self.recipe(earlier.as_ref(), monitor)?;
+        let mut settings = earlier.as_ref().map_or(vec![], |it| it.settings.clone());
+        settings.retain(|old| self.settings.iter().all(|new| new.key != old.key));
+        settings.extend(self.settings.clone());
+        for setting in &settings {
+            recipe = setting.applied_to(&recipe)?;
+        }
         recipe.check()?;
+        let data = match &earlier {
+            Some(earlier) if self.data.is_empty() => earlier.data(),
+            _ => files::expand(&self.data),
+        };
+        require!(!data.is_empty(), InvalidInput, "name the folders to train on with --data");
+        // A checkpoint knows its own length.
+        let unsaved =
+            earlier.filter(|_| !holds_run(&self.out).unwrap_or(true) && self.config.is_none());
         let has_end = self.budget.is_none_or(|budget| match budget {
             Budget::Steps(steps) => steps > 0,
             Budget::Minutes(minutes) => minutes > 0.0 && minutes.is_finite(),
@@ -156,22 +218,24 @@ impl Training {
         Ok(Run {
             fact_bytes: (self.stored_facts * 1e9) as u64,
             recipe,
-            budget: self.budget,
-            data: files::expand(&self.data),
+            settings,
+            budget: self.budget.or(unsaved.map(|it| it.length)),
+            data,
             folder: self.out.clone(),
             start: match (self.resume, self.overwrite) {
                 (true, _) => Start::Resume,
                 (_, true) => Start::Overwrite,
                 _ => Start::Fresh,
             },
-            from: self.from_model.clone(),
+            from,
             stop_at: self.stop_at,
-            compute: self.device.open(local_rank)?,
+            compute: self.device.open(group.local_rank)?,
         })
     }
 
     fn train(&self, group: &ProcessGroup, monitor: &Monitor) -> Result<Trained> {
-        let run = self.plan(group.local_rank)?.with_outgrown_shape_replaced()?;
+        let run =
+            self.plan(group, monitor)?.with_outgrown_shape_replaced()?.with_passes_counted()?;
         if !group.is_leader() {
             return run.train(group, &monitor.clone().on_progress(|_| ()));
         }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::mpsc;
 
 use anyhow::Result;
+use itertools::Itertools;
 use shakmaty::{ByColor, Color};
 
 use super::contestant::{Contestant, Forfeit};
@@ -28,6 +29,17 @@ fn seats(game: usize) -> ByColor<usize> {
     ByColor { white: game % 2, black: 1 - game % 2 }
 }
 
+/// What tells an entrant from one with the same name: its arguments and options that differ.
+fn own_settings(entrant: &Entrant, other: &Entrant) -> String {
+    let arguments =
+        |it: &Entrant| shlex::split(&it.command).unwrap_or_default().into_iter().skip(1).join(" ");
+    let own = Some(arguments(entrant)).filter(|own| !own.is_empty() && *own != arguments(other));
+    let options = entrant.options.iter().filter(|option| !other.options.contains(option));
+    let text =
+        own.into_iter().chain(options.map(|(name, value)| format!("{name}={value}"))).join(", ");
+    if text.is_empty() { "default".into() } else { text }
+}
+
 impl Match {
     /// Starts each engine once, so that a wrong command or option is found before any game.
     pub fn names(&self, note: impl Fn(String)) -> Result<[String; 2]> {
@@ -37,7 +49,13 @@ impl Match {
             anyhow::Ok(engine.name)
         });
         Ok(match [first?, second?] {
-            [first, second] if first == second => [first + " (first)", second + " (second)"],
+            [first, second] if first == second => {
+                let [one, other] = &self.entrants;
+                match [own_settings(one, other), own_settings(other, one)] {
+                    [one, other] if one == other => [first + " (first)", second + " (second)"],
+                    both => both.map(|own| format!("{first} ({own})")),
+                }
+            }
             names => names,
         })
     }

@@ -66,6 +66,10 @@ impl Error {
         self.kind
     }
 
+    pub(crate) fn system_error(&self) -> Option<&io::Error> {
+        self.cause.chain().find_map(|it| it.downcast_ref())
+    }
+
     pub(crate) fn unknown_version(of: &str, found: impl Display) -> Self {
         ErrorKind::UnknownVersion.because(format_args!(
             "{of} version {found} is unknown to this plywood ({}); it needs a newer plywood",

@@ -9,6 +9,8 @@ use shakmaty::{
     PositionError, Square, attacks,
 };
 
+use super::notation::WrittenMove;
+
 /// The move generator has room for 270 moves, and a search must have some to spare.
 const MOST_MOVES: usize = 250;
 
@@ -108,6 +110,21 @@ fn operand(text: &str, opcode: &str) -> Option<u32> {
         .flat_map(|it| it.split(|symbol: char| symbol == ';' || symbol.is_whitespace()))
         .filter(|it| !it.is_empty());
     words.find(|&word| word == opcode).and_then(|_| words.next()?.parse().ok())
+}
+
+/// A FEN, and the moves after it. EPD's operations are not moves, though `c1` is the name of one.
+pub fn split_off_moves(text: &str) -> (&str, &str) {
+    let is_word = |word: &&str| word.starts_with(char::is_alphabetic) || word.contains('.');
+    let first =
+        text.split_whitespace().skip(4).find(is_word).filter(|_| !text.contains([';', '"']));
+    match first.filter(|&it| it == "moves" || it.contains('.') || WrittenMove::parse(it).is_some())
+    {
+        Some(word) => {
+            let (fen, moves) = text.split_at(word.as_ptr().addr() - text.as_ptr().addr());
+            (fen, moves.strip_prefix("moves").unwrap_or(moves))
+        }
+        None => (text, ""),
+    }
 }
 
 /// Of EPD's operations, only the two move counters are read.

@@ -13,7 +13,7 @@ mod time_control;
 
 pub use date::Date;
 pub use ending::Ending;
-pub use fen::{Setup, read_fen};
+pub use fen::{Setup, read_fen, split_off_moves};
 pub use game::{GameInfo, GameRecord, GameResult, MAX_PLIES, Participant, RATINGS, Termination};
 pub use line::{Line, after, ply_number};
 pub use name::folded;

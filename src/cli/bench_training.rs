@@ -128,6 +128,7 @@ impl Gpu {
         // So it validates once, after the time is taken.
         (recipe.output.validation_steps, recipe.output.checkpoint_steps) = (u64::MAX, u64::MAX);
         let run = Run {
+            settings: vec![],
             recipe,
             budget: Some(Budget::Minutes(self.minutes)),
             data,

@@ -8,11 +8,11 @@ use serde::Serialize;
 
 use super::compute::ComputeFlags;
 use super::filter::KEEPS;
-use super::options::{GamesFlags, ThinkingModelFlags, one_of};
+use super::options::{GamesFlags, ThinkingModelFlags, one_of, rating};
 use super::output::{self, Format};
 use crate::{Comparison, Conditioning, Figures, Keep, Model, Report, Scores, Scoring, TimeFit};
 
-const CONDITIONS: &[(&str, Conditioning, &str)] = &[
+pub const CONDITIONS: &[(&str, Conditioning, &str)] = &[
     ("ratings", Conditioning::Ratings, "All that is known: ratings, time control, clocks and tier"),
     ("tier", Conditioning::Tier, "Only the tier"),
     ("none", Conditioning::None, "Nothing"),
@@ -35,6 +35,9 @@ pub struct Args {
     /// What the model is told about each game
     #[arg(long, default_value = "ratings", value_parser = one_of(CONDITIONS))]
     condition: Conditioning,
+    /// Take every player for this rating, whatever the tags say
+    #[arg(long, value_name = "N", value_parser = rating, conflicts_with = "condition")]
+    elo: Option<u16>,
     /// Which games to score
     #[arg(long, default_value = "all", value_parser = one_of(KEEPS))]
     keep: Keep,
@@ -95,6 +98,7 @@ impl Args {
         let Scores { report, against, tally, .. } = Scoring::new(&model)
             .against(rival.as_ref())
             .conditioning(self.condition)
+            .rating(self.elo)
             .from_ply(self.from_ply)
             .usual_protocol(self.usual_protocol)
             .history(!self.no_history)
@@ -155,10 +159,16 @@ fn describe(Output { report, against, .. }: &Output, skipped: &str) -> String {
         ("phase", &report.by_phase),
     ];
     for (title, slices) in tables {
-        lines.push(format!("\n{title:<26}{:>10}{:>8}{:>8}", "plies", "bits", "top-1"));
+        lines.push(format!("\n{title:<26}{:>10}{:>8}{:>8}{:>8}", "plies", "bits", "±95%", "top-1"));
         lines.extend(slices.iter().map(|slice| {
             let Figures { plies, bits_per_ply, top1, .. } = slice.figures;
-            format!("  {:<24}{plies:>10}{bits_per_ply:>8.3}{:>7.1}%", slice.name, 100.0 * top1)
+            let margin =
+                slice.interval.map_or(String::new(), |it| format!("{:.3}", it[1] - bits_per_ply));
+            format!(
+                "  {:<24}{plies:>10}{bits_per_ply:>8.3}{margin:>8}{:>7.1}%",
+                slice.name,
+                100.0 * top1
+            )
         }));
     }
     lines.join("\n")

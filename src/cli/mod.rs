@@ -5,6 +5,7 @@ mod bench;
 mod bench_endings;
 mod bench_training;
 mod book;
+mod compare;
 mod completions;
 mod compress;
 mod compute;
@@ -28,6 +29,7 @@ mod train;
 mod tune;
 mod versus;
 
+use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
@@ -57,7 +59,9 @@ enum Command {
     ///
     /// A folder that `prepare` wrote stands for its held-out games.
     Entropy(entropy::Args),
-    /// Show the probability of every legal move in a position
+    /// Set several models, or groups of seeds, side by side on the same games
+    Compare(compare::Args),
+    /// Show the probability of every legal move in a position, or in each of a table
     Predict(predict::Args),
     /// Write games drawn from a model as PGN
     Sample(sample::Args),
@@ -116,6 +120,7 @@ impl Cli {
             Command::Prepare(args) => args.run(),
             Command::Train(args) => args.run(),
             Command::Entropy(args) => args.run(),
+            Command::Compare(args) => args.run(),
             Command::Predict(args) => args.run(),
             Command::Sample(args) => args.run(),
             Command::Fit(args) => args.run(),
@@ -141,6 +146,11 @@ impl Cli {
 
 /// Runs the command that this process was started with.
 pub fn main() -> ExitCode {
+    run(std::env::args_os().collect()).into()
+}
+
+/// The exit status of a command, whose first word is the program. A process may run only one.
+pub fn run(arguments: Vec<OsString>) -> u8 {
     // The Parquet crate panics on some damaged files, and the reader makes an error of that.
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -148,24 +158,23 @@ pub fn main() -> ExitCode {
             usual(panic)
         }
     }));
-    exit_code(Cli::parse().run())
+    exit_code(Cli::parse_from(arguments).run())
 }
 
 /// The name under which the first release ran the engine.
 pub use crate::engine::main as engine_main;
 
-fn exit_code(outcome: Result<()>) -> ExitCode {
+fn exit_code(outcome: Result<()>) -> u8 {
     output::clear_bars();
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let Err(error) = outcome else { return 0 };
     // The reader, such as `head`, has all it wants.
-    if error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
-    {
-        return ExitCode::SUCCESS;
+    let system = error.downcast_ref::<io::Error>();
+    let system = system.or_else(|| error.downcast_ref::<Error>()?.system_error());
+    if system.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+        return 0;
     }
     output::note(format_args!("error: {error:#}"));
     let is_cancelled =
         error.downcast_ref::<Error>().is_some_and(|it| it.kind() == ErrorKind::Cancelled);
-    if is_cancelled { ExitCode::from(130) } else { ExitCode::FAILURE }
+    if is_cancelled { 130 } else { 1 }
 }

@@ -45,7 +45,7 @@ pub struct GamesFlags {
     timeout: u32,
 }
 
-fn column(text: &str) -> Result<(String, String)> {
+pub fn column(text: &str) -> Result<(String, String)> {
     let (field, name) = text.split_once('=').context("write FIELD=NAME, as in moves=AN")?;
     Ok((field.into(), name.into()))
 }
@@ -68,7 +68,7 @@ impl GamesFlags {
 
 #[derive(clap::Args)]
 pub struct ModelFlag {
-    /// A model folder, or built-in [default: built-in]
+    /// A model folder, a checkpoint, or built-in [default: built-in]
     #[arg(long, value_name = "DIR")]
     model: Option<PathBuf>,
 }
@@ -121,7 +121,7 @@ impl PositionFlags {
     }
 }
 
-fn rating(text: &str) -> Result<u16> {
+pub fn rating(text: &str) -> Result<u16> {
     let rating = text.parse().ok().filter(|rating| (1..=4000).contains(rating));
     rating.context("a rating is a whole number from 1 to 4000")
 }

@@ -18,6 +18,19 @@ pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
         .context("cannot write to standard output")
 }
 
+/// Standard output, for a job that writes as it goes.
+pub struct Printer;
+
+impl Write for Printer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        BARS.suspend(|| io::stdout().write_all(bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
+    }
+}
+
 pub fn note(text: impl Display) {
     // With standard error gone there is nowhere left to complain.
     let _ = BARS.suspend(|| writeln!(io::stderr(), "{text}"));

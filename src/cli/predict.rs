@@ -1,14 +1,15 @@
 //! `plywood predict`
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::options::{PlayerFlags, PositionFlags, ThinkingModelFlags};
-use super::output::Format;
-use crate::{Candidate, Prediction, Side, ThinkingTime, Wdl};
+use super::options::{PlayerFlags, PositionFlags, ThinkingModelFlags, column};
+use super::output::{self, Format};
+use crate::{Candidate, Predicted, Predicting, Prediction, Side, TableFormat, ThinkingTime, Wdl};
 
 /// White's win, a draw, and Black's win.
 const RESULTS: [&str; 3] = ["1-0", "1/2-1/2", "0-1"];
@@ -20,6 +21,21 @@ const SHOWN: f32 = 0.02;
 pub struct Args {
     #[command(flatten)]
     position: PositionFlags,
+    /// A table of positions (CSV, NDJSON, Parquet or EPD), which is written back with predictions
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["moves", "fen", "clocks", "by_rating"])]
+    positions: Option<PathBuf>,
+    /// The column of that table that holds a field, as in fen=board; may be repeated
+    #[arg(long, value_name = "FIELD=NAME", value_parser = column, requires = "positions")]
+    column: Vec<(String, String)>,
+    /// List only so many of each row's moves [default: all]
+    #[arg(long, value_name = "N", requires = "positions")]
+    top: Option<usize>,
+    /// Write the table to this .csv, .tsv or .ndjson file [default: standard output]
+    #[arg(long, value_name = "FILE", requires = "positions")]
+    out: Option<PathBuf>,
+    /// Replace that file
+    #[arg(long, requires = "out")]
+    overwrite: bool,
     #[command(flatten)]
     players: PlayerFlags,
     /// The seconds that each side has left
@@ -63,7 +79,37 @@ struct Output {
 }
 
 impl Args {
+    fn run_table(&self, positions: &Path) -> Result<()> {
+        let mut job = Predicting::new(&self.model.open()?)
+            .condition(self.players.condition())
+            .top(self.top)
+            .overwrite(self.overwrite);
+        for (field, name) in &self.column {
+            job = job.column(field, name).context("--column")?;
+        }
+        let monitor = output::monitor("positions")?;
+        let predicted = match &self.out {
+            Some(out) => job.save(positions, out, &monitor)?,
+            None => job.format(self.format.is_json().then_some(TableFormat::Ndjson)).write(
+                positions,
+                &mut output::Printer,
+                &monitor,
+            )?,
+        };
+        drop(monitor);
+        if predicted.bad_rows > 0 {
+            let Predicted { rows, bad_rows, .. } = predicted;
+            output::note(format_args!("{bad_rows} of {rows} rows have an error and no prediction"));
+        }
+        let Some(out) = &self.out else { return Ok(()) };
+        self.format
+            .print(&predicted, || format!("{} rows are in {}", predicted.rows, out.display()))
+    }
+
     pub fn run(self) -> Result<()> {
+        if let Some(positions) = &self.positions {
+            return self.run_table(positions);
+        }
         let (mut game, model, condition) =
             (self.position.game()?, self.model.open()?, self.players.condition());
         self.clocks.into_iter().for_each(|[white, black]| game.set_clocks(white, black));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use indicatif::HumanDuration;
 
 use super::compute::ComputeFlags;
@@ -14,11 +14,15 @@ use crate::{Monitor, Progress, Step, Trained, Training};
 
 #[derive(clap::Parser)]
 pub struct Args {
-    /// A TOML file, or a built-in config: tiny, moves-only, sighted, codec, gpu, t78
-    config: PathBuf,
+    /// A TOML file, or a built-in config: finetune, tiny, moves-only, sighted, codec, gpu, t78
+    #[arg(required_unless_present = "resume")]
+    config: Option<PathBuf>,
     /// Folders that `prepare` wrote
-    #[arg(long, value_name = "DIR", required = true, num_args = 1..)]
+    #[arg(long, value_name = "DIR", required_unless_present = "resume", num_args = 1..)]
     data: Vec<PathBuf>,
+    /// Override a key of the config, as in schedule.steps=500; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
+    set: Vec<(String, String)>,
     /// How often each folder's games are used, relative to the others' [default: the config's, or alike]
     #[arg(long, value_name = "W,W...", value_delimiter = ',')]
     weights: Option<Vec<f64>>,
@@ -31,13 +35,13 @@ pub struct Args {
     /// The length of the whole run in minutes, counted across resumes
     #[arg(long, value_name = "N", conflicts_with = "steps", value_parser = positive)]
     minutes: Option<f64>,
-    /// Go on from the folder's last checkpoint
+    /// Go on from the folder's last checkpoint; the config, the data and the seed may be left out
     #[arg(long)]
     resume: bool,
     /// Replace the run or model in the folder
     #[arg(long, conflicts_with = "resume")]
     overwrite: bool,
-    /// Start from the weights of this model folder, or of built-in
+    /// Start from the weights of this model folder or checkpoint, or of built-in
     #[arg(long, value_name = "MODEL")]
     from: Option<PathBuf>,
     /// Save and stop after this step, leaving the schedule as it is
@@ -55,10 +59,19 @@ pub struct Args {
     format: Format,
 }
 
+fn setting(text: &str) -> Result<(String, String)> {
+    let (key, value) = text.split_once('=').context("write KEY=VALUE, as in schedule.steps=500")?;
+    Ok((key.into(), value.into()))
+}
+
 impl Args {
     pub fn run(self) -> Result<()> {
         let monitor = follower()?;
-        let trained = Training::new(self.config, self.data, &self.out)
+        let job = match self.config {
+            Some(config) => Training::new(config, self.data, &self.out),
+            None => Training::resuming(&self.out).data(self.data),
+        };
+        let trained = (self.set.iter().fold(job, |job, (key, value)| job.set(key, value)))
             .weights(self.weights)
             .steps(self.steps)
             .minutes(self.minutes)

@@ -11,9 +11,8 @@ use super::output::{self, Format};
 use super::searcher::WeightFlags;
 use crate::base::files::{Claim, claim_output, expand, write_json};
 use crate::chess::GameRecord;
-use crate::model::LoadedModel;
 use crate::search::eval::{Nnue, NnueWeights};
-use crate::train::{ThinkPlan, ThinkReport, train_correction};
+use crate::train::{ThinkPlan, ThinkReport, open_model, train_correction};
 use crate::tune::{
     EvaluationPlan, OrderingPlan, Round, SearchPlan, Tuning, tune_evaluation, tune_ordering,
 };
@@ -131,7 +130,7 @@ impl Args {
             }
             Self::Think { model, mut plan, out, overwrite, format } => {
                 // Without the correction that it has, which may be the damaged one to replace.
-                let model = LoadedModel::open(model.folder())?;
+                let model = open_model(model.folder())?;
                 let _claim = claim_output(&out, [], overwrite)?;
                 plan.data = expand(&plan.data);
                 let (correction, report) =

@@ -8,7 +8,7 @@ use shakmaty::Chess;
 
 use super::Source;
 use super::pgn::Lines;
-use crate::chess::read_fen;
+use crate::chess::{Setup, read_fen};
 
 const MOST_POSITIONS: usize = 5_000_000;
 
@@ -22,31 +22,42 @@ pub struct Epd {
 }
 
 impl Epd {
-    fn parse(text: &str, place: String) -> Result<Self> {
+    /// `None` for a blank line or a comment.
+    pub(super) fn content(line: &str) -> Option<&str> {
+        // Old editors end a file with Ctrl-Z.
+        let line = line.trim_matches(|symbol: char| symbol.is_whitespace() || symbol == '\x1A');
+        Some(line).filter(|line| !line.is_empty() && !line.starts_with(['#', '%', ';']))
+    }
+
+    /// The position with its counters, and the operations.
+    pub(super) fn split(text: &str) -> (String, String) {
         let (head, tail) = text.split_at(text.find(';').unwrap_or(text.len()));
         let words: Vec<_> = head.split_whitespace().collect();
-        ensure!(words.len() >= 4, "a position has four fields, and this line has {}", words.len());
-        let counters = words[4..].iter().take(2).take_while(|word| word.parse::<u32>().is_ok());
-        let (fen, operation) = words.split_at(4 + counters.count());
-        let mut epd = Self {
-            position: Chess::default(),
-            place,
-            warnings: vec![],
-            operations: operation.join(" ") + tail,
-        };
-        let counters =
-            ["hmvc", "fmvn"].map(|code| epd.operand(code).map(|count| format!("; {code} {count}")));
-        let setup =
-            read_fen(&(fen.join(" ") + &counters.into_iter().flatten().collect::<String>()))?;
-        epd.warnings =
-            setup.dropped.iter().map(|dropped| format!("{}: {dropped}", epd.place)).collect();
-        Ok(Self { position: setup.position, ..epd })
+        let counters = words.iter().skip(4).take(2).take_while(|word| word.parse::<u32>().is_ok());
+        let (fen, operation) = words.split_at(words.len().min(4) + counters.count());
+        let operations = operation.join(" ") + tail;
+        let counters = ["hmvc", "fmvn"]
+            .map(|code| Self::operand_in(&operations, code).map(|it| format!("; {code} {it}")));
+        (fen.join(" ") + &counters.into_iter().flatten().collect::<String>(), operations)
+    }
+
+    fn parse(text: &str, place: String) -> Result<Self> {
+        let (fen, operations) = Self::split(text);
+        let fields = fen.split(';').next().unwrap_or_default().split_whitespace().count();
+        ensure!(fields >= 4, "a position has four fields, and this line has {fields}");
+        let Setup { position, dropped, .. } = read_fen(&fen)?;
+        let warnings = dropped.iter().map(|dropped| format!("{place}: {dropped}")).collect();
+        Ok(Self { position, place, warnings, operations })
     }
 
     /// Without its quotes.
     pub fn operand(&self, opcode: &str) -> Option<&str> {
+        Self::operand_in(&self.operations, opcode)
+    }
+
+    pub(super) fn operand_in<'a>(operations: &'a str, opcode: &str) -> Option<&'a str> {
         let mut is_quoted = false;
-        let mut operations = self.operations.split(|symbol| {
+        let mut operations = operations.split(|symbol| {
             is_quoted ^= symbol == '"';
             symbol == ';' && !is_quoted
         });
@@ -62,9 +73,7 @@ impl Epd {
         for number in 1.. {
             let place = format!("{name}:{number}");
             let Some(line) = lines.next_line().context(place.clone())? else { break };
-            // Old editors end a file with Ctrl-Z.
-            let line = line.trim_matches(|symbol: char| symbol.is_whitespace() || symbol == '\x1A');
-            if !line.is_empty() && !line.starts_with(['#', '%', ';']) {
+            if let Some(line) = Self::content(line) {
                 ensure!(
                     positions.len() < MOST_POSITIONS,
                     "{place}: over {MOST_POSITIONS} positions"

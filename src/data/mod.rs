@@ -29,6 +29,6 @@ pub use reader::{Batches, Bookmark, GameReader, Written};
 pub use shard::{ShardRecord, Summary};
 pub use skip::Reason;
 pub use source::Source;
-pub use table::Columns;
+pub use table::{Columns, Places, PositionColumns, PositionRow, Record, read_records};
 pub use tally::Tally;
 pub use unfinished::ShardCounts;

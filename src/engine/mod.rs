@@ -2,6 +2,7 @@
 
 mod options;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -33,10 +34,15 @@ struct Args {
 
 /// Runs the UCI engine on standard input and output.
 pub fn main() -> ExitCode {
-    let Err(error) = <Args as clap::Parser>::parse().run() else { return ExitCode::SUCCESS };
+    run(std::env::args_os().collect()).into()
+}
+
+/// The same with these arguments, of which the first is the program. Returns the exit status.
+pub fn run(arguments: Vec<OsString>) -> u8 {
+    let Err(error) = <Args as clap::Parser>::parse_from(arguments).run() else { return 0 };
     // With standard error gone there is nowhere left to complain.
     let _ = writeln!(std::io::stderr(), "error: {error:#}");
-    ExitCode::FAILURE
+    1
 }
 
 fn open_model(folder: Option<&Path>) -> Result<Model> {

@@ -5,9 +5,13 @@ use shakmaty::{Position, Role};
 
 use crate::chess::{Ending, GameRecord, Line};
 
-#[derive(Debug, Default, PartialEq, Serialize)]
+/// Gross mistakes in some games, counted by the rules alone.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Faults {
+    /// Those that were read.
     pub games: u64,
+    /// Of those games.
     pub plies: u64,
     /// A mate in one was there, and the move was not mate.
     pub missed_mates: u64,
@@ -18,7 +22,7 @@ pub struct Faults {
 }
 
 impl Faults {
-    pub fn of(game: &GameRecord) -> Self {
+    pub(crate) fn of(game: &GameRecord) -> Self {
         let line = Line::new(game.start(), &game.moves);
         let count = |holds: fn(&Line, usize) -> bool| {
             (0..game.moves.len()).filter(|&ply| holds(&line, ply)).count() as u64
@@ -34,7 +38,7 @@ impl Faults {
         }
     }
 
-    pub fn add(&mut self, other: &Self) {
+    pub(crate) fn add(&mut self, other: &Self) {
         self.games += other.games;
         self.plies += other.plies;
         self.missed_mates += other.missed_mates;

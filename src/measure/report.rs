@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::Mean;
 use super::correlation::Correlation;
 use super::interval::ratio_interval;
 use super::score::{GameScore, PlyScore};
@@ -16,8 +17,7 @@ const PHASES: [(usize, &str); 3] =
 
 #[derive(Clone, Copy, Default)]
 struct Sums {
-    plies: u64,
-    bits: f64,
+    bits: Mean,
     top1: f64,
     top5: f64,
     uniform_bits: f64,
@@ -26,9 +26,8 @@ struct Sums {
 }
 
 impl Sums {
-    fn add(&mut self, ply: &PlyScore) {
-        self.plies += 1;
-        self.bits += ply.bits;
+    fn add(&mut self, game: usize, ply: &PlyScore) {
+        self.bits.add(game, ply.bits);
         self.top1 += f64::from(ply.rank < 1);
         self.top5 += f64::from(ply.rank < 5);
         self.uniform_bits += (ply.legal_moves as f64).log2();
@@ -37,11 +36,11 @@ impl Sums {
     }
 
     fn figures(&self) -> Figures {
-        let mean = |sum: f64| sum / self.plies as f64;
+        let mean = |sum: f64| sum / self.bits.count as f64;
         Figures {
-            plies: self.plies,
-            bits_per_ply: mean(self.bits),
-            perplexity: mean(self.bits).exp2(),
+            plies: self.bits.count,
+            bits_per_ply: self.bits.value(),
+            perplexity: self.bits.value().exp2(),
             top1: mean(self.top1),
             top5: mean(self.top5),
             uniform_bits_per_ply: mean(self.uniform_bits),
@@ -76,6 +75,8 @@ pub struct Slice {
     /// Of its plies.
     #[serde(flatten)]
     pub figures: Figures,
+    /// 95%, for the bits per ply, with games as the units. `None` for one game.
+    pub interval: Option<[f64; 2]>,
 }
 
 /// A moves-only model without the mask of legal moves.
@@ -154,14 +155,15 @@ impl Totals {
         for game in games.iter().filter(|game| !game.plies.is_empty()) {
             self.games.push((game.plies.iter().map(|ply| ply.bits).sum(), game.plies.len() as f64));
             self.games_with_clocks += usize::from(game.has_clocks);
+            let number = self.games.len();
             for ply in &game.plies {
                 let band = ply.rating.map(|rating| rating / RATING_BAND * RATING_BAND);
                 let phase = PHASES.partition_point(|&(start, _)| start <= ply.number) - 1;
-                self.overall.add(ply);
+                self.overall.add(number, ply);
                 ply.log_times.into_iter().for_each(|pair| self.times.add(pair));
-                self.tiers.entry(game.tier).or_default().add(ply);
-                self.ratings.entry(band).or_default().add(ply);
-                self.phases.entry(phase).or_default().add(ply);
+                self.tiers.entry(game.tier).or_default().add(number, ply);
+                self.ratings.entry(band).or_default().add(number, ply);
+                self.phases.entry(phase).or_default().add(number, ply);
             }
         }
     }
@@ -186,18 +188,22 @@ impl Totals {
     pub fn report(&self, with_unmasked: bool, seed: u64) -> Report {
         fn slices<K>(sums: &BTreeMap<K, Sums>, name: impl Fn(&K) -> String) -> Vec<Slice> {
             sums.iter()
-                .map(|(key, sums)| Slice { name: name(key), figures: sums.figures() })
+                .map(|(key, sums)| Slice {
+                    name: name(key),
+                    figures: sums.figures(),
+                    interval: sums.bits.interval(),
+                })
                 .collect()
         }
-        let Sums { plies, bits, mask_bits, illegal, .. } = self.overall;
+        let Sums { bits, mask_bits, illegal, .. } = self.overall;
         Report {
             games: self.games(),
             games_with_clocks: self.games_with_clocks,
             overall: self.figures(),
             interval: ratio_interval(&self.games, seed),
             unmasked: with_unmasked.then_some(Unmasked {
-                unmasked_bits_per_ply: (bits + mask_bits) / plies as f64,
-                illegal_probability: illegal / plies as f64,
+                unmasked_bits_per_ply: bits.value() + mask_bits / bits.count as f64,
+                illegal_probability: illegal / bits.count as f64,
             }),
             thinking_time: (self.times.coefficient())
                 .map(|correlation| TimeFit { plies: self.times.pairs, correlation }),

@@ -38,6 +38,8 @@ pub struct Scorer<'a> {
     pub model: &'a LoadedModel,
     pub correction: Option<&'a Correction>,
     pub conditioning: Conditioning,
+    /// What the model is told of both players, in place of their own.
+    pub rating: Option<u16>,
     /// The first ply that counts, from 1.
     pub from_ply: usize,
     /// A game counts until a mover has less than this many seconds.
@@ -54,6 +56,7 @@ impl<'a> Scorer<'a> {
             model,
             correction: None,
             conditioning: Conditioning::Ratings,
+            rating: None,
             from_ply: 1,
             min_clock: 0.0,
             player: None,
@@ -98,7 +101,10 @@ impl<'a> Scorer<'a> {
     }
 
     fn score_together(&self, games: &[GameRecord]) -> Result<Vec<GameScore>> {
-        let told = |game| self.conditioning.condition(game, &self.model.config.tiers);
+        let told = |game| {
+            let condition = self.conditioning.condition(game, &self.model.config.tiers);
+            condition.map(|it| it.rating(self.rating))
+        };
         let lines: Vec<_> =
             games.iter().map(|game| (self.conditioning.line(game), told(game))).collect();
         let predictions = if self.history {

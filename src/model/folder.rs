@@ -109,7 +109,7 @@ impl LoadedModel {
         require!(
             folder.join(CONFIG).exists(),
             NotFound,
-            "{}: not a model folder (no {CONFIG}); if it is a stopped run, `train --resume` finishes it",
+            "{}: not a model folder (no {CONFIG}); if it is a stopped run, `train --resume` finishes it, and a file in its checkpoints is a model too",
             folder.display()
         );
         let (config, weights) =
@@ -145,7 +145,17 @@ impl LoadedModel {
         ))
     }
 
-    fn parse(folder: &Path, config: &[u8], weights: &[u8]) -> Result<Self> {
+    pub fn weights_file(&self, storage: Storage) -> Result<Vec<u8>> {
+        let mut stored: Vec<_> = self.tables.tensors().collect();
+        for parameter in &self.parameters.0 {
+            stored.extend(storage.stored(&parameter.name, &parameter.value)?);
+        }
+        let named = stored.iter().map(|(name, tensor)| (name.as_str(), tensor));
+        checksum::serialize(&self.config.model, named.collect())
+    }
+
+    /// From the bytes of its two files. `folder` names them in an error.
+    pub fn parse(folder: &Path, config: &[u8], weights: &[u8]) -> Result<Self> {
         let place = |name| folder.join(name).display().to_string();
         let config = ModelConfig::parse(config).with_context(|| place(CONFIG))?;
         let mut tensors = candle_core::safetensors::load_buffer(weights, &Device::Cpu)
@@ -182,12 +192,7 @@ fn same_tensors(one: &[u8], other: &[u8]) -> bool {
 
 /// A model that is there already stays until all of the new one is on the disk.
 pub fn save_model(model: &LoadedModel, storage: Storage, folder: &Path) -> Result<()> {
-    let mut stored: Vec<_> = model.tables.tensors().collect();
-    for parameter in &model.parameters.0 {
-        stored.extend(storage.stored(&parameter.name, &parameter.value)?);
-    }
-    let named = stored.iter().map(|(name, tensor)| (name.as_str(), tensor));
-    let weights = checksum::serialize(&model.config.model, named.collect())?;
+    let weights = model.weights_file(storage)?;
     let tokenizer = model.tokenizer()?.to_string(false).map_err(anyhow::Error::from_boxed)?;
     let (config, had_model) = (model.config.renewed(), holds_model(folder));
     let keeps_weights = had_model && same_tensors(&files::read(&folder.join(WEIGHTS))?, &weights);

@@ -63,6 +63,12 @@ impl Habits {
         (own + self.prior_weight * prior) / total
     }
 
+    /// How often the move was played here, where the network's prediction counts as one.
+    pub fn weight(&self, wanted: Habit) -> f32 {
+        let own = self.at(wanted.key).iter().find(|it| it.token == wanted.token);
+        own.map_or(0.0, |it| it.weight / self.prior_weight)
+    }
+
     pub(super) fn mix_into(&self, prediction: &mut Distribution, position: &Chess) {
         let key = position_key(position);
         if !self.at(key).is_empty() {

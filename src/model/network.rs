@@ -5,7 +5,7 @@ use candle_core::Tensor;
 
 use super::batch::TokenTargets;
 use super::inputs::Inputs;
-use super::ops::{Backend, Fused, Ops, Plain, Spans, Weight};
+use super::ops::{Backend, Fused, Ops, Pass, Plain, Precision, Spans, Weight};
 use super::parameters::{Blueprint, Builder};
 use super::sighted_head::{SightedHead, SightedLogits};
 use super::trunk::{KvCache, Trunk};
@@ -73,18 +73,34 @@ impl Network {
         })
     }
 
+    fn embedded<'a, O: Ops<'a>>(&'a self, ops: &O, inputs: &'a Inputs) -> Result<O::Value> {
+        let ids = ops.ids(&inputs.rows.values, inputs.rows.table.per_row)?;
+        let mut embedded = ops.embed(&ids, &self.embeddings)?;
+        if let (Head::Sighted { condition, .. }, Some(sighted)) = (&self.head, &inputs.sighted) {
+            embedded = ops.add_linear(&embedded, &sighted.conditions, condition)?;
+        }
+        Ok(embedded)
+    }
+
     fn hidden<'a, O: Ops<'a>>(
         &'a self,
         ops: &O,
         inputs: &'a Inputs,
         cache: Option<&mut KvCache>,
     ) -> Result<O::Value> {
-        let ids = ops.ids(&inputs.rows.values, inputs.rows.table.per_row)?;
-        let mut embedded = ops.embed(&ids, &self.embeddings)?;
-        if let (Head::Sighted { condition, .. }, Some(sighted)) = (&self.head, &inputs.sighted) {
-            embedded = ops.add_linear(&embedded, &sighted.conditions, condition)?;
-        }
-        Ok(self.trunk.forward(ops, embedded, &ops.groups(inputs.sequences.clone()), cache)?)
+        let groups = ops.groups(inputs.sequences.clone());
+        Ok(self.trunk.forward(ops, self.embedded(ops, inputs)?, &groups, cache)?)
+    }
+
+    /// The residual stream before each block and after the last, layer by layer. For the CPU.
+    pub(super) fn hidden_states(&self, inputs: &Inputs) -> Result<Vec<f32>> {
+        let (ops, mut states) = (Fused::new(Precision::F32, false), vec![]);
+        let mut keep = |hidden: &_| ops.read(hidden).map(|values| states.extend(values));
+        let (embedded, groups) =
+            (self.embedded(&ops, inputs)?, ops.groups(inputs.sequences.clone()));
+        let last = self.trunk.blocks(&ops, embedded, &groups, None, &mut keep)?;
+        keep(&last)?;
+        Ok(states)
     }
 
     fn logits<'a>(

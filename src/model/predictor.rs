@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use shakmaty::{Chess, Position};
 
 use super::distribution::Distribution;
-use super::inputs::Counts;
+use super::inputs::{Counts, Inputs};
 use super::network::Logits;
 use super::sighted_head::SightedLogits;
 use super::trunk::KvCache;
@@ -80,6 +80,19 @@ impl LoadedModel {
             *probability = probability.max(Distribution::LEAST);
         }
         Ok(predictions)
+    }
+
+    /// For each position of the line, the last included.
+    pub fn inputs(&self, line: &Line, condition: Condition) -> Inputs {
+        let (mut inputs, plies) = (self.config.model.empty_inputs(), 0..line.moves().len() + 1);
+        inputs.push(line, plies, &condition.completed(&self.config), self.tables.counts(), None);
+        inputs
+    }
+
+    /// By layer, position and unit.
+    pub fn hidden_states(&self, line: &Line, condition: Condition) -> Result<Vec<f32>> {
+        ensure!(self.compute.device.is_cpu(), "hidden states are read on the CPU");
+        self.network.hidden_states(&self.inputs(line, condition))
     }
 
     /// Before each move of a game that the model's counts may hold.

@@ -60,21 +60,34 @@ impl Trunk {
     pub fn forward<'a, O: Ops<'a>>(
         &'a self,
         ops: &O,
+        hidden: O::Value,
+        groups: &O::Groups,
+        cache: Option<&mut KvCache>,
+    ) -> candle_core::Result<O::Value> {
+        ops.norm(&self.blocks(ops, hidden, groups, cache, |_| Ok(()))?, &self.final_gain)
+    }
+
+    /// The residual stream after the last block. `observe` sees what goes into each.
+    pub fn blocks<'a, O: Ops<'a>>(
+        &'a self,
+        ops: &O,
         mut hidden: O::Value,
         groups: &O::Groups,
         cache: Option<&mut KvCache>,
+        mut observe: impl FnMut(&O::Value) -> candle_core::Result<()>,
     ) -> candle_core::Result<O::Value> {
         let mut caches = cache.map(|cache| {
             cache.layers.resize(self.blocks.len(), vec![]);
             cache.layers.iter_mut()
         });
         for (attention, mlp) in &self.blocks {
+            observe(&hidden)?;
             if let Some(attention) = attention {
                 let cache = caches.as_mut().and_then(Iterator::next);
                 hidden = ops.attention(&hidden, groups, cache, attention)?;
             }
             hidden = ops.mlp(&hidden, mlp)?;
         }
-        ops.norm(&hidden, &self.final_gain)
+        Ok(hidden)
     }
 }

@@ -23,6 +23,9 @@ pub struct Board {
     dark_squares: Vec<Corner>,
     pieces: Vec<(Corner, Color, char)>,
     arrows: Vec<Arrow>,
+    /// From the left, and from the top.
+    files: Vec<char>,
+    ranks: Vec<char>,
 }
 
 impl HtmlSafe for Board {}
@@ -47,7 +50,12 @@ pub fn board(position: &Chess, arrows: &[(Move, &'static str)]) -> Board {
         let (length, degrees) = (across.hypot(down) - 1.0, down.atan2(across).to_degrees());
         Some(Arrow { from, length, degrees, colour })
     };
+    let seen = |white: &str| {
+        position.turn().fold_wb(white.chars().collect(), white.chars().rev().collect())
+    };
     Board {
+        files: seen("abcdefgh"),
+        ranks: seen("87654321"),
         fen: fen(position),
         dark_squares: Square::ALL
             .into_iter()

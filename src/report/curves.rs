@@ -9,16 +9,18 @@ use crate::train::Metrics;
 
 const MOST_POINTS: usize = 500;
 
+/// A long log is thinned by means.
+pub(super) fn curve(name: &str, points: impl Iterator<Item = (f64, f64)>) -> Series {
+    let points: Vec<_> = points.collect();
+    let mean = |run: &[(f64, f64)]| {
+        (run[run.len() - 1].0, run.iter().map(|it| it.1).sum::<f64>() / run.len() as f64)
+    };
+    Series::new(name, points.chunks(points.len().div_ceil(MOST_POINTS).max(1)).map(mean))
+}
+
 pub fn curves_page(log: &[Metrics]) -> Result<String> {
     let series = |name, of: fn(&Metrics) -> Option<f64>| {
-        let points: Vec<_> = log.iter().filter_map(|it| Some((it.step as f64, of(it)?))).collect();
-        let mean = |run: &[(f64, f64)]| {
-            (run[run.len() - 1].0, run.iter().map(|it| it.1).sum::<f64>() / run.len() as f64)
-        };
-        Series {
-            name,
-            points: points.chunks(points.len().div_ceil(MOST_POINTS).max(1)).map(mean).collect(),
-        }
+        curve(name, log.iter().filter_map(|it| Some((it.step as f64, of(it)?))))
     };
     let bits =
         vec![series("training", |it| Some(it.loss)), series("validation", |it| it.validation_bits)];
@@ -33,7 +35,7 @@ pub fn curves_page(log: &[Metrics]) -> Result<String> {
             "Speed",
             "The mean of the run so far.",
             "plies per second",
-            vec![series("", |it| Some(it.plies_per_second))],
+            vec![series("", |it| (it.step > 0).then_some(it.plies_per_second))],
         ),
         (
             "Learning rate",

@@ -9,15 +9,12 @@ use shakmaty::Position;
 use super::board::board;
 use super::chart::{Series, chart};
 use super::page::{Page, Section, Surprise, Table};
+use super::slices::{MOVES_REMARK, Row, Slices, moves_around, series, table};
 use crate::chess::notation::{numbered, san};
 use crate::chess::{GameRecord, Line, TimeControl};
-use crate::measure::{Comparison, GameScore, PlyScore, Report};
+use crate::measure::{Comparison, GameScore, Mean, PlyScore, Report};
 
 const SURPRISES: usize = 12;
-/// Later moves are counted with this one.
-const LAST_MOVE: u32 = 80;
-/// A mean of fewer plies is tabled but not drawn, unless there is no other.
-const FEWEST_DRAWN: f64 = 100.0;
 /// Seconds at which each slice of the clock starts.
 const CLOCKS: [u32; 11] = [0, 5, 10, 20, 30, 60, 120, 180, 300, 450, 600];
 /// Lichess's names, each with the time at which it starts.
@@ -32,62 +29,13 @@ const SPEEDS: [(f32, &str); 6] = [
 /// Shannon counted games of 40 moves.
 const SHANNONS_PLIES: f64 = 80.0;
 
-/// Plies and the sums of `N` figures, for each slice.
-#[derive(Default)]
-struct Slices<const N: usize>(BTreeMap<u32, (f64, Vec<f64>)>);
-
-impl<const N: usize> Slices<N> {
-    fn add(&mut self, slice: u32, figures: [f64; N]) {
-        let (plies, sums) = self.0.entry(slice).or_insert_with(|| (0.0, vec![0.0; N]));
-        *plies += 1.0;
-        sums.iter_mut().zip(figures).for_each(|(sum, figure)| *sum += figure);
-    }
-
-    fn means(&self) -> impl Iterator<Item = (u32, f64, [f64; N])> {
-        self.0.iter().map(|(&slice, (plies, sums))| {
-            (slice, *plies, std::array::from_fn(|index| sums[index] / plies))
-        })
-    }
-
-    fn drawn(&self) -> impl Iterator<Item = (u32, f64, [f64; N])> {
-        let most = self.means().map(|it| it.1).fold(0.0, f64::max);
-        self.means().filter(move |it| it.1 >= FEWEST_DRAWN.min(most / 4.0))
-    }
-}
-
-impl Slices<1> {
-    fn table(&self, head: &'static str, name: impl Fn(u32) -> String) -> Table {
-        let row = |(slice, plies, [bits]): (u32, f64, [f64; 1])| {
-            [name(slice), plies.to_string(), format!("{bits:.3}")]
-        };
-        Table { heads: [head, "plies", "bits per ply"], rows: self.means().map(row).collect() }
-    }
-
-    fn section(
-        &self,
-        title: &'static str,
-        remark: String,
-        across: &'static str,
-    ) -> Result<Section> {
-        let points = self.drawn().map(|(slice, _, [bits])| (slice.into(), bits)).collect();
-        let chart = Some(chart([across, "bits per ply"], vec![Series { name: "", points }])?);
-        Ok(Section {
-            title,
-            remark,
-            chart,
-            table: Some(self.table(across, |slice| slice.to_string())),
-        })
-    }
-}
-
 #[derive(Default)]
 pub struct EntropyPage {
-    by_move: Slices<1>,
-    by_rating: Slices<1>,
-    by_speed: Slices<1>,
-    by_clock: Slices<1>,
-    /// The favourite's probability, and whether it was played.
-    by_confidence: Slices<2>,
+    by_move: Slices,
+    by_speed: Slices,
+    by_clock: Slices,
+    /// For each tenth of the favourite's probability: that, and whether it was played.
+    by_confidence: BTreeMap<u32, [Mean; 2]>,
     games: usize,
     whole_plies: usize,
     /// The most surprising first.
@@ -96,6 +44,15 @@ pub struct EntropyPage {
 
 fn speed(time: Option<TimeControl>) -> usize {
     time.map_or(SPEEDS.len(), |time| SPEEDS.partition_point(|it| it.0 <= time.seconds()) - 1)
+}
+
+fn tabled(title: &'static str, remark: &str, head: &'static str, rows: &[Row]) -> Section {
+    Section { title, remark: remark.into(), chart: None, table: Some(table(head, rows)) }
+}
+
+fn charted(title: &'static str, remark: &str, head: &'static str, rows: &[Row]) -> Result<Section> {
+    let chart = Some(chart([head, "bits per ply"], vec![series("", rows)])?);
+    Ok(Section { chart, ..tabled(title, remark, head, rows) })
 }
 
 fn surprise(number: usize, game: &GameRecord, ply: &PlyScore) -> Surprise {
@@ -133,22 +90,18 @@ impl EntropyPage {
             self.whole_plies += game.moves.len();
         }
         for ply in &score.plies {
-            self.by_move.add((ply.number / 2 + 1).min(LAST_MOVE as usize) as u32, [ply.bits]);
-            self.by_speed.add(speed(game.info.time_control) as u32, [ply.bits]);
-            if let Some(rating) = ply.rating {
-                self.by_rating.add((u32::from(rating) + 100) / 200 * 200, [ply.bits]);
-            }
+            self.by_move.add(moves_around(ply.number), number, ply.bits);
+            self.by_speed.add((speed(game.info.time_control) as u32, None), number, ply.bits);
             if let Some(seconds) = game.clock_before(ply.index) {
-                self.by_clock.add(
-                    CLOCKS[CLOCKS.partition_point(|&from| from as f32 <= seconds) - 1],
-                    [ply.bits],
-                );
+                let next = CLOCKS.partition_point(|&from| from as f32 <= seconds);
+                let slice = (CLOCKS[next - 1], CLOCKS.get(next).map(|from| from - 1));
+                self.by_clock.add(slice, number, ply.bits);
             }
             let confidence = f64::from(ply.favourite.1);
-            self.by_confidence.add(
-                ((10.0 * confidence) as u32).min(9),
-                [100.0 * confidence, if ply.rank == 0 { 100.0 } else { 0.0 }],
-            );
+            let [said, seen] =
+                self.by_confidence.entry(((10.0 * confidence) as u32).min(9)).or_default();
+            said.add(number, 100.0 * confidence);
+            seen.add(number, 100.0 * f64::from(ply.rank == 0));
             let place = self.surprises.partition_point(|it| it.bits >= ply.bits);
             if place < SURPRISES && ply.rank > 0 {
                 self.surprises.insert(place, surprise(number, game, ply));
@@ -158,24 +111,22 @@ impl EntropyPage {
     }
 
     fn calibration(&self) -> Result<Section> {
-        let bins = &self.by_confidence;
-        let played = Series {
-            name: "measured",
-            points: bins.drawn().map(|(.., [said, seen])| (said, seen)).collect(),
-        };
-        let ideal = Series { name: "ideal", points: vec![(0.0, 0.0), (100.0, 100.0)] };
+        let bins = || self.by_confidence.values().map(|[said, seen]| (said.value(), seen));
+        let mut played = Series::new("measured", bins().map(|(said, seen)| (said, seen.value())));
+        played.whiskers.extend(bins().filter_map(|(said, seen)| Some((said, seen.interval()?))));
+        let ideal = Series::new("ideal", [(0.0, 0.0), (100.0, 100.0)]);
         let chart = chart(["predicted, %", "played, %"], vec![played, ideal])?;
-        let rows = bins.means().map(|(_, plies, [said, seen])| {
-            [format!("{said:.1}%"), plies.to_string(), format!("{seen:.1}%")]
+        let rows = bins().map(|(said, seen)| {
+            let margin = seen.margin().map_or(String::new(), |it| format!("±{it:.1}"));
+            [format!("{said:.1}%"), seen.count.to_string(), format!("{:.1}%", seen.value()), margin]
         });
-        let plies: f64 = bins.means().map(|it| it.1).sum();
-        let gap =
-            bins.means().map(|(_, count, [said, seen])| count * (said - seen).abs()).sum::<f64>()
-                / plies;
+        let plies: u64 = bins().map(|it| it.1.count).sum();
+        let gaps = bins().map(|(said, seen)| seen.count as f64 * (said - seen.value()).abs());
+        let gap = gaps.sum::<f64>() / plies as f64;
         let remark = format!(
             "How often the model's favourite move is played, against its probability. The mean gap is {gap:.1} points."
         );
-        let table = Table { heads: ["predicted", "plies", "played"], rows: rows.collect() };
+        let table = Table::new(["predicted", "plies", "played", "95% interval"], rows);
         Ok(Section { title: "Calibration", remark, chart: Some(chart), table: Some(table) })
     }
 
@@ -190,7 +141,7 @@ impl EntropyPage {
             row(format!("At their mean length, {length:.0} plies"), bits_per_ply, length),
         ];
         let remark = "At H bits a ply, nearly all games of n plies lie among 2^(Hn). Shannon allowed a thousand choices for each pair of moves. A better model would find fewer still.";
-        let table = Some(Table { heads: ["", "bits per ply", "games"], rows: rows.into() });
+        let table = Some(Table::new(["", "bits per ply", "games"], rows));
         Section { title: "How many games are plausible", remark: remark.into(), chart: None, table }
     }
 
@@ -219,28 +170,37 @@ impl EntropyPage {
                 format!("bits gained on the other model{}", interval(it.gain_interval)),
             )
         }));
-        let speed_name =
-            |slice: u32| SPEEDS.get(slice as usize).map_or("unknown", |it| it.1).to_owned();
+        let speeds = self
+            .by_speed
+            .named(|(index, _)| SPEEDS.get(index as usize).map_or("unknown", |it| it.1).to_owned());
+        let [ratings, tiers] = [&report.by_rating, &report.by_tier]
+            .map(|slices| slices.iter().map(Row::of).collect::<Vec<_>>());
         let clocks = format!(
-            "The mover's time left, from each value up to the next. {} of the games have clocks.",
+            "The mover's time left. {} of the games have clocks.",
             report.games_with_clocks
         );
-        let late_moves = format!("Later moves count as move {LAST_MOVE}.");
         let sections = vec![
-            self.by_move.section("By move number", late_moves, "move")?,
-            self.by_rating.section(
+            charted("By move number", MOVES_REMARK, "move", &self.by_move.rows())?,
+            charted(
                 "By rating",
-                "The mover's, to the nearest 200.".into(),
+                "The mover's, from each value up to the next.",
                 "rating",
+                &ratings,
             )?,
-            self.by_clock.section("By clock", clocks, "seconds left")?,
+            charted("By clock", &clocks, "seconds left", &self.by_clock.rows())?,
             self.calibration()?,
-            Section {
-                title: "By time control",
-                remark: "By the base time and 40 increments, as Lichess names them.".into(),
-                chart: None,
-                table: Some(self.by_speed.table("speed", speed_name)),
-            },
+            tabled(
+                "By tier",
+                "A is for the strongest players, in games that are not fast.",
+                "tier",
+                &tiers,
+            ),
+            tabled(
+                "By time control",
+                "By the base time and 40 increments, as Lichess names them.",
+                "speed",
+                &speeds,
+            ),
             self.plausible_games(overall.bits_per_ply),
         ];
         let (title, surprises) = ("How much information is in a move", &self.surprises[..]);

@@ -2,11 +2,16 @@
 
 mod board;
 mod chart;
+mod compare;
 mod curves;
 mod entropy;
 mod page;
 mod ply_table;
+mod prediction_table;
+mod slices;
 
+pub use compare::ComparePage;
 pub use curves::curves_page;
 pub use entropy::EntropyPage;
 pub use ply_table::PlyTable;
+pub use prediction_table::{TableFormat, TableWriter};

@@ -29,8 +29,22 @@ pub struct Section {
 #[derive(Template)]
 #[template(path = "table.html")]
 pub struct Table {
-    pub heads: [&'static str; 3],
-    pub rows: Vec<[String; 3]>,
+    heads: Vec<&'static str>,
+    rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    pub fn new<const N: usize>(
+        heads: [&'static str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> Self {
+        Self { heads: heads.into(), rows: rows.into_iter().map(Into::into).collect() }
+    }
+}
+
+/// Empty if there is none.
+pub fn interval_text(interval: Option<[f64; 2]>) -> String {
+    interval.map_or(String::new(), |[low, high]| format!("{low:.3} to {high:.3}"))
 }
 
 impl HtmlSafe for Table {}

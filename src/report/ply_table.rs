@@ -9,9 +9,9 @@ use crate::base::files;
 use crate::measure::ScoredPly;
 
 /// A spreadsheet would run a cell that starts like a formula.
-fn inert(text: &str) -> String {
-    let text = text.replace(char::is_control, " ");
-    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+pub(super) fn inert(text: &str) -> String {
+    let shown = text.trim_start_matches(|it: char| it.is_whitespace() || it.is_control());
+    if shown.starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into() }
 }
 
 /// The file appears only once it is finished.
@@ -29,7 +29,8 @@ impl<'a> PlyTable<'a> {
     }
 
     pub fn add(&mut self, ply: &ScoredPly) -> Result<()> {
-        let written = self.rows.serialize(ScoredPly { player: inert(&ply.player), ..ply.clone() });
+        let player = inert(&ply.player.replace(char::is_control, " "));
+        let written = self.rows.serialize(ScoredPly { player, ..ply.clone() });
         written.with_context(|| format!("{}: cannot write", self.path.display()))
     }
 

@@ -40,7 +40,7 @@ impl Correction {
         path.exists().then(read).transpose()
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self> {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
         let (_, header) = SafeTensors::read_metadata(bytes)?;
         let version = header.metadata().as_ref().and_then(|keys| keys.get(VERSION_KEY));
         let version = version.with_context(|| format!("its header has no {VERSION_KEY}"))?;
@@ -49,10 +49,13 @@ impl Correction {
         Self::new(Parameters::from_tensors(&Layout, &tensors)?)
     }
 
-    pub fn save(&self, path: &Path) -> Result<()> {
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let header = HashMap::from([(VERSION_KEY.to_owned(), FORMAT_VERSION.to_owned())]);
-        let bytes = safetensors::serialize(&self.parameters.to_tensors()?, Some(header))?;
-        files::write_atomically(path, &bytes)
+        Ok(safetensors::serialize(&self.parameters.to_tensors()?, Some(header))?)
+    }
+
+    pub fn save(&self, path: &Path) -> Result<()> {
+        files::write_atomically(path, &self.to_bytes()?)
     }
 
     pub(super) fn applied(

@@ -12,6 +12,8 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::{Budget, Recipe};
 use crate::base::{files, partial};
+use crate::chess::Tiers;
+use crate::model::{LoadedModel, ModelConfig, Tables};
 
 pub const FORMAT_VERSION: u32 = 2;
 const STATE_KEY: &str = "plywood";
@@ -28,6 +30,9 @@ pub struct State {
     pub data_position: u64,
     pub plies: u64,
     pub seconds: f64,
+    /// With its share of tier A, for a model's config. Version 1 has none.
+    #[serde(default)]
+    pub tiers: Option<(Tiers, f32)>,
 }
 
 pub struct Checkpoint {
@@ -74,6 +79,20 @@ impl Checkpoint {
         ensure!(field(CHECKSUM_KEY) == Some(&checksum(json, &tensors)), "it is damaged");
         Ok(Self { state, tensors })
     }
+}
+
+/// A model folder, `built-in`, or a checkpoint's file.
+pub fn open_model(path: Option<&Path>) -> Result<LoadedModel> {
+    let Some(path) = path.filter(|path| path.is_file()) else { return LoadedModel::open(path) };
+    let open = |bytes: Vec<u8>| {
+        let Checkpoint { state, tensors } = Checkpoint::parse(&bytes)?;
+        state.recipe.model.check()?;
+        let (tiers, share) = state.tiers.unwrap_or((Tiers::REFERENCE, 0.5));
+        let config = ModelConfig::new(state.recipe.model, tiers, share);
+        LoadedModel::new(config, &tensors, Tables::from_tensors(&tensors)?)
+    };
+    open(files::read(path)?)
+        .with_context(|| format!("{}: not a model folder, nor a checkpoint", path.display()))
 }
 
 /// The checkpoints of one run.

@@ -1,4 +1,4 @@
-//! `metrics.jsonl`: one line for every few steps.
+//! `metrics.jsonl`: one line for every few steps, and the same for TensorBoard.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::tensorboard;
 use crate::base::files;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Metrics {
     pub step: u64,
     pub seconds: f64,
@@ -41,27 +42,51 @@ impl Metrics {
     }
 }
 
+/// A file that starts with some bytes, and grows.
+struct Growing(PathBuf, File);
+
+impl Growing {
+    fn new(path: PathBuf, bytes: &[u8]) -> Result<Self> {
+        files::write_atomically(&path, bytes)?;
+        let file = fs::OpenOptions::new().append(true).open(&path);
+        file.with_context(|| path.display().to_string()).map(|file| Self(path, file))
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        self.1.write_all(bytes).with_context(|| format!("{}: cannot write", self.0.display()))
+    }
+}
+
 pub struct MetricsLog {
-    path: PathBuf,
-    file: File,
+    lines: Growing,
+    events: Growing,
+    /// Before the first step.
+    pub first_validation_bits: Option<f64>,
 }
 
 impl MetricsLog {
     /// Drops the lines after `step`, which a killed run wrote beyond its last checkpoint.
     pub fn open(run_folder: &Path, step: u64) -> Result<Self> {
-        let (path, mut kept) = (run_folder.join(FILE), String::new());
-        for metrics in Metrics::read(run_folder)?.iter().filter(|metrics| metrics.step <= step) {
-            kept += &(serde_json::to_string(metrics)? + "\n");
+        let mut kept = Metrics::read(run_folder)?;
+        kept.retain(|metrics| step > 0 && metrics.step <= step);
+        let seconds = kept.last().map_or(0.0, |last| last.seconds);
+        let (mut lines, mut events) = (String::new(), tensorboard::header(seconds));
+        for metrics in &kept {
+            lines += &(serde_json::to_string(metrics)? + "\n");
+            events.extend(tensorboard::scalars(metrics, seconds - metrics.seconds));
         }
-        files::write_atomically(&path, kept.as_bytes())?;
-        let file = fs::OpenOptions::new().append(true).open(&path);
-        Ok(Self { file: file.with_context(|| path.display().to_string())?, path })
+        Ok(Self {
+            lines: Growing::new(run_folder.join(FILE), lines.as_bytes())?,
+            events: Growing::new(run_folder.join(tensorboard::FILE), &events)?,
+            first_validation_bits: kept
+                .first()
+                .filter(|it| it.step == 0)
+                .and_then(|it| it.validation_bits),
+        })
     }
 
     pub fn append(&mut self, metrics: &Metrics) -> Result<()> {
-        let line = serde_json::to_string(metrics)? + "\n";
-        self.file
-            .write_all(line.as_bytes())
-            .with_context(|| format!("{}: cannot write", self.path.display()))
+        self.lines.append((serde_json::to_string(metrics)? + "\n").as_bytes())?;
+        self.events.append(&tensorboard::scalars(metrics, 0.0))
     }
 }

@@ -1,5 +1,6 @@
 //! A training recipe, as a TOML file gives it. `docs/training.md` describes each key.
 
+use std::collections::BTreeMap;
 use std::ops::RangeBounds;
 use std::path::Path;
 
@@ -9,15 +10,16 @@ use serde::{Deserialize, Serialize};
 use super::Budget;
 use crate::base::files;
 use crate::data::Keep;
-use crate::model::{Architecture, Storage};
+use crate::model::{Architecture, LoadedModel, Storage};
 
-const BUILT_IN: [(&str, &str); 9] = [
+const BUILT_IN: [(&str, &str); 10] = [
     ("tiny", include_str!("../../configs/tiny.toml")),
     ("moves-only", include_str!("../../configs/moves-only.toml")),
     ("sighted", include_str!("../../configs/sighted.toml")),
     ("sighted-deeper", include_str!("../../configs/sighted-deeper.toml")),
     ("sighted-clocks", include_str!("../../configs/sighted-clocks.toml")),
     ("sighted-finish", include_str!("../../configs/sighted-finish.toml")),
+    ("finetune", include_str!("../../configs/finetune.toml")),
     ("codec", include_str!("../../configs/codec.toml")),
     ("gpu", include_str!("../../configs/gpu.toml")),
     ("t78", include_str!("../../configs/t78.toml")),
@@ -128,13 +130,16 @@ impl Default for OptimizerSettings {
 pub struct Schedule {
     pub steps: Option<u64>,
     pub minutes: Option<f64>,
+    /// Becomes `steps` once the data is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passes: Option<f64>,
     pub warmup: f64,
     pub decay: f64,
 }
 
 impl Default for Schedule {
     fn default() -> Self {
-        Self { steps: None, minutes: None, warmup: 0.02, decay: 0.7 }
+        Self { steps: None, minutes: None, passes: None, warmup: 0.02, decay: 0.7 }
     }
 }
 
@@ -170,6 +175,11 @@ fn within(key: &str, value: f64, range: impl RangeBounds<f64> + std::fmt::Debug)
 impl Recipe {
     /// From a file, or by the name of a built-in recipe.
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_or(path, || Ok(LoadedModel::open(None)?.config.model))
+    }
+
+    /// `shape` stands in for a `[model]` that is left out.
+    pub fn open_or(path: &Path, shape: impl FnOnce() -> Result<Architecture>) -> Result<Self> {
         let name = path.to_string_lossy();
         let bare = name.trim_start_matches("configs/").trim_end_matches(".toml");
         let bytes = match BUILT_IN.iter().find(|(known, _)| *known == bare) {
@@ -180,7 +190,11 @@ impl Recipe {
                 bail!("{name}: no such file, and not a built-in config ({names})");
             }
         };
-        Self::parse(&encoding_rs::UTF_8.decode(&bytes).0).context(name.into_owned())
+        let mut text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+        if text.parse::<toml::Table>().is_ok_and(|it| !it.is_empty() && !it.contains_key("model")) {
+            text += &format!("\n{}", toml::to_string(&BTreeMap::from([("model", shape()?)]))?);
+        }
+        Self::parse(&text).context(name.into_owned())
     }
 
     fn parse(text: &str) -> Result<Self> {
@@ -247,9 +261,12 @@ impl Recipe {
             ensure!(count > 0, "{key} must be at least 1");
         }
         within("schedule.minutes", schedule.minutes.unwrap_or(1.0), 1e-6..=1e7)?;
+        within("schedule.passes", schedule.passes.unwrap_or(1.0), 1e-6..=1e7)?;
+        let lengths =
+            [schedule.steps.is_some(), schedule.minutes.is_some(), schedule.passes.is_some()];
         ensure!(
-            schedule.steps.is_none() || schedule.minutes.is_none(),
-            "give schedule.steps or schedule.minutes, not both"
+            lengths.iter().filter(|&&is_given| is_given).count() <= 1,
+            "give only one of schedule.steps, schedule.minutes and schedule.passes"
         );
         Ok(())
     }
@@ -283,8 +300,9 @@ mod tests {
 
     #[test]
     fn every_built_in_recipe_is_valid_and_has_a_length() {
-        for (name, text) in BUILT_IN {
-            assert!(Recipe::parse(text).expect(name).budget().is_some(), "{name}");
+        for (name, _) in BUILT_IN {
+            let recipe = Recipe::open(name.as_ref()).expect(name);
+            assert!(recipe.budget().is_some() || recipe.schedule.passes.is_some(), "{name}");
         }
     }
 

@@ -13,7 +13,7 @@ use super::metrics::{Metrics, MetricsLog};
 use super::shuffle::permute;
 use super::stream::GameStream;
 use super::trainer::{StepStats, Trainer};
-use super::{Budget, ProcessGroup, Recipe, Start, memory};
+use super::{Budget, ProcessGroup, Provenance, Recipe, Setting, Start, memory};
 use crate::base::{ErrorKind, Monitor, OrKind, Progress, Step, files, require};
 use crate::chess::GameRecord;
 use crate::data::{Dataset, Split};
@@ -23,9 +23,12 @@ use crate::model::{
 };
 
 const DIVERGED: &str = "training diverged; the last good checkpoint is kept";
+const UNJUDGED: &str = "no game is held out, so nothing will show whether the model gets worse";
 
 pub struct Run {
     pub recipe: Recipe,
+    /// Those that made the recipe what it is, for the record.
+    pub settings: Vec<Setting>,
     /// Overrides the recipe's and the checkpoint's.
     pub budget: Option<Budget>,
     pub data: Vec<PathBuf>,
@@ -56,6 +59,8 @@ pub struct Trained {
     pub seconds: f64,
     /// Bits per ply on the held-out games, when they were last scored.
     pub validation_bits: Option<f64>,
+    /// The same before the first step.
+    pub first_validation_bits: Option<f64>,
     /// Since this process began to train.
     pub plies_per_second: f64,
     /// The share of that time spent waiting for batches.
@@ -87,6 +92,7 @@ impl Run {
         let tables = Tables::from_tensors(&checkpoint.tensors)?;
         stream.set_tables(&tables, monitor)?;
         let (mut trainer, mut state) = self.trainer(checkpoint)?;
+        state.tiers = Some((config.tiers, config.tier_a_share));
         let checkpoints = Checkpoints::of_run(&self.folder);
         if state.step == 0 {
             // An earlier run in the folder is given up only for one that can start.
@@ -103,6 +109,7 @@ impl Run {
         }
         let mut log =
             group.is_leader().then(|| MetricsLog::open(&self.folder, state.step)).transpose()?;
+        group.is_leader().then(|| Provenance::write(self, state.budget)).transpose()?;
         let parameters = trainer.parameters.count();
         let ranks =
             if group.size > 1 { format!(" on {} ranks", group.size) } else { String::new() };
@@ -117,6 +124,19 @@ impl Run {
         let snapshot = |trainer: &Trainer| {
             LoadedModel::new(config.clone(), &trainer.parameters.to_tensors()?, tables.clone())
         };
+        let validate = |trainer: &Trainer| {
+            let model = snapshot(trainer).context(DIVERGED).or_kind(ErrorKind::Other)?;
+            Scorer::of_every_move(&model.moved_to(&self.compute)?).bits_per_ply(&validation)
+        };
+        if let Some(log) = log.as_mut().filter(|_| state.step == 0) {
+            log.first_validation_bits =
+                (!validation.is_empty()).then(|| validate(&trainer)).transpose()?;
+            match log.first_validation_bits {
+                Some(bits) => monitor.note(format_args!("step      0  validation {bits:.4} bits")),
+                None if self.from.is_some() => monitor.note(UNJUDGED),
+                None => {}
+            }
+        }
         let mut loader = DataLoader::new(&stream, Collator::new(&self.recipe, &self.compute));
         let (began, first) = (Instant::now(), state.clone());
         let progress_of = |state: &State| state.budget.progress(state.step as f64, state.seconds);
@@ -143,20 +163,28 @@ impl Run {
             let validates = is_due(output.validation_steps) && !validation.is_empty();
             let (logs, saves) =
                 (validates || is_due(output.log_steps), stopped || is_due(output.checkpoint_steps));
-            if logs || saves || self.compute.device.is_cpu() {
+            if logs || saves || state.step == 1 || self.compute.device.is_cpu() {
                 unlogged.extend(trainer.take_stats().context(DIVERGED).or_kind(ErrorKind::Other)?);
                 loss = Some(unlogged.iter().map(|it| it.loss).sum::<f64>() / unlogged.len() as f64);
             }
             plies_per_second = (state.plies - first.plies) as f64 / elapsed;
             data_wait = loader.waited.as_secs_f64() / elapsed;
+            // The first step's loss and gradient are those of the first weights.
+            if let (1, Some(log), Some(first)) = (state.step, &mut log, unlogged.first())
+                && let validation_bits @ Some(_) = log.first_validation_bits
+            {
+                let StepStats { loss, gradient_norm, .. } = *first;
+                log.append(&Metrics {
+                    loss,
+                    gradient_norm,
+                    validation_bits,
+                    ..Metrics::default()
+                })?;
+            }
             let last = unlogged.drain(..if logs { unlogged.len() } else { 0 }).next_back();
             let Some(log) = &mut log else { continue };
             if validates {
-                let model = snapshot(&trainer)
-                    .context(DIVERGED)
-                    .or_kind(ErrorKind::Other)?
-                    .moved_to(&self.compute)?;
-                validation_bits = Some(Scorer::of_every_move(&model).bits_per_ply(&validation)?);
+                validation_bits = Some(validate(&trainer)?);
             }
             if let Some((StepStats { gradient_norm, .. }, loss)) = last.zip(loss) {
                 let metrics = Metrics {
@@ -204,6 +232,16 @@ impl Run {
         if let Some(failure) = stream.facts.failure() {
             monitor.note(format_args!("{failure}; facts were not stored, which costs only time"));
         }
+        let first_validation_bits = log.and_then(|log| log.first_validation_bits);
+        if let Some((first, last)) = first_validation_bits.zip(validation_bits)
+            && finished
+            && last > first
+        {
+            monitor.note(format_args!(
+                "warning: the run ends worse than it began, at {last:.4} bits against {first:.4}. \
+                 Try lower rates or fewer steps, as in the config finetune"
+            ));
+        }
         let State { step: steps, plies, seconds, .. } = state;
         Ok(Trained {
             finished,
@@ -212,6 +250,7 @@ impl Run {
             plies,
             seconds,
             validation_bits,
+            first_validation_bits,
             plies_per_second,
             data_wait,
             is_leader: group.is_leader(),

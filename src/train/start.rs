@@ -3,10 +3,11 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::census::Census;
-use super::checkpoint::{Checkpoint, Checkpoints, FORMAT_VERSION, State};
+use super::checkpoint::{Checkpoint, Checkpoints, FORMAT_VERSION, State, open_model};
+use super::stream::GameStream;
 use super::{ProcessGroup, Run};
 use crate::base::{ErrorKind, Monitor, OrKind, files};
-use crate::data::Dataset;
+use crate::data::{Dataset, Split};
 use crate::model::{LoadedModel, Parameters, Tables, holds_model, model_folder};
 
 /// What to do about an earlier run in the folder.
@@ -34,6 +35,17 @@ impl Run {
             if saved.map_or(is_from_built_in, |it| it.state.recipe.model == built_in) {
                 self.recipe.model = built_in;
             }
+        }
+        Ok(self)
+    }
+
+    /// A length in passes becomes one in steps.
+    pub fn with_passes_counted(mut self) -> Result<Self> {
+        if let Some(passes) = self.recipe.schedule.passes.take() {
+            let dataset = Dataset::open(&self.data, Split::Train)?;
+            let plies = GameStream::new(&dataset, &self.recipe, (0, None))?.plies_per_pass;
+            let steps = passes * plies / self.recipe.data.plies_per_step as f64;
+            self.recipe.schedule.steps = Some((steps as u64).max(1));
         }
         Ok(self)
     }
@@ -89,10 +101,12 @@ impl Run {
         let parameters = match &self.from {
             None => Parameters::random(&self.recipe.model, self.recipe.data.seed)?,
             Some(path) => {
-                let model = LoadedModel::open(Some(path)).or_kind(ErrorKind::InvalidData)?;
+                let model = open_model(Some(path)).or_kind(ErrorKind::InvalidData)?;
                 let (name, found) = (path.display(), &model.config.model);
                 ensure!(
-                    !files::is_same(path, &self.folder),
+                    !path.ancestors().take(3).step_by(2).any(
+                        |it| files::is_same(it, &self.folder) && (it == path || path.is_file())
+                    ),
                     "{name}: --from and --out must differ"
                 );
                 ensure!(
@@ -117,6 +131,7 @@ impl Run {
             data_position: 0,
             plies: 0,
             seconds: 0.0,
+            tiers: None,
         };
         if self.recipe.model.reads_counts() && tables.counts().table.is_none() {
             monitor.note("counting the moves of the openings");

@@ -53,6 +53,8 @@ pub struct GameStream<'a> {
     /// For each data folder.
     source_chances: Vec<f64>,
     pub tier_a_share: f32,
+    /// An estimate, for the middle of the run.
+    pub plies_per_pass: f64,
     tables: Tables,
     /// If the counts among those are of these very games.
     census: Option<Census<'a>>,
@@ -99,6 +101,7 @@ impl<'a> GameStream<'a> {
             source_chances,
             games_of: HashMap::new(),
             tier_a_share: 0.5,
+            plies_per_pass: 0.0,
             tables: Tables::default(),
             census: None,
         };
@@ -114,8 +117,11 @@ impl<'a> GameStream<'a> {
         }
         // One game of each tier is added, so that the mixture rules out neither.
         let mut tiers = [1.0, 1.0];
-        for index in (0..dataset.len()).step_by(1 + (dataset.len() / SAMPLED_GAMES) as usize) {
+        let stride = 1 + (dataset.len() / SAMPLED_GAMES) as usize;
+        for index in (0..dataset.len()).step_by(stride) {
             let summary = dataset.summary(index)?;
+            let chance = stream.source_chance(index) * stream.chance(&summary, 0.5);
+            stream.plies_per_pass += chance * (stride * summary.plies) as f64;
             if let Some(tier) = dataset.tiers.of(&summary.info) {
                 tiers[tier as usize] += stream.source_chance(index) * stream.chance(&summary, 1.0);
             }

@@ -5,13 +5,12 @@ use std::fs;
 use std::path::Path;
 
 /// Commands that are no part of the public library, and so may reach below it.
-const BELOW_THE_LIBRARY: [&str; 11] = [
+const BELOW_THE_LIBRARY: [&str; 10] = [
     "bench",
     "bench_endings",
     "bench_training",
     "book",
     "compress",
-    "faults",
     "hide",
     "levels",
     "solve",

@@ -2,6 +2,7 @@
 
 mod book;
 mod codec;
+mod compare;
 mod download;
 mod engine;
 mod fit;
@@ -13,9 +14,11 @@ mod library;
 mod matches;
 mod odd_games;
 mod portability;
+mod positions;
 mod prepare;
 mod ranks;
 mod review;
+mod runs;
 mod stored;
 mod stored_facts;
 mod tables;
@@ -119,8 +122,10 @@ fn the_demo_runs_the_main_job_and_learns() {
             "checkpoints",
             "config.json",
             "curves.html",
+            "events.out.tfevents.plywood",
             "metrics.jsonl",
             "model.safetensors",
+            "run.json",
             "tokenizer.json"
         ]
     );

@@ -64,7 +64,7 @@ fn a_killed_run_resumes_to_the_same_bits() {
                 folder.read(&format!("{run}/model.safetensors"))
                     == folder.read("whole/model.safetensors")
             );
-            assert_eq!(logged(&folder, run, "step"), [10.0, 20.0]);
+            assert_eq!(logged(&folder, run, "step"), [0.0, 10.0, 20.0]);
             assert_eq!(folder.list(&format!("{run}/checkpoints")).len(), 2);
         }
     }

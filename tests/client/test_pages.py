@@ -60,13 +60,37 @@ def test_the_report_shows_the_commands_figures_and_a_board_for_each_surprise(tmp
     boards = page.locator("svg.board").all()
     assert len(boards) == 12
     for board in boards:
-        assert board.locator("text").count() == len(
+        assert board.locator("text:not(.edge)").count() == len(
             chess.Board(board.get_attribute("aria-label")).piece_map()
         )
+        edges = "abcdefgh87654321" if " w " in board.get_attribute("aria-label") else "hgfedcba12345678"
+        assert "".join(board.locator(".edge").all_text_contents()) == edges
         assert board.bounding_box()["height"] > 200
     by_move = page.locator("details").first
     by_move.locator("summary").click()
     assert sum(map(int, by_move.locator("td:nth-child(2)").all_inner_texts())) == figures["plies"]
+
+
+def test_the_page_has_the_terminals_slices_and_draws_every_move(tmp_path, visit):
+    figures = json.loads(plywood(tmp_path, "entropy", EXAMPLE, "--html", "report.html", "--json"))
+    page = visit(tmp_path / "report.html")
+    for title, key in [("By rating", "by_rating"), ("By tier", "by_tier")]:
+        cells = page.locator("section", has_text=title).locator("td").all_text_contents()
+        assert cells[0::4] == [it["name"] for it in figures[key]]
+        assert cells[3::4] == ["{:.3f} to {:.3f}".format(*it["interval"]) for it in figures[key]]
+    by_move = page.locator("section", has_text="By move number")
+    longest = max(len(it.get_attribute("points").split()) for it in by_move.locator("polyline").all())
+    assert longest == by_move.locator("tr").count() - 1
+
+
+def test_a_comparison_names_its_curves(tmp_path, visit):
+    plywood(tmp_path, "prepare", EXAMPLE, "--out", "data", "--validation", 0.1)
+    for run in "ab":
+        plywood(tmp_path, "train", "tiny", "--data", "data", "--out", run, "--steps", 3, "--seed", ord(run))
+    plywood(tmp_path, "compare", "data", "--model", "built-in", "<i>x</i>=a,b", "--html", "page.html")
+    page = visit(tmp_path / "page.html")
+    assert page.locator("i").count() == 0
+    assert ["<i>x</i>" in it for it in page.locator("svg").all_text_contents()] == [True] * 3
 
 
 def test_names_stay_text(tmp_path, visit):

@@ -33,4 +33,5 @@ pub use repairing::read_word;
 pub use tags::all_tags;
 pub(super) use tags::tag_line;
 pub use tree::{NotedMove, read_tree};
+pub(super) use values::rating;
 pub use write::{clock_comment, write_game};

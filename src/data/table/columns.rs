@@ -39,8 +39,12 @@ pub const FIELDS: [(&str, &[&str]); 25] = [
 pub const MOVES: usize = 0;
 
 /// Letters and digits alone, in lower case, so that `White Elo` and `white_elo` are one name.
-fn plain(name: &str) -> String {
+pub fn plain(name: &str) -> String {
     name.chars().filter(|symbol| symbol.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+pub fn listed(columns: &[String]) -> String {
+    columns.iter().take(60).map(|name| format!("{:?}", format!("{name:.60}"))).join(", ")
 }
 
 /// A field, and how good the column's claim to it is. The least wins.
@@ -82,9 +86,7 @@ impl Columns {
 
     /// Refuses a table without moves, or without a column that the user has named.
     pub fn check(&self, columns: &[String]) -> Result<()> {
-        let listed = || {
-            columns.iter().take(60).map(|name| format!("{:?}", format!("{name:.60}"))).join(", ")
-        };
+        let listed = || listed(columns);
         for (&field, name) in &self.0 {
             let is_there = columns.iter().any(|column| plain(column) == plain(name));
             ensure!(

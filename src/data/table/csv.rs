@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::io::{self, Cursor, Read};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::row::{Row, bad_row};
-use super::{Columns, RowVisitor, ndjson};
+use super::{Columns, Record, RowVisitor, ndjson};
 use crate::data::pgn::{Lines, MAX_GAME_BYTES};
 
 pub const DELIMITERS: [u8; 3] = [b'\t', b';', b','];
@@ -45,6 +45,15 @@ impl Header {
         Self { names: record.iter().flatten().map(Into::into).collect(), index, delimiter }
     }
 
+    /// Whether it has several columns, and the line a cell for each.
+    pub fn fits(&self, line: &str) -> bool {
+        self.names.len() > 1 && Self::of(line, 0, self.delimiter).names.len() == self.names.len()
+    }
+
+    fn misfit(&self, record: &csv::StringRecord) -> String {
+        format!("it has {} cells for {} columns", record.len(), self.names.len())
+    }
+
     /// A cell whose quotation mark is not closed runs on over whole rows, and into one more.
     fn rows_inside(&self, cell: &str) -> usize {
         let lines: Vec<_> = cell.lines().skip(1).filter(|line| !line.is_empty()).collect();
@@ -81,18 +90,15 @@ impl Read for Text<'_, '_> {
     }
 }
 
-pub fn read_csv(
+/// `visit` gets each row's line, its cells, and the count of those up to the last that is filled.
+fn for_each_row(
     mut lines: Lines,
-    header: Header,
-    columns: &Columns,
-    visit: &mut RowVisitor,
+    header: &Header,
+    mut visit: impl FnMut(u64, &csv::StringRecord, usize) -> Result<()>,
 ) -> Result<()> {
-    columns.check(&header.names)?;
     for _ in 0..=header.index {
         lines.next_line()?;
     }
-    let claims: Vec<_> = header.names.iter().map(|name| columns.claim(name)).collect();
-    let needed = claims.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
     let (bytes, mut record) = (Cell::new(0), csv::StringRecord::new());
     let mut rows = reader(header.delimiter, Text { lines, line: Cursor::default(), bytes: &bytes });
     let failure = |error: csv::Error| match error.into_kind() {
@@ -113,8 +119,25 @@ pub fn read_csv(
             .last()
             .map_or(0, |it| it.0 + 1);
         // Joined files repeat their header.
-        if filled == 0 || record.iter().eq(&header.names) {
-            continue;
+        if (filled > 0 || record.len() == header.names.len()) && !record.iter().eq(&header.names) {
+            visit(line, &record, filled)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn read_csv(
+    lines: Lines,
+    header: Header,
+    columns: &Columns,
+    visit: &mut RowVisitor,
+) -> Result<()> {
+    columns.check(&header.names)?;
+    let claims: Vec<_> = header.names.iter().map(|name| columns.claim(name)).collect();
+    let needed = claims.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
+    for_each_row(lines, &header, |line, record, filled| {
+        if filled == 0 {
+            return Ok(());
         }
         // With a cell too many or too few, any of them may stand in the wrong column.
         let is_ragged = filled > claims.len() || record.len() < needed;
@@ -125,23 +148,17 @@ pub fn read_csv(
         let swallowed: usize = used.map(|it| header.rows_inside(it.1)).sum();
         if swallowed > 0 {
             let detail = format!("a quotation mark on line {line} is not closed");
-            (line..=line + swallowed as u64)
-                .try_for_each(|line| visit(Err(bad_row(line, &detail))))?;
-            continue;
+            return (line..=line + swallowed as u64)
+                .try_for_each(|line| visit(Err(bad_row(line, &detail))));
         }
         if is_ragged {
-            visit(Err(bad_row(
-                line,
-                format!("it has {} cells for {} columns", record.len(), claims.len()),
-            )))?;
-            continue;
+            return visit(Err(bad_row(line, header.misfit(record))));
         }
         let mut row = Row::default();
-        for (claim, cell) in claims.iter().zip(&record) {
+        for (claim, cell) in claims.iter().zip(record) {
             claim.iter().for_each(|&claim| row.set(claim, cell.into()));
         }
-        for (name, cell) in header.names.iter().zip(&record).filter(|it| GROUPS.contains(&&**it.0))
-        {
+        for (name, cell) in header.names.iter().zip(record).filter(|it| GROUPS.contains(&&**it.0)) {
             for (member, value) in members(name, cell) {
                 columns
                     .claim(&member)
@@ -149,7 +166,24 @@ pub fn read_csv(
                     .for_each(|claim| row.set(claim, ndjson::text(value.clone())));
             }
         }
-        visit(Ok(row.into_frame(line)))?;
-    }
-    Ok(())
+        visit(Ok(row.into_frame(line)))
+    })
+}
+
+/// Every row with all its cells.
+pub fn read_cells(
+    lines: Lines,
+    header: Header,
+    mut visit: impl FnMut(Record) -> Result<()>,
+) -> Result<()> {
+    let names = header.names.clone().into();
+    for_each_row(lines, &header, |line, record, filled| {
+        // One line with a comma in it is more often a note's, unless the file ends there.
+        let swallows =
+            record.iter().any(|it| header.rows_inside(it) > usize::from(!it.ends_with('\n')));
+        ensure!(!swallows, "line {line}: a quotation mark is not closed");
+        let fault = (filled > header.names.len()).then(|| header.misfit(record));
+        let cells = (0..header.names.len()).map(|index| record.get(index).into()).collect();
+        visit(Record { fault, ..Record::new(line, &names, cells) })
+    })
 }

@@ -5,11 +5,15 @@ mod columns;
 mod csv;
 mod ndjson;
 mod parquet;
+mod positions;
+mod records;
 mod row;
 mod sniff;
 
 use anyhow::Result;
 pub use columns::Columns;
+pub use positions::{Places, PositionColumns, PositionRow};
+pub use records::{Record, read_records};
 pub use sniff::{FORMATS, Format, sniff};
 
 pub use self::csv::read_csv;

@@ -10,10 +10,11 @@ use parquet::basic::ConvertedType;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::schema::types::Type;
+use serde_json::Value;
 
 use super::columns::Claim;
 use super::row::Row;
-use super::{Columns, RowVisitor};
+use super::{Columns, Record, RowVisitor};
 
 pub const PARQUET_MAGIC: &[u8] = b"PAR1";
 
@@ -58,9 +59,16 @@ fn fill(row: &mut Row, name: &str, field: &Field, claims: &HashMap<String, Claim
     }
 }
 
+fn open(file: File) -> Result<SerializedFileReader<File>> {
+    SerializedFileReader::new(file).context("the Parquet file is cut off or damaged")
+}
+
+fn unreadable(row: u64) -> String {
+    format!("cannot read row {row}; the compressions read are snappy, zstd and gzip")
+}
+
 fn read(file: File, columns: &Columns, visit: &mut RowVisitor) -> Result<()> {
-    let reader =
-        SerializedFileReader::new(file).context("the Parquet file is cut off or damaged")?;
+    let reader = open(file)?;
     let schema = reader.metadata().file_metadata().schema();
     let all: Vec<_> = schema.get_fields().iter().flat_map(|column| names(column)).collect();
     columns.check(&all)?;
@@ -75,9 +83,7 @@ fn read(file: File, columns: &Columns, visit: &mut RowVisitor) -> Result<()> {
     let projection =
         Type::group_type_builder(schema.name()).with_fields(used.cloned().collect()).build()?;
     for (cells, number) in reader.get_row_iter(Some(projection))?.zip(1..) {
-        let cells = cells.with_context(|| {
-            format!("cannot read row {number}; the compressions read are snappy, zstd and gzip")
-        })?;
+        let cells = cells.with_context(|| unreadable(number))?;
         let mut row = Row::default();
         cells.get_column_iter().for_each(|(name, field)| fill(&mut row, name, field, &claims));
         visit(Ok(row.into_frame(number)))?;
@@ -85,9 +91,47 @@ fn read(file: File, columns: &Columns, visit: &mut RowVisitor) -> Result<()> {
     Ok(())
 }
 
-pub fn read_parquet(file: File, columns: &Columns, visit: &mut RowVisitor) -> Result<()> {
-    // The crate panics on some damaged pages, and on types that it has no reader for.
-    catch_unwind(AssertUnwindSafe(|| read(file, columns, visit))).unwrap_or_else(|_| {
+/// The crate panics on some damaged pages, and on types that it has no reader for.
+fn guarded(read: impl FnOnce() -> Result<()>) -> Result<()> {
+    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| {
         Err(anyhow!("the Parquet file is damaged, or a column has a type that is not read"))
+    })
+}
+
+pub fn read_parquet(file: File, columns: &Columns, visit: &mut RowVisitor) -> Result<()> {
+    guarded(|| read(file, columns, visit))
+}
+
+fn value(field: &Field) -> Value {
+    match field {
+        Field::Null => Value::Null,
+        Field::Bool(flag) => (*flag).into(),
+        Field::Str(_) | Field::Bytes(_) => text(field).into(),
+        Field::ListInternal(list) => list.elements().iter().map(value).collect(),
+        Field::Group(members) => {
+            members.get_column_iter().map(|(name, field)| (name.clone(), value(field))).collect()
+        }
+        Field::Float(_) | Field::Double(_) => {
+            text(field).parse().map_or(Value::Null, Value::Number)
+        }
+        other => other.to_string().parse().map_or_else(|_| other.to_string().into(), Value::Number),
+    }
+}
+
+/// Every row with all its cells.
+pub fn read_values(file: File, visit: &mut dyn FnMut(Record) -> Result<()>) -> Result<()> {
+    guarded(|| {
+        let reader = open(file)?;
+        let columns = reader.metadata().file_metadata().schema().get_fields();
+        let names = columns.iter().map(|column| column.name().to_owned()).collect();
+        for (cells, number) in reader.get_row_iter(None)?.zip(1..) {
+            let cells = cells.with_context(|| unreadable(number))?;
+            visit(Record::new(
+                number,
+                &names,
+                cells.get_column_iter().map(|it| value(it.1)).collect(),
+            ))?;
+        }
+        Ok(())
     })
 }

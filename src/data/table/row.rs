@@ -26,7 +26,7 @@ fn moment(number: f64) -> Option<DateTime<chrono::Utc>> {
 }
 
 /// The items of `['e4', 'e5']` or `e4,e5`, as a list looks once it has been through CSV.
-fn items(list: &str) -> impl Iterator<Item = &str> {
+pub fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(|symbol: char| "[]'\", ".contains(symbol) || symbol.is_whitespace())
         .filter(|item| !item.is_empty())
 }

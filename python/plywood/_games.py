@@ -1,0 +1,82 @@
+"""Where games come from, and which of them to use."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from . import _plywood
+from ._progress import Progress
+
+Path: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = Path | Iterable[object]
+"""A path or URL, PGN text, a `chess.pgn.Game`, or a list of one of those kinds."""
+
+_GAMES_AT_ONCE = 256
+
+
+def _is_text(source: object) -> bool:
+    if isinstance(source, str):
+        return "\n" in source or (
+            bool(re.match(r"\s*(\[\w+ |1\.\s*[a-hN])", source)) and not os.path.exists(source)
+        )
+    if not isinstance(source, os.PathLike) and not hasattr(source, "mainline_moves"):
+        raise ValueError(f"{source!r:.80} is not a path, PGN or a game")
+    return not isinstance(source, os.PathLike)
+
+
+@dataclass(frozen=True)
+class Games:
+    """Games with filters. Without a source, the 300 built-in examples. Iterating gives each as PGN."""
+
+    source: Source | None = field(default=None, repr=False)
+    _: KW_ONLY
+    player: str | None = None
+    """Only their games. Scores and ratings are then of their moves."""
+    limit: int | None = None
+    keep: Literal["all", "tiers"] | None = None
+    """By default all, but `prepare` keeps tiers A and B unless there is a player."""
+    min_rating: int | None = None
+    max_rating: int | None = None
+    min_seconds: int | None = None
+    """Of the base time and 40 increments."""
+    max_plies: int | None = None
+    since: str | None = None
+    """As in `2020` or `2020-06-15`."""
+    until: str | None = None
+    rating_offset: int | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The columns of a table that hold fields, as in `{"moves": "AN"}`."""
+    _paths: list[object] = field(init=False)
+    _text: str | None = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        source: Any = [] if self.source is None else self.source
+        is_list = isinstance(source, Iterable) and not isinstance(source, str | bytes)
+        parts = [source.read()] if hasattr(source, "read") else list(source) if is_list else [source]
+        kinds = {_is_text(part) for part in parts}
+        if len(kinds) > 1:
+            raise ValueError("give either paths or games, not both")
+        has_paths = self.source is None or kinds == {False}
+        object.__setattr__(self, "columns", dict(self.columns))
+        object.__setattr__(self, "_paths", parts if has_paths else [])
+        object.__setattr__(self, "_text", None if has_paths else "\n\n".join(map(str, parts)))
+
+    def __iter__(self) -> Iterator[str]:
+        with Progress("games", shown=False) as progress:
+            reader = _plywood.Reader(self)
+            while games := reader.read(_GAMES_AT_ONCE, progress):
+                yield from games
+
+
+def opened(games: Games | Source) -> Games:
+    return games if isinstance(games, Games) else Games(games)
+
+
+def faults(games: Games | Source, *, progress: bool | None = None) -> dict[str, int]:
+    """Counts missed mates, hung queens and endless games."""
+    with Progress("games", progress) as shown:
+        counts: dict[str, int] = json.loads(_plywood.faults(opened(games), shown))
+    return counts

@@ -1,0 +1,243 @@
+//! The library's long jobs. Their figures go back as JSON, with the keys that the commands print.
+
+use std::path::PathBuf;
+
+use plywood::{
+    Annotating, Comparing, Conditioning, Device, Fitting, Precision, Preparing, Rating, Sampling,
+    ScoredPly, Scoring, Training,
+};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyString};
+
+use crate::arrays::flat;
+use crate::error::{one_of, raised};
+use crate::games::Games;
+use crate::json;
+use crate::model::Model;
+use crate::position::Position;
+use crate::worker::{run, warn};
+
+const CONDITIONS: &[(&str, Conditioning)] = &[
+    ("ratings", Conditioning::Ratings),
+    ("tier", Conditioning::Tier),
+    ("none", Conditioning::None),
+    ("mixture", Conditioning::Mixture),
+];
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Measure {
+    condition: String,
+    elo: Option<u16>,
+    from_ply: usize,
+    usual_protocol: bool,
+    history: bool,
+    keep_plies: bool,
+}
+
+fn columns<'py>(py: Python<'py>, plies: &[ScoredPly]) -> PyResult<Bound<'py, PyDict>> {
+    // Equal texts are one object.
+    let known = PyDict::new(py);
+    let texts = |of: fn(&ScoredPly) -> &str| {
+        let shared = |ply| {
+            let text = PyString::new(py, of(ply));
+            known.call_method1(pyo3::intern!(py, "setdefault"), (&text, &text))
+        };
+        PyList::new(py, plies.iter().map(shared).collect::<PyResult<Vec<_>>>()?)
+            .map(Bound::into_any)
+    };
+    let counts = |of: fn(&ScoredPly) -> usize| {
+        flat(py, &plies.iter().map(|it| of(it) as i64).collect::<Vec<_>>())
+    };
+    let numbers = |of: fn(&ScoredPly) -> Option<f32>| {
+        flat(py, &plies.iter().map(|it| of(it).unwrap_or(f32::NAN)).collect::<Vec<_>>())
+    };
+    let named = [
+        ("game", counts(|it| it.game)),
+        ("ply", counts(|it| it.ply)),
+        ("side", texts(|it| it.side)),
+        ("player", texts(|it| &it.player)),
+        ("rating", numbers(|it| it.rating.map(f32::from))),
+        ("opponent_rating", numbers(|it| it.opponent_rating.map(f32::from))),
+        ("base_seconds", numbers(|it| it.base_seconds)),
+        ("increment_seconds", numbers(|it| it.increment_seconds)),
+        ("clock_seconds", numbers(|it| it.clock_seconds)),
+        ("result", texts(|it| it.result)),
+        ("san", texts(|it| &it.san)),
+        ("uci", texts(|it| &it.uci)),
+        ("legal_moves", counts(|it| it.legal_moves)),
+        ("rank", counts(|it| it.rank)),
+        ("probability", numbers(|it| Some(it.probability))),
+        ("bits", numbers(|it| Some(it.bits))),
+        ("favourite", texts(|it| &it.favourite)),
+        ("favourite_probability", numbers(|it| Some(it.favourite_probability))),
+    ];
+    let all = PyDict::new(py);
+    named.into_iter().try_for_each(|(name, column)| all.set_item(name, column?)).map(|()| all)
+}
+
+/// The report, and the columns of the plies that were kept.
+#[pyfunction]
+pub fn score<'py>(
+    model: &Model,
+    games: Games,
+    measure: Measure,
+    progress: &Bound<'py, PyAny>,
+) -> PyResult<(String, Bound<'py, PyDict>)> {
+    let scoring = Scoring::new(&model.model)
+        .conditioning(one_of("condition", &measure.condition, CONDITIONS)?)
+        .rating(measure.elo)
+        .from_ply(measure.from_ply)
+        .usual_protocol(measure.usual_protocol)
+        .history(measure.history)
+        .keep_plies(measure.keep_plies);
+    let games = games.open()?;
+    let scores = run(progress, |monitor| scoring.run(&games, monitor))?;
+    warn(progress, &scores.tally)?;
+    Ok((json(&scores.report)?, columns(progress.py(), &scores.plies)?))
+}
+
+#[pyfunction]
+pub fn compare(
+    groups: Vec<(String, Vec<PyRef<'_, Model>>)>,
+    games: Games,
+    condition: &str,
+    usual_protocol: bool,
+    html: Option<PathBuf>,
+    overwrite: bool,
+    progress: &Bound<'_, PyAny>,
+) -> PyResult<String> {
+    let comparing = (groups.iter())
+        .fold(Comparing::new(), |all, (name, models)| {
+            all.group(name, models.iter().map(|it| &it.model))
+        })
+        .conditioning(one_of("condition", condition, CONDITIONS)?)
+        .usual_protocol(usual_protocol)
+        .html(html.as_deref())
+        .overwrite(overwrite);
+    let games = games.open()?;
+    let compared = run(progress, |monitor| comparing.run(&games, monitor))?;
+    warn(progress, &compared.tally).and_then(|()| json(&compared))
+}
+
+#[pyfunction]
+pub fn sample(
+    model: &Model,
+    count: usize,
+    opening: Position,
+    temperature: Option<&str>,
+    max_plies: usize,
+    seed: Option<u64>,
+    progress: &Bound<'_, PyAny>,
+) -> PyResult<Vec<String>> {
+    let (game, condition) = opening.read()?;
+    let temperatures = temperature.map(str::parse).transpose().map_err(raised)?;
+    let sampling = Sampling::new(&model.model)
+        .opening(&game)
+        .condition(condition)
+        .temperatures(temperatures.unwrap_or_default())
+        .max_plies(max_plies)
+        .seed(seed);
+    run(progress, |monitor| sampling.run(count, monitor)?.map(|game| Ok(game?.to_pgn())).collect())
+}
+
+/// For each game that could be read: its PGN with the notes, and the notes.
+#[pyfunction]
+pub fn annotate(
+    model: &Model,
+    games: Games,
+    nodes: u32,
+    progress: &Bound<'_, PyAny>,
+) -> PyResult<Vec<(String, String)>> {
+    let (job, games) = (Annotating::new(&model.model).nodes(nodes), games.open()?);
+    let (all, tally) = run(progress, |monitor| {
+        let (mut annotated, mut all) = (job.run(&games, monitor), vec![]);
+        for game in &mut annotated {
+            let game = game?;
+            all.extend(game.annotation.map(|notes| (game.pgn, notes)));
+        }
+        Ok((all, annotated.tally().clone()))
+    })?;
+    warn(progress, &tally)?;
+    all.into_iter().map(|(pgn, notes)| Ok((pgn, json(&notes)?))).collect()
+}
+
+#[pyfunction]
+pub fn rate(
+    model: &Model,
+    games: Games,
+    every: Option<u32>,
+    progress: &Bound<'_, PyAny>,
+) -> PyResult<String> {
+    let (job, games) = (Rating::new(&model.model).every(every), games.open()?);
+    let ratings = run(progress, |monitor| job.run(&games, monitor))?;
+    warn(progress, &ratings.tally).and_then(|()| json(&ratings.players))
+}
+
+#[pyfunction]
+pub fn fit(
+    model: &Model,
+    games: Games,
+    player: &str,
+    out: Option<PathBuf>,
+    overwrite: bool,
+    seed: u64,
+    progress: &Bound<'_, PyAny>,
+) -> PyResult<(Model, String)> {
+    let job = Fitting::new(&model.model, player).seed(seed).overwrite(overwrite);
+    let (job, games) = (out.into_iter().fold(job, Fitting::out), games.open()?);
+    let fitted = run(progress, |monitor| job.run(&games, monitor))?;
+    warn(progress, &fitted.tally)?;
+    Ok((Model::of(Ok(fitted.model))?, json(&fitted.report)?))
+}
+
+#[pyfunction]
+pub fn prepare(
+    games: Games,
+    out: PathBuf,
+    validation: f64,
+    min_clock: u32,
+    progress: &Bound<'_, PyAny>,
+) -> PyResult<String> {
+    let (job, games) =
+        (Preparing::new(out).validation(validation).min_clock(min_clock), games.open()?);
+    let prepared = run(progress, |monitor| job.run(&games, monitor))?;
+    warn(progress, &prepared.tally).and_then(|()| json(&prepared))
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Run {
+    config: Option<PathBuf>,
+    data: Vec<PathBuf>,
+    out: PathBuf,
+    settings: Vec<(String, String)>,
+    from_model: Option<PathBuf>,
+    steps: Option<u64>,
+    minutes: Option<f64>,
+    seed: Option<u64>,
+    resume: bool,
+    overwrite: bool,
+    precision: String,
+}
+
+#[pyfunction]
+pub fn train(plan: Run, progress: &Bound<'_, PyAny>) -> PyResult<String> {
+    let precision = one_of(
+        "precision",
+        &plan.precision,
+        &[("f32", Precision::F32), ("bf16", Precision::Bf16)],
+    )?;
+    let job = match plan.config {
+        Some(config) => Training::new(config, plan.data, plan.out).resume(plan.resume),
+        None => Training::resuming(plan.out).data(plan.data),
+    };
+    let job = (plan.settings.iter().fold(job, |job, (key, value)| job.set(key, value)))
+        .from_model(plan.from_model.as_deref())
+        .steps(plan.steps)
+        .minutes(plan.minutes)
+        .seed(plan.seed)
+        .overwrite(plan.overwrite)
+        .device(Device::default().precision(precision));
+    run(progress, |monitor| job.run(monitor)).and_then(|trained| json(&trained))
+}

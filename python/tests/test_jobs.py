@@ -1,0 +1,70 @@
+import json
+
+import pandas as pd
+import plywood
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+
+def test_scores_are_the_commands_rows(model, games, command, tmp_path):
+    (tmp_path / "games.pgn").write_text("".join(games))
+    printed = command("entropy", tmp_path / "games.pgn", "--csv", tmp_path / "plies.csv")
+    written, ours = pd.read_csv(tmp_path / "plies.csv"), pd.DataFrame(model.score(tmp_path / "games.pgn"))
+    pd.testing.assert_frame_equal(ours, written.drop(columns="against_bits"), check_dtype=False, atol=1e-6)
+    assert model.entropy(games).items() <= printed.items()
+
+
+def test_a_skipped_game_is_warned_of(model, games):
+    with pytest.warns(plywood.PlywoodWarning, match="Ke3") as caught:
+        assert model.entropy([games[0], '[White "a"]\n\n1. Ke3 *'])["games"] == 1
+    assert caught[0].filename == __file__
+
+
+def test_sampled_games_are_annotated_rated_and_counted(model):
+    games = model.sample(2, opening="e4 c5", elo=1800, max_plies=20, seed=1)
+    assert games == model.sample(2, opening="e4 c5", elo=1800, max_plies=20, seed=1)
+    notes = model.annotate(games, nodes=100)
+    assert [it["moves"][1]["san"] for it in notes] == ["c5", "c5"]
+    assert "p=" in notes[0]["pgn"]
+    assert len(model.rate(games, every=1)) == 4
+    assert plywood.faults(games)["plies"] == 40
+
+
+def test_a_fitted_model_is_saved_whole(fitted, tmp_path):
+    assert fitted.predict().best == "a2a4"
+    assert fitted.fit_report["bits_after"] < fitted.fit_report["bits_before"]
+    fitted.save(tmp_path)
+    assert plywood.Model(tmp_path, think=True).config == fitted.config
+    assert plywood.Model(tmp_path).predict("a4 e5") == fitted.predict("a4 e5")
+    with pytest.raises(FileExistsError):
+        fitted.save(tmp_path)
+
+
+def test_runs_are_compared_and_tensorboard_reads_them(data, tmp_path):
+    runs = [tmp_path / name for name in "ab"]
+    for seed, run in enumerate(runs):
+        trained = plywood.train("tiny", data, out=run, seed=seed, settings={"schedule.steps": 10})
+    plywood.train(out=runs[1], resume=True, steps=20)
+    events = EventAccumulator(str(runs[1])).Reload()
+    lines = [json.loads(line) for line in (runs[1] / "metrics.jsonl").read_text().splitlines()]
+    assert [it.step for it in events.Scalars("loss")] == [0, 10, 20]
+    assert [it.value for it in events.Scalars("loss")] == pytest.approx([it["loss"] for it in lines])
+    assert events.Scalars("validation_bits")[0].value == pytest.approx(trained["first_validation_bits"])
+    compared = plywood.compare(data, {"tiny": runs, "built in": plywood.Model()})
+    assert compared["groups"][1]["gain"] > 1
+    assert compared["seed_spread"] > 0
+
+
+def test_harmful_tuning_is_warned_of(data, tmp_path):
+    with pytest.warns(plywood.PlywoodWarning, match="worse"):
+        plywood.train("finetune", data, out=tmp_path, steps=2, settings={"optimizer.muon_rate": 0.5})
+
+
+def test_the_command_reads_parquet_and_keeps_its_columns(model, command, tmp_path):
+    table = pd.DataFrame({"id": [7, 8], "moves": [["e4"], []], "elo": [1200.0, None], "ok": [True, False]})
+    table.to_parquet(tmp_path / "in.parquet")
+    command("predict", "--positions", tmp_path / "in.parquet", "--out", tmp_path / "out.jsonl")
+    written = pd.read_json(tmp_path / "out.jsonl", lines=True)
+    pd.testing.assert_frame_equal(written[table.columns], table)
+    for row, ours in zip(written.probabilities, model.predict_many(table.moves, elo=table.elo), strict=True):
+        assert row == pytest.approx(ours.moves, abs=1e-6)
