@@ -6,7 +6,8 @@
 //! | Hold a game, or read many | [`Game`], [`Games`] |
 //! | Predict and score moves | [`Model`], told a [`Condition`]; a [`Cursor`] along a game |
 //! | Play, search, look up an opening | [`Player`], [`Search`], [`Book`] |
-//! | Run a long job | [`Scoring`], [`Sampling`], [`Annotating`], [`Rating`], [`Fitting`], [`Preparing`], [`Training`] |
+//! | Rank moves against people | [`Exploring`] |
+//! | Run a long job | [`Scoring`], [`Sampling`], [`Annotating`], [`Reviewing`], [`Rating`], [`Fitting`], [`Preparing`], [`Training`] |
 //! | Follow or cancel one | [`Monitor`] |
 //!
 //! "On all cores" means rayon's current pool.

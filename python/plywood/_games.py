@@ -1,5 +1,6 @@
 """Where games come from, and which of them to use."""
 
+import copy
 import json
 import os
 import re
@@ -63,6 +64,13 @@ class Games:
         object.__setattr__(self, "columns", dict(self.columns))
         object.__setattr__(self, "_paths", parts if has_paths else [])
         object.__setattr__(self, "_text", None if has_paths else "\n\n".join(map(str, parts)))
+
+    def of_player(self, name: str) -> "Games":
+        """The same, but only theirs."""
+        # The source may be an iterator, which has been read.
+        theirs = copy.copy(self)
+        object.__setattr__(theirs, "player", name)
+        return theirs
 
     def __iter__(self) -> Iterator[str]:
         with Progress("games", shown=False) as progress:

@@ -134,7 +134,7 @@ class Model:
                     if isinstance(answer, Exception) and errors == "raise":
                         raise type(answer)(f"row {len(predictions)}: {answer}")
                     predictions.append(None if isinstance(answer, Exception) else Prediction(*answer))
-                shown.update(len(predictions), None, [])
+                shown.update(len(predictions), None, None, [])
         return predictions
 
     def score(
@@ -217,6 +217,63 @@ class Model:
         with Progress("games annotated", progress) as shown:
             annotated = _plywood.annotate(self._native, opened(games), nodes, shown)
         return [{**json.loads(notes), "pgn": pgn} for pgn, notes in annotated]
+
+    def review(
+        self,
+        games: Games | Source,
+        player: str | None = None,
+        *,
+        elo: Rating = None,
+        color: Literal["white", "black"] | None = None,
+        top: int = 20,
+        nodes: int | None = None,
+        repertoire: Path | None = None,
+        html: Path | None = None,
+        drills: Path | None = None,
+        overwrite: bool = False,
+        progress: bool | None = None,
+    ) -> dict[str, Any]:
+        """What a player should work on, as `plywood review --json` gives it."""
+        inquiry = {
+            "elo": rating(elo),
+            "color": color,
+            "top": top,
+            "nodes": nodes,
+            "repertoire": repertoire,
+            "html": html,
+            "drills": drills,
+            "overwrite": overwrite,
+        }
+        theirs = opened(games) if player is None else opened(games).of_player(player)
+        with Progress("games reviewed", progress) as shown:
+            findings: dict[str, Any] = json.loads(_plywood.review(self._native, theirs, inquiry, shown))
+        return findings
+
+    def explore(
+        self,
+        where: Where = "",
+        /,
+        *,
+        elo: Rating = None,
+        white_elo: Rating = None,
+        black_elo: Rating = None,
+        time_control: TimeControl = None,
+        clocks: Clocks = None,
+        against: "Model | None" = None,
+        book: Path | None = None,
+        nodes: int | None = None,
+    ) -> dict[str, Any]:
+        """The moves by what they score against people, as `plywood explore --json` gives them.
+
+        `against` chooses the replies, and may be fitted to the opponent.
+        """
+        asked = position(where, elo, white_elo, black_elo, time_control, None, clocks)
+        replier = None if against is None else against._native
+        with Progress("moves", shown=False) as silent:
+            found: dict[str, Any] = json.loads(
+                _plywood.explore(self._native, asked, replier, book, nodes, silent)
+            )
+        return found
 
     def rate(
         self, games: Games | Source, *, every: int | None = None, progress: bool | None = None

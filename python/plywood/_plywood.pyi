@@ -16,10 +16,12 @@ __all__ = [
     "Reader",
     "annotate",
     "compare",
+    "explore",
     "faults",
     "fit",
     "prepare",
     "rate",
+    "review",
     "run_command",
     "run_engine",
     "sample",
@@ -76,12 +78,21 @@ def compare(
     overwrite: bool,
     progress: Progress,
 ) -> str: ...
+def explore(
+    model: Model,
+    position: Position,
+    against: Model | None,
+    book: Path | None,
+    nodes: int | None,
+    progress: Progress,
+) -> str: ...
 def faults(games: Games, progress: Progress) -> str: ...
 def fit(
     model: Model, games: Games, player: str, out: Path | None, overwrite: bool, seed: int, progress: Progress
 ) -> tuple[Model, str]: ...
 def prepare(games: Games, out: Path, validation: float, min_clock: int, progress: Progress) -> str: ...
 def rate(model: Model, games: Games, every: int | None, progress: Progress) -> str: ...
+def review(model: Model, games: Games, inquiry: Mapping[str, object], progress: Progress) -> str: ...
 def run_command(arguments: list[str]) -> int: ...
 def run_engine(arguments: list[str]) -> int: ...
 def sample(

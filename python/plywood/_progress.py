@@ -35,6 +35,7 @@ class Progress:
         self._began = time.monotonic()
         self._due = self._began + _QUIET_SECONDS
         self._width = 0
+        self._of = ""
 
     def __enter__(self) -> "Progress":  # noqa: PYI034 - Self needs Python 3.11.
         return self
@@ -63,14 +64,15 @@ class Progress:
         self._draw("")
         warnings.warn(text.removeprefix("warning: "), PlywoodWarning, stacklevel=_callers_level())
 
-    def update(self, done: int | None, status: str | None, notes: list[str]) -> None:
+    def update(self, done: int | None, total: int | None, status: str | None, notes: list[str]) -> None:
+        self._of = self._of if total is None else f" of {total:,}"
         for note in notes:
             if note.startswith("warning: "):
                 self.warn(note)
             elif self._shown:
                 self._draw("")
                 print(note, file=sys.stderr)
-        text = status if done is None else f"{done:,} {self._unit}"
+        text = status if done is None else f"{done:,}{self._of} {self._unit}"
         now = time.monotonic()
         if self._shown and text is not None and now >= self._due:
             self._draw(f"{text}, {now - self._began:.0f} s")

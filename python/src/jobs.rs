@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use plywood::{
-    Annotating, Comparing, Conditioning, Device, Fitting, Precision, Preparing, Rating, Sampling,
-    ScoredPly, Scoring, Training,
+    Annotating, Book, Comparing, Conditioning, Device, Exploring, Fitting, Precision, Preparing,
+    Rating, Reviewing, Sampling, ScoredPly, Scoring, Side, Training,
 };
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
@@ -160,6 +160,59 @@ pub fn annotate(
     })?;
     warn(progress, &tally)?;
     all.into_iter().map(|(pgn, notes)| Ok((pgn, json(&notes)?))).collect()
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Inquiry {
+    elo: Option<u16>,
+    color: Option<String>,
+    top: usize,
+    nodes: Option<u32>,
+    repertoire: Option<PathBuf>,
+    html: Option<PathBuf>,
+    drills: Option<PathBuf>,
+    overwrite: bool,
+}
+
+#[pyfunction]
+pub fn review(
+    model: &Model,
+    games: Games,
+    inquiry: Inquiry,
+    progress: &Bound<'_, PyAny>,
+) -> PyResult<String> {
+    let side = |name| one_of("color", name, &[("white", Side::White), ("black", Side::Black)]);
+    let job = Reviewing::new(&model.model)
+        .rating(inquiry.elo)
+        .side(inquiry.color.as_deref().map(side).transpose()?)
+        .top(inquiry.top)
+        .nodes(inquiry.nodes.unwrap_or(Reviewing::NODES))
+        .repertoire(inquiry.repertoire.as_deref())
+        .html(inquiry.html.as_deref())
+        .drills(inquiry.drills.as_deref())
+        .overwrite(inquiry.overwrite);
+    let games = games.open()?;
+    let reviewed = run(progress, |monitor| job.run(&games, monitor))?;
+    warn(progress, &reviewed.tally).and_then(|()| json(&reviewed))
+}
+
+#[pyfunction]
+pub fn explore(
+    model: &Model,
+    position: Position,
+    against: Option<&Model>,
+    book: Option<PathBuf>,
+    nodes: Option<u32>,
+    progress: &Bound<'_, PyAny>,
+) -> PyResult<String> {
+    let (game, condition) = position.read()?;
+    let job = Exploring::new(&model.model)
+        .condition(condition)
+        .opponent(against.map(|it| &it.model))
+        .book(book.map(Book::open).transpose().map_err(raised)?.as_ref())
+        .nodes(nodes.unwrap_or(Exploring::NODES));
+    run(progress, |monitor| job.run(&game, monitor)).and_then(|found| json(&found))
 }
 
 #[pyfunction]

@@ -30,7 +30,7 @@ mod _plywood {
     #[pymodule_export]
     use crate::{
         games::{Reader, faults},
-        jobs::{annotate, compare, fit, prepare, rate, sample, score, train},
+        jobs::{annotate, compare, explore, fit, prepare, rate, review, sample, score, train},
         model::Model,
         player::Player,
     };

@@ -12,8 +12,12 @@ use crate::model::Model;
 use crate::position::Position;
 use crate::worker::{locked, run};
 
-const STYLES: &[(&str, Style)] =
-    &[("human", Style::Human), ("model", Style::Model), ("classic", Style::Classic)];
+const STYLES: &[(&str, Style)] = &[
+    ("human", Style::Human),
+    ("model", Style::Model),
+    ("classic", Style::Classic),
+    ("practical", Style::Practical),
+];
 
 #[pyclass(frozen, module = "plywood._plywood")]
 pub struct Player(Mutex<plywood::Player>);

@@ -33,6 +33,7 @@ fn pool(_: Python<'_>) -> PyResult<&'static ThreadPool> {
 #[derive(Default)]
 struct News {
     done: Option<u64>,
+    total: Option<u64>,
     status: Option<String>,
     notes: Vec<String>,
 }
@@ -41,6 +42,7 @@ impl News {
     fn hear(&mut self, progress: Progress) {
         match progress {
             Progress::Done(done) => self.done = Some(done),
+            Progress::Total(total) => self.total = Some(total),
             Progress::Note(text) => self.notes.push(text.into()),
             Progress::Download { bytes, .. } => {
                 self.status = Some(format!("{} MB downloaded", bytes >> 20))
@@ -76,8 +78,8 @@ pub fn run<T: Send>(
     let monitor = &Monitor::new().on_progress(move |progress| locked(&heard).hear(progress));
     let tell = |py: Python<'_>| {
         py.check_signals()?;
-        let News { done, status, notes } = std::mem::take(&mut *locked(&news));
-        listener.call_method1(py, "update", (done, status, notes)).map(drop)
+        let News { done, total, status, notes } = std::mem::take(&mut *locked(&news));
+        listener.call_method1(py, "update", (done, total, status, notes)).map(drop)
     };
     let mut interruption = None;
     let outcome = py.detach(|| {

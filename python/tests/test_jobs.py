@@ -68,3 +68,16 @@ def test_the_command_reads_parquet_and_keeps_its_columns(model, command, tmp_pat
     pd.testing.assert_frame_equal(written[table.columns], table)
     for row, ours in zip(written.probabilities, model.predict_many(table.moves, elo=table.elo), strict=True):
         assert row == pytest.approx(ours.moves, abs=1e-6)
+
+
+def test_a_review_and_an_exploration_are_the_commands(model, fitted, command, tmp_path):
+    pgn = '[White "Bo"]\n[Black "Ann"]\n[BlackElo "900"]\n[Site "lichess"]\n\n1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 *\n'
+    (tmp_path / "game.pgn").write_text(pgn)
+    review = model.review(iter([pgn]), "ann", drills=tmp_path / "drills.pgn")
+    assert review == command("review", tmp_path / "game.pgn", "--player", "ann")
+    assert review["mistakes"][0]["played"] == "g8f6"
+    assert "Nf6 $4" in (tmp_path / "drills.pgn").read_text()
+    ours, printed = model.explore("e4", elo=900), command("explore", "--moves", "e4", "--elo", 900)
+    assert [it["practical"] for it in ours["moves"]] == [it["practical"] for it in printed["moves"]]
+    replies = {it["san"]: it["likeliest_reply"] for it in model.explore("a4", against=fitted)["moves"]}
+    assert replies["e5"] == "h4"

@@ -13,7 +13,7 @@ use crate::data::pgn::terminated;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Annotated {
-    /// Its own text, with the notes in place of any from an earlier run.
+    /// Its own text, with the notes in place of any from an earlier run, and any text that stood around it.
     pub pgn: String,
     /// `None` for a game that was skipped, whose text is still the user's.
     pub annotation: Option<Annotation>,
@@ -41,26 +41,20 @@ impl Annotating {
         Self { model: model.clone(), nodes: 20_000 }
     }
 
-    /// The search's nodes for each move. Zero leaves its verdicts out.
+    /// The search's nodes for each move, and several times as many for a suspect. Zero leaves its verdicts out.
     #[must_use]
     pub fn nodes(self, nodes: u32) -> Self {
         Self { nodes, ..self }
     }
 
-    /// One game, on one core.
+    /// One game, on all cores.
     pub fn game(&self, game: &Game, monitor: &Monitor) -> Result<Annotation, Error> {
         self.annotate(&game.record(), monitor)
     }
 
     fn annotate(&self, game: &GameRecord, monitor: &Monitor) -> Result<Annotation, Error> {
-        Annotation::new(
-            &self.model.loaded,
-            self.model.correction(),
-            game,
-            self.nodes.into(),
-            monitor,
-        )
-        .or_kind(ErrorKind::Other)
+        let examiner = self.model.examiner(self.nodes, monitor);
+        Annotation::new(self.model.forecaster(), &examiner, game).or_kind(ErrorKind::Other)
     }
 
     /// Every game in its order, on all cores, as they are asked for.
@@ -98,9 +92,11 @@ impl Annotations {
             return Err(self.tally().nothing_left(""));
         }
         let (job, monitor) = (&self.job, &self.monitor);
-        let annotate = |Written { text, game }| {
+        monitor.report(Progress::Total(self.written.kept()));
+        let annotate = |Written { text, around: [before, after], game }| {
             let annotation = game.map(|game| job.annotate(&game, monitor)).transpose()?;
             let pgn = annotation.as_ref().map_or_else(|| terminated(&text), |it| it.pgn(&text));
+            let pgn = format!("{before}{}{}\n\n", pgn.trim_end(), after.trim_end());
             Ok(Annotated { pgn, annotation })
         };
         let ready: Vec<_> = batch.into_par_iter().map(annotate).collect::<Result<_, Error>>()?;

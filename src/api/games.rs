@@ -40,6 +40,7 @@ impl Games {
     }
 
     /// A file of PGN, CSV, NDJSON or Parquet (plain, zst, gz, bz2 or zip), a folder of them, a pattern, a URL, `lichess:YYYY-MM`,
+    /// `lichess:@NAME`,
     /// `-` for standard input, or a prepared folder for its held-out games.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::open_all([path])
@@ -200,6 +201,20 @@ impl Games {
         self.clone().tiers(self.tiers.or(Some(tiers)))
     }
 
+    /// Of accounts, only so many games unless there is a limit; and their owner is the player.
+    pub(super) fn for_review(&self, latest: u64) -> Self {
+        let mut games = self.clone();
+        let is_alone = games.reader.sources.len() == 1;
+        for source in &mut games.reader.sources {
+            if let Source::Remote(remote) = source {
+                remote.games = Some(latest);
+                let player = &mut games.reader.filter.player;
+                *player = player.take().or(remote.account.clone().filter(|_| is_alone));
+            }
+        }
+        games
+    }
+
     pub(super) fn for_training(&self) -> Self {
         let is_everyones = self.reader.filter.player.is_none();
         let keep = self.keep.or(is_everyones.then_some(Keep::Tiers));
@@ -233,6 +248,11 @@ impl WrittenGames {
     pub fn tally(&self) -> &Tally {
         &self.batches.at.tally
     }
+
+    /// So far, with those that are still waiting.
+    pub fn kept(&self) -> u64 {
+        self.batches.at.kept
+    }
 }
 
 /// The iterator of [`Games::iter`].
@@ -254,7 +274,7 @@ impl Iterator for GameIter {
         loop {
             match self.written.next(1).map(|mut one| one.pop()).transpose()? {
                 Ok(Written { game: None, .. }) => {}
-                Ok(Written { text, game: Some(game) }) => {
+                Ok(Written { text, game: Some(game), .. }) => {
                     return Some(Ok(Game::of(game, all_tags(&text))));
                 }
                 Err(error) => return Some(Err(error)),

@@ -4,6 +4,7 @@ mod annotating;
 mod book;
 mod comparing;
 mod device;
+mod exploring;
 mod fitting;
 mod game;
 mod games;
@@ -14,6 +15,7 @@ mod predicting;
 mod prediction;
 mod preparing;
 mod rating;
+mod reviewing;
 mod sampling;
 mod scoring;
 mod search;
@@ -23,6 +25,7 @@ pub use annotating::{Annotated, Annotating, Annotations};
 pub use book::{Book, BookMove};
 pub use comparing::{Compared, Comparing};
 pub use device::Device;
+pub use exploring::Exploring;
 pub use fitting::{Fitted, Fitting};
 pub use game::{Game, Move, Side};
 pub use games::{GameIter, Games};
@@ -33,6 +36,7 @@ pub use predicting::{Predicted, Predicting};
 pub use prediction::{Candidate, Cursor, Prediction, Wdl};
 pub use preparing::Preparing;
 pub use rating::{Rating, Ratings};
+pub use reviewing::{Reviewed, Reviewing};
 pub use sampling::Sampling;
 pub use scoring::{Scores, Scoring};
 pub use search::{Analysis, Limits, Score, Search, Variation};
@@ -50,6 +54,10 @@ pub use crate::model::ops::Precision;
 pub use crate::model::{Condition, Conditioning, FittedPlayer, ThinkingTime};
 pub use crate::player::{Concession, Style};
 pub use crate::report::TableFormat;
-pub use crate::review::{Accuracy, Annotation, Estimate, Likelier, MoveNote, RatedPlayer, Verdict};
+pub use crate::review::{
+    Accuracy, Annotation, BookCounts, Branch, Departure, Estimate, Exploration, ExploredMove,
+    GoingWrong, Likelier, Misplayed, Mistake, MistakeKind, MoveNote, Openings, PeerRow,
+    RatedPlayer, Review, Sharpness, Verdict,
+};
 pub use crate::sample::Temperatures;
 pub use crate::train::{FitReport, Trained};

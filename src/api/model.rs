@@ -17,6 +17,7 @@ use crate::base::{OrKind, require};
 use crate::measure::{Scorer, scored_plies};
 use crate::model::{LoadedModel, THINK, model_folder};
 use crate::player::Prior;
+use crate::review::{Examiner, Forecaster};
 use crate::think::Correction;
 use crate::train::open_model;
 
@@ -112,6 +113,20 @@ impl Model {
 
     pub(crate) fn prior(&self) -> Prior {
         Prior::new(self.loaded.clone(), self.own_correction.clone())
+    }
+
+    pub(super) fn forecaster(&self) -> Forecaster<'_> {
+        Forecaster { model: &self.loaded, correction: self.correction() }
+    }
+
+    /// It thinks if it can, since errors are what the correction knows best.
+    pub(super) fn examiner<'a>(&'a self, nodes: u32, monitor: &'a Monitor) -> Examiner<'a> {
+        let correction = self.own_correction.as_deref();
+        Examiner {
+            forecaster: Forecaster { correction, ..self.forecaster() },
+            nodes: nodes.into(),
+            monitor,
+        }
     }
 
     pub(super) fn scorer(&self) -> Scorer<'_> {

@@ -17,6 +17,8 @@ pub const NAP: Duration = Duration::from_millis(4);
 pub enum Progress<'a> {
     /// This many games are done so far, or positions in a batch.
     Done(u64),
+    /// There are at least this many games to do. It may grow as more are read.
+    Total(u64),
     /// Something for the user to read, such as that a run is resumed.
     Note(&'a str),
     /// A download has advanced.

@@ -11,11 +11,9 @@ use super::{Band, Judge};
 use crate::base::random::stream;
 use crate::chess::{Line, Phase};
 use crate::model::Distribution;
-use crate::player::{Analyst, Blend, Opening, Prior, Skill, Tilt, hanging};
+use crate::player::{Analyst, BLUNDER, Blend, Opening, Prior, Skill, Tilt, hanging};
 use crate::search::{Limits, Request};
 
-/// Points of winning chances.
-const BLUNDER: f64 = 20.0;
 /// A move is judged with this many times its prior as the chance.
 const DRAWS: f64 = 3.0;
 

@@ -32,7 +32,7 @@ pub struct Line {
     is_number_unknown: bool,
 }
 
-fn hash(position: &Chess) -> Zobrist64 {
+pub fn hash(position: &Chess) -> Zobrist64 {
     position.zobrist_hash(EnPassantMode::Legal)
 }
 
@@ -168,6 +168,17 @@ impl Line {
             moves: self.moves[plies].into(),
             is_number_unknown: self.is_number_unknown,
         }
+    }
+
+    /// Up to `ply`, and only as far back as a search needs to see repetitions.
+    pub fn for_search(&self, ply: usize) -> Self {
+        let repeatable = self.positions[ply].halfmoves().min(100) as usize;
+        self.part(ply.saturating_sub(repeatable)..ply)
+    }
+
+    /// The same for equal positions, whatever their move counters.
+    pub fn hash_at(&self, ply: usize) -> Zobrist64 {
+        self.hashes[ply]
     }
 
     pub fn tail(&self, plies: usize) -> Self {

@@ -15,7 +15,7 @@ pub use date::Date;
 pub use ending::Ending;
 pub use fen::{Setup, read_fen, split_off_moves};
 pub use game::{GameInfo, GameRecord, GameResult, MAX_PLIES, Participant, RATINGS, Termination};
-pub use line::{Line, after, ply_number};
+pub use line::{Line, after, hash, ply_number};
 pub use name::folded;
 pub use phase::Phase;
 pub use tier::{Tier, Tiers};

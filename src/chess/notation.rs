@@ -150,6 +150,17 @@ pub fn numbered(position: &Chess, played: Move) -> String {
     )
 }
 
+/// Such as `12... Nf6 13. e5 Nd5`. The moves must be legal.
+pub fn numbered_line(position: &Chess, moves: &[Move]) -> String {
+    let (mut position, mut words) = (position.clone(), vec![]);
+    for &played in moves {
+        let has_number = words.is_empty() || position.turn().is_white();
+        words.push(if has_number { numbered(&position, played) } else { san(&position, played) });
+        position.play_unchecked(played);
+    }
+    words.join(" ")
+}
+
 pub fn uci(played: Move) -> String {
     played.to_uci(CastlingMode::Standard).to_string()
 }

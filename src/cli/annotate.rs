@@ -13,7 +13,7 @@ pub struct Args {
     inputs: GamesFlags,
     #[command(flatten)]
     model: ThinkingModelFlags,
-    /// The search's nodes for each move; 0 leaves its verdicts out
+    /// The search's nodes for each move, and more for a suspect; 0 leaves its verdicts out
     #[arg(long, value_name = "N", default_value_t = 20_000)]
     nodes: u32,
     /// Stop after this many games

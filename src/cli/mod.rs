@@ -11,6 +11,7 @@ mod compress;
 mod compute;
 mod demo;
 mod entropy;
+mod explore;
 mod faults;
 mod filter;
 mod fit;
@@ -22,6 +23,7 @@ mod output;
 mod predict;
 mod prepare;
 mod rate;
+mod review;
 mod sample;
 mod searcher;
 mod solve;
@@ -63,12 +65,17 @@ enum Command {
     Compare(compare::Args),
     /// Show the probability of every legal move in a position, or in each of a table
     Predict(predict::Args),
+    /// Rank a position's moves by what they score against people
+    #[command(mut_arg("elo", |elo| elo.help("Both players' rating [default: 1500, or a fitted model's own]")))]
+    Explore(explore::Args),
     /// Write games drawn from a model as PGN
     Sample(sample::Args),
     /// Adapt a model to one player's games
     Fit(fit::Args),
     /// Write games back with each move's probability, the search's verdicts, and estimated ratings
     Annotate(annotate::Args),
+    /// Find what a player should work on: mistakes worth learning, weaknesses and openings
+    Review(review::Args),
     /// Estimate players' ratings from their moves
     Rate(rate::Args),
     /// Pack PGN, or any file, with a model of its moves
@@ -125,6 +132,8 @@ impl Cli {
             Command::Sample(args) => args.run(),
             Command::Fit(args) => args.run(),
             Command::Annotate(args) => args.run(),
+            Command::Review(args) => args.run(),
+            Command::Explore(args) => args.run(),
             Command::Rate(args) => args.run(),
             Command::Compress(args) => args.compress(),
             Command::Decompress(args) => args.decompress(),

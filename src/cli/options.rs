@@ -19,7 +19,7 @@ pub fn one_of<T: Copy + Send + Sync + 'static>(
 
 #[derive(clap::Args)]
 pub struct GamesFlags {
-    /// PGN, CSV, NDJSON or Parquet files (plain, .zst, .gz, .bz2, .zip), folders of them, URLs, lichess:YYYY-MM, or - for standard input
+    /// PGN, CSV, NDJSON or Parquet files (plain, .zst, .gz, .bz2, .zip), folders of them, URLs, lichess:YYYY-MM, lichess:@NAME for their latest 2,000, or - for standard input
     #[arg(required = true, value_name = "GAMES")]
     pub paths: Vec<PathBuf>,
     /// The column of a table that holds a field, as in moves=AN; may be repeated
@@ -118,6 +118,26 @@ impl PositionFlags {
             .for_each(|warning| super::output::note(format_args!("--fen: {warning}")));
         game.play(&self.moves).context("--moves")?;
         Ok(game)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ClocksFlag {
+    /// The seconds that each side has left
+    #[arg(long, value_name = "WHITE,BLACK", value_parser = clocks)]
+    clocks: Option<[Duration; 2]>,
+}
+
+fn clocks(text: &str) -> Result<[Duration; 2]> {
+    let seconds = |text: &str| Duration::try_from_secs_f32(text.trim().parse().ok()?).ok();
+    let both =
+        text.split_once(',').and_then(|(white, black)| Some([seconds(white)?, seconds(black)?]));
+    both.context("write White's seconds and Black's, as in 95,12.5")
+}
+
+impl ClocksFlag {
+    pub fn set_in(&self, game: &mut Game) {
+        self.clocks.into_iter().for_each(|[white, black]| game.set_clocks(white, black));
     }
 }
 

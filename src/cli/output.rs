@@ -54,9 +54,15 @@ pub fn progress(template: &str) -> Result<ProgressBar> {
 /// Shows a job's notes and downloads, and counts what it has `done`. The bars go with the last clone.
 pub fn monitor(done: &str) -> Result<Monitor> {
     let count = progress(&format!("{{spinner}} {{human_pos}} {done}, {{elapsed}}"))?;
+    let bar = format!("{{bar:30}} {{human_pos}} of {{human_len}} {done}, {{eta}} left");
+    let bar = ProgressStyle::with_template(&bar)?;
     let download = progress("{bar:30} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left")?;
     Ok(Monitor::new().on_progress(move |progress| match progress {
         Progress::Done(done) => count.set_position(done),
+        Progress::Total(total) => {
+            count.set_style(bar.clone());
+            count.set_length(total);
+        }
         Progress::Note(text) => note(text),
         Progress::Download { bytes, total } if total == Some(bytes) => download.finish_and_clear(),
         Progress::Download { bytes, total } => download.update(|state| {

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::options::{PlayerFlags, PositionFlags, ThinkingModelFlags, column};
+use super::options::{ClocksFlag, PlayerFlags, PositionFlags, ThinkingModelFlags, column};
 use super::output::{self, Format};
 use crate::{Candidate, Predicted, Predicting, Prediction, Side, TableFormat, ThinkingTime, Wdl};
 
@@ -18,6 +17,7 @@ const SHOWN: f32 = 0.02;
 
 #[derive(clap::Parser)]
 #[command(group = clap::ArgGroup::new("timed").multiple(true).args(["elo", "white_elo", "black_elo", "time_control", "by_rating"]))]
+#[command(mut_arg("clocks", |clocks| clocks.requires("timed")))]
 pub struct Args {
     #[command(flatten)]
     position: PositionFlags,
@@ -38,9 +38,8 @@ pub struct Args {
     overwrite: bool,
     #[command(flatten)]
     players: PlayerFlags,
-    /// The seconds that each side has left
-    #[arg(long, value_name = "WHITE,BLACK", value_parser = clocks, requires = "timed")]
-    clocks: Option<[Duration; 2]>,
+    #[command(flatten)]
+    clocks: ClocksFlag,
     /// Show how the moves change from 800 to 2400
     #[arg(long, conflicts_with_all = ["elo", "white_elo", "black_elo", "tier"])]
     by_rating: bool,
@@ -48,13 +47,6 @@ pub struct Args {
     model: ThinkingModelFlags,
     #[command(flatten)]
     format: Format,
-}
-
-fn clocks(text: &str) -> Result<[Duration; 2]> {
-    let seconds = |text: &str| Duration::try_from_secs_f32(text.trim().parse().ok()?).ok();
-    let both =
-        text.split_once(',').and_then(|(white, black)| Some([seconds(white)?, seconds(black)?]));
-    both.context("write White's seconds and Black's, as in 95,12.5")
 }
 
 #[derive(Serialize)]
@@ -112,7 +104,7 @@ impl Args {
         }
         let (mut game, model, condition) =
             (self.position.game()?, self.model.open()?, self.players.condition());
-        self.clocks.into_iter().for_each(|[white, black]| game.set_clocks(white, black));
+        self.clocks.set_in(&mut game);
         let Prediction { moves, outcome, ends_now, thinking_time, game_over, .. } =
             model.predict_with(&game, condition)?;
         let mut by_rating = vec![];

@@ -5,11 +5,13 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+use chrono::{Days, NaiveDate, NaiveTime, TimeDelta};
 use ureq::http::{HeaderMap, Response};
 use ureq::tls::{RootCerts, TlsConfig};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::base::{Monitor, Progress};
+use crate::chess::Date;
 
 const CHUNK_BYTES: usize = 128 << 10;
 const CHUNKS_AHEAD: usize = 64;
@@ -17,21 +19,37 @@ const CHUNKS_AHEAD: usize = 64;
 const TRIES: [u32; 2] = [3, 20];
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+/// Lichess asks for one request at a time, and for this pause after a 429.
+const API_PAUSE: Duration = Duration::from_secs(60);
+/// Of an account, unless there is a limit. Lichess sends 20 a second.
+const LATEST_GAMES: u64 = 2000;
+/// The API takes no earlier one.
+const FIRST_MOMENT: i64 = 1_356_998_400_070;
 const CHANGED: &str = "the file changed on the server during the download";
 
 #[derive(Clone)]
 pub struct Remote {
     pub url: String,
+    /// The Lichess account whose games these are.
+    pub account: Option<String>,
+    /// How many of its latest to ask for.
+    pub games: Option<u64>,
+    /// The first and the last that are wanted.
+    pub dates: [Option<Date>; 2],
     /// How long a connection may be silent.
     pub patience: Duration,
     pub monitor: Monitor,
 }
 
 impl Remote {
-    /// `None` for a name that is neither a URL nor `lichess:YYYY-MM`.
+    /// `None` for a name that is not a URL, `lichess:YYYY-MM` or `lichess:@NAME`.
     pub fn named(name: &str) -> Result<Option<Self>> {
         let Some((scheme, rest)) = name.split_once(':') else { return Ok(None) };
+        let account = rest.strip_prefix('@').map(String::from);
         let url = match &*scheme.to_lowercase() {
+            "lichess" if account.is_some() => account_url(&rest[1..]).with_context(|| {
+                format!("{name}: a name on Lichess is 2 to 30 letters, digits, _ and -")
+            })?,
             "http" | "https" if rest.starts_with("//") => name.replace(' ', "%20"),
             "lichess" => lichess_url(rest).with_context(|| {
                 format!("{name}: name a month from 2013-01 on, as in lichess:2019-10")
@@ -39,7 +57,42 @@ impl Remote {
             _ => return Ok(None),
         };
         let patience = Duration::from_secs(30);
-        Ok(Some(Self { url, patience, monitor: Monitor::new() }))
+        Ok(Some(Self {
+            url,
+            account,
+            games: None,
+            dates: [None; 2],
+            patience,
+            monitor: Monitor::new(),
+        }))
+    }
+
+    fn address(&self) -> String {
+        let standard = "ultraBullet,bullet,blitz,rapid,classical,correspondence";
+        let (url, most) = (&self.url, self.games.unwrap_or(LATEST_GAMES));
+        let moment = |date: Date, time: NaiveTime| {
+            let first = NaiveDate::from_ymd_opt(date.year.into(), date.month.into(), 1)?;
+            let day = first.checked_add_days(Days::new(u64::from(date.day) - 1))?;
+            Some(day.and_time(time).and_utc().timestamp_millis().max(FIRST_MOMENT))
+        };
+        let ends =
+            [("since", NaiveTime::MIN), ("until", NaiveTime::MIN - TimeDelta::milliseconds(1))];
+        let dates = ends.into_iter().enumerate().filter_map(|(end, (key, time))| {
+            Some(format!("&{key}={}", moment(self.dates[end]?.span()[end], time)?))
+        });
+        match self.account {
+            Some(_) => format!(
+                "{url}?max={most}&clocks=true&perfType={standard}{}",
+                dates.collect::<String>()
+            ),
+            None => url.clone(),
+        }
+    }
+
+    /// After a 429 or a 503.
+    fn pause(&self, retry_after: Option<u64>) -> Duration {
+        let least = if self.account.is_some() { API_PAUSE } else { Duration::ZERO };
+        Duration::from_secs(retry_after.unwrap_or(0)).max(least)
     }
 
     #[allow(deprecated, reason = "aws-lc would take minutes to compile, to guard public files")]
@@ -63,6 +116,12 @@ impl Remote {
             validator: None,
         }
     }
+}
+
+fn account_url(name: &str) -> Option<String> {
+    let is_allowed = |it: char| it.is_ascii_alphanumeric() || "_-".contains(it);
+    ((2..=30).contains(&name.len()) && name.chars().all(is_allowed))
+        .then(|| format!("https://lichess.org/api/games/user/{name}"))
 }
 
 fn lichess_url(month: &str) -> Option<String> {
@@ -135,7 +194,8 @@ impl Download<'_> {
 
     /// The client has no time limit for one read, so a thread does the waiting and may be left behind.
     fn request(&self) -> Result<(Response<()>, Chunks), Fault> {
-        let mut request = self.agent.get(&self.remote.url).header("accept-encoding", "identity");
+        let mut request =
+            self.agent.get(self.remote.address()).header("accept-encoding", "identity");
         if self.received > 0 {
             request = request.header("range", format!("bytes={}-", self.received));
             if let Some(validator) = &self.validator {
@@ -178,7 +238,7 @@ impl Download<'_> {
             416 => return Err(Fault::Lasting(anyhow!(CHANGED))),
             429 | 503 => {
                 let seconds = header(headers, "retry-after").and_then(|it| it.parse().ok());
-                return Err(Fault::Busy(refusal(), Duration::from_secs(seconds.unwrap_or(0))));
+                return Err(Fault::Busy(refusal(), self.remote.pause(seconds)));
             }
             408 | 425 | 500.. => return Err(Fault::Passing(refusal())),
             _ => return Err(Fault::Lasting(refusal())),
@@ -284,6 +344,22 @@ mod tests {
         assert_eq!(url(r"C:\games.pgn").unwrap(), None);
         for name in ["lichess:2019-13", "lichess:2012-12", "lichess:2019", "lichess:2019-10-01"] {
             assert!(url(name).is_err(), "{name}");
+        }
+    }
+
+    #[test]
+    fn an_account_is_asked_for_as_the_api_wants() {
+        let remote = Remote {
+            games: Some(7),
+            dates: ["2020".parse().ok(); 2],
+            ..Remote::named("lichess:@Ann_1").unwrap().unwrap()
+        };
+        let start = "https://lichess.org/api/games/user/Ann_1?max=7&clocks=true&perfType=";
+        assert!(remote.address().starts_with(start));
+        assert!(remote.address().ends_with("&since=1577836800000&until=1609459199999"));
+        assert_eq!([remote.pause(None), remote.pause(Some(1))], [Duration::from_secs(60); 2]);
+        for name in ["lichess:@", "lichess:@a/../b", "lichess:@ann?max=1"] {
+            assert!(Remote::named(name).is_err(), "{name}");
         }
     }
 }

@@ -55,14 +55,25 @@ struct Outbox<'a> {
 }
 
 impl Outbox<'_> {
-    fn push(&mut self, game: Unparsed) -> Result<()> {
+    /// The latest game is held back, for the text that may follow it.
+    fn push(&mut self, mut game: Unparsed) -> Result<()> {
+        if let Unparsed::Text(Frame { around: [before, _], .. }) = &mut game {
+            self.attach(before);
+        }
+        if self.games.len() >= BATCH_GAMES || self.bytes >= BATCH_BYTES {
+            self.flush()?;
+        }
         self.bytes += if let Unparsed::Text(frame) = &game { frame.text.len() } else { 0 };
         self.games.push(game);
         self.sent += 1;
-        if self.games.len() >= BATCH_GAMES || self.bytes >= BATCH_BYTES {
-            self.flush()
-        } else {
-            Ok(())
+        Ok(())
+    }
+
+    /// Moves text of no game to the game before it, if there is one.
+    fn attach(&mut self, outside: &mut String) {
+        if let Some(Unparsed::Text(last)) = self.games.last_mut() {
+            self.bytes += outside.len();
+            last.around[1] = std::mem::take(outside);
         }
     }
 
@@ -152,10 +163,10 @@ impl Outbox<'_> {
             }
         }
         framer.frames.drain(..).try_for_each(|frame| self.push(Unparsed::Text(frame)))?;
+        self.attach(&mut framer.take_outside());
         if let Some((count, first)) = framer.stray_lines.filter(|_| self.sent > 0) {
             self.flush()?;
-            let warning =
-                format!("{name}:{first}: passed over text outside any game ({count} lines)");
+            let warning = format!("{name}:{first}: text outside any game ({count} lines)");
             self.producer.send(Message::Warning(warning))?;
         }
         Ok(())

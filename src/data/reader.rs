@@ -38,6 +38,8 @@ pub struct GameReader {
 /// A game as its file has it, but for any repairs.
 pub struct Written {
     pub text: String,
+    /// Text of no game that stands before it, and after it.
+    pub around: [String; 2],
     /// `None` if it was skipped.
     pub game: Option<GameRecord>,
 }
@@ -113,12 +115,14 @@ impl GameReader {
         start.tally.other_names =
             (self.filter.player.is_some() && start.kept == 0).then(Default::default);
         let (sender, receiver) = sync_channel(4);
-        let Self { sources, allow_truncated, columns, monitor, .. } = self.clone();
+        let Self { sources, allow_truncated, columns, monitor, limit, filter, .. } = self.clone();
         // Not scoped: after an early stop it may still be waiting for standard input.
         let producer = std::thread::spawn(move || {
             sources.into_iter().try_for_each(|mut source| {
                 if let Source::Remote(remote) = &mut source {
                     remote.monitor = monitor.clone();
+                    remote.games = limit.or(remote.games);
+                    remote.dates = filter.dates;
                 }
                 Producer { allow_truncated, columns: &columns, sender: &sender }.produce(&source)
             })
@@ -245,6 +249,11 @@ impl Batches {
                 *digest
             })
             .collect();
+        let around = |game: &mut Unparsed| match game {
+            Unparsed::Text(frame) => std::mem::take(&mut frame.around),
+            _ => Default::default(),
+        };
+        let mut around = games.iter_mut().map(around).collect::<Vec<_>>().into_iter();
         let parsed: Vec<_> =
             games.into_par_iter().map(|game| reader.admit(game, *with_text)).collect();
         let mut batch = Vec::with_capacity(parsed.len());
@@ -265,7 +274,7 @@ impl Batches {
                 at.tally.other_names = None;
             }
             let game = outcome.inspect_err(|skip| at.tally.skip(file, skip)).ok();
-            batch.push(Written { text, game });
+            batch.push(Written { text, around: around.next().unwrap_or_default(), game });
         }
         Ok(batch)
     }

@@ -39,7 +39,7 @@ pub fn all(elo: Option<u16>) -> Vec<OptionSpec> {
 const OTHERS: &[OptionSpec] = &[
     option("UCI_Opponent", Text),
     option("MatchOpponent", Check(false)),
-    option("Style", Combo(&["Human", "Model", "Classic"])),
+    option("Style", Combo(&["Human", "Model", "Classic", "Practical"])),
     option("HumanPace", Check(false)),
     option("ModelPath", Text),
     option("ModelTemperature", Text),
@@ -96,6 +96,7 @@ pub fn set(session: &mut Session, name: &str, value: Value) -> Result<()> {
         ("Style", Value::Text(name)) => player.set_style(match &*name.to_lowercase() {
             "model" => Style::Model,
             "classic" => Style::Classic,
+            "practical" => Style::Practical,
             _ => Style::Human,
         }),
         ("HumanPace", Value::Check(waits)) => player.set_human_pace(waits),

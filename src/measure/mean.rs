@@ -11,7 +11,7 @@ pub fn t_quantile(degrees: usize) -> f64 {
 pub struct Mean {
     pub count: u64,
     sum: f64,
-    games: usize,
+    pub games: usize,
     /// The latest game: its number, its sum and its count.
     open: (usize, f64, f64),
     /// Over the earlier games: sum², sum × count and count².

@@ -3,6 +3,7 @@
 //! They have a table of their own, one thread, and no memory of earlier moves, so their results
 //! depend on the line alone.
 
+use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -30,6 +31,20 @@ impl Analyst {
         Searcher::built_in(1).map(Self)
     }
 
+    /// With this thread's own. `work` must not wait for other threads.
+    pub fn of_thread<T>(request: Request, work: impl FnOnce(&mut Analysis) -> T) -> Result<T> {
+        thread_local!(static OWN: RefCell<Option<Analyst>> = const { RefCell::new(None) });
+        OWN.with_borrow_mut(|own| {
+            let analyst = match own {
+                Some(analyst) => analyst,
+                None => own.insert(Self::new()?),
+            };
+            let done = work(&mut analyst.begin(request));
+            request.monitor.check()?;
+            Ok(done)
+        })
+    }
+
     /// Of the request's limits, only time counts.
     pub fn begin<'a>(&'a mut self, request: Request<'a>) -> Analysis<'a> {
         let began = Instant::now();
@@ -55,6 +70,16 @@ impl Analysis<'_> {
 
     fn elapsed(&self) -> Duration {
         self.began.elapsed()
+    }
+
+    /// So far.
+    pub fn nodes(&self) -> u64 {
+        self.nodes
+    }
+
+    /// The best so many of the request's moves.
+    pub fn leaders(&mut self, variations: usize, nodes: u64) -> Vec<Variation> {
+        self.search(Request { variations, ..self.request }, nodes).variations
     }
 
     pub fn best_of(&mut self, among: &[Move], nodes: u64) -> Variation {

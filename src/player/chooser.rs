@@ -10,7 +10,7 @@ use super::clocks::Clocks;
 use super::concession::{Concession, concession};
 use super::{
     Analyst, Blend, Calibration, Methods, Opening, Preferences, Prior, Skill, Style, blend,
-    classic, pace,
+    classic, pace, practical,
 };
 use crate::base::random::{index_at, stream};
 use crate::book::Offer;
@@ -160,7 +160,7 @@ impl Chooser {
             Style::Classic if ply_number(request.line.position()) < classic::book_plies(rating) => {
                 (offers, vec![])
             }
-            Style::Human if self.prior.fitted().is_none() => {
+            Style::Human | Style::Practical if self.prior.fitted().is_none() => {
                 (vec![], offers.iter().map(|offer| offer.played).collect())
             }
             _ => (vec![], vec![]),
@@ -174,7 +174,7 @@ impl Chooser {
         random: &mut impl Rng,
     ) -> Result<Choice> {
         let began = Instant::now();
-        let Preferences { style, methods, elo, .. } = self.preferences;
+        let Preferences { style, methods, elo, opponent, .. } = self.preferences;
         let result = if style == Style::Classic && methods != Methods::default() {
             let handicap = methods.handicap(elo.unwrap_or(Preferences::ELO), self.game_seed);
             let bonuses = &methods.bonuses(&request.moves(), random);
@@ -186,6 +186,15 @@ impl Chooser {
                 .begin(Request { limits, ..*request })
                 .conclude(weak.variations[0].moves[0]);
             SearchResult { variations: real.variations, ..weak }
+        } else if style == Style::Practical {
+            // A fitted model stands for the opponent, and has their rating.
+            let usual = self.prior.fitted().is_none().then(|| elo.unwrap_or(Preferences::ELO));
+            let (bonuses, spent) =
+                practical::gifts(&mut self.analyst, &mut self.prior, request, opponent.or(usual))?;
+            let mut limits = request.limits.after(began.elapsed());
+            limits.nodes = limits.nodes.map(|nodes| nodes.saturating_sub(spent).max(1));
+            let result = searcher.search(&Request { bonuses: &bonuses, limits, ..*request });
+            SearchResult { nodes: result.nodes + spent, ..result }
         } else {
             let has_time = request.limits.deadline().is_none_or(|time| time >= TIME_FOR_TASTE);
             let bonuses = &match style == Style::Human && has_time {
@@ -208,6 +217,7 @@ impl Chooser {
         let (line, moves) = (request.line, request.moves());
         let Preferences { style, opponent, methods, keeps_pace, ref temperatures, .. } =
             self.preferences;
+        let style = if style == Style::Practical { Style::Human } else { style };
         let mut analysis = self.analyst.begin(*request);
         let mut predict = || -> Result<_> {
             let prediction = self.prior.predict(request, rating, opponent)?.clone();

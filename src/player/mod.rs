@@ -11,9 +11,11 @@ mod conduct;
 mod hanging;
 mod opening;
 mod pace;
+mod practical;
 mod preferences;
 mod prior;
 mod skill;
+mod survey;
 #[cfg(test)]
 mod tests;
 
@@ -28,3 +30,4 @@ pub use opening::Opening;
 pub use preferences::{Preferences, Style};
 pub use prior::Prior;
 pub use skill::Skill;
+pub use survey::{BLUNDER, MISTAKE, Survey, Surveyed, centipawns, chances};

@@ -15,6 +15,9 @@ pub enum Style {
     Model,
     /// The search alone.
     Classic,
+    /// At full strength, the move that scores best against the replies that the opponent is likely to
+    /// choose. At a limited one, the same as `Human`.
+    Practical,
 }
 
 #[derive(Default)]
@@ -37,7 +40,8 @@ impl Preferences {
 
     /// `None` for full strength. A fitted model has its player's rating until it is given another.
     pub fn rating(&self, fitted: Option<&FittedPlayer>) -> Option<u16> {
-        let own = fitted.and_then(|player| player.rating).filter(|_| self.style != Style::Classic);
+        let imitates = matches!(self.style, Style::Human | Style::Model);
+        let own = fitted.and_then(|player| player.rating).filter(|_| imitates);
         if self.limits_strength || self.matches_opponent {
             let matched = self.opponent.filter(|_| self.matches_opponent);
             let matched = matched.map(|rating| rating.clamp(*LEVELS.start(), *LEVELS.end()));

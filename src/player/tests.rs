@@ -397,3 +397,19 @@ fn it_would_resign_only_a_lost_game_and_draw_only_one_that_it_is_not_winning() {
     assert!(matches!(counts("8/3r4/4k3/8/8/4K3/2R5/8 w - - 10 70", shuffle), [0, 10..=60]));
     assert_eq!(counts("8/8/4k3/8/8/4K3/2R5/7Q w - - 10 70", shuffle), [0, 0]);
 }
+
+#[test]
+fn practical_play_expects_gifts_and_keeps_to_its_nodes() {
+    let line = set_up("r1bqkbnr/pppp1ppp/2n5/4p3/2B1P3/8/PPPP1PPP/1NBQK1NR w Kkq - 2 3", "");
+    let request = Request::new(&line, Limits { nodes: Some(20_000), ..Limits::default() });
+    let (mut analyst, mut prior) = (Analyst::new().unwrap(), Prior::built_in().unwrap());
+    let [weak, strong] = [600, 2400].map(|rating| {
+        let gifts = practical::gifts(&mut analyst, &mut prior, &request, Some(rating)).unwrap().0;
+        gifts.iter().map(|it| it.1).sum::<i32>()
+    });
+    assert!(weak > strong && strong > 0, "{weak} {strong}");
+    let mut player = Seated::new();
+    player.chooser.preferences.style = Style::Practical;
+    let nodes = player.choose(&request).result.nodes;
+    assert!((19_000..=20_100).contains(&nodes), "{nodes}");
+}

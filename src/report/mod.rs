@@ -8,6 +8,7 @@ mod entropy;
 mod page;
 mod ply_table;
 mod prediction_table;
+mod review;
 mod slices;
 
 pub use compare::ComparePage;
@@ -15,3 +16,4 @@ pub use curves::curves_page;
 pub use entropy::EntropyPage;
 pub use ply_table::PlyTable;
 pub use prediction_table::{TableFormat, TableWriter};
+pub use review::review_page;

@@ -45,6 +45,11 @@ pub struct Score(pub i32);
 impl Score {
     pub const MATED: Self = Self(-MATE);
 
+    /// For the side whose move led here.
+    pub fn one_ply_up(self) -> Self {
+        Self(-self.0 + if self.mate_in().is_some() { self.0.signum() } else { 0 })
+    }
+
     /// From 0 to 100, by the curve that Lichess fitted to its players' games.
     pub fn winning_chances(self) -> f64 {
         100.0 / (1.0 + libm::exp(-0.00368 * f64::from(self.0)))

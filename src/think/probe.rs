@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
-use shakmaty::{Move, Position};
+use shakmaty::Move;
 
 use crate::chess::Line;
 use crate::search::{Limits, Request, Score, SearchResult, Searcher, Variation};
@@ -43,8 +43,7 @@ fn search(searcher: &mut Searcher, request: Request, nodes: u64) -> Vec<Probed> 
 /// afresh, so the result depends on the line up to `ply` alone.
 pub fn probe(line: &Line, ply: usize, likely: &[Move], others: &[Move]) -> Result<Vec<Probed>> {
     thread_local!(static SEARCHER: RefCell<Option<Searcher>> = const { RefCell::new(None) });
-    let repeatable = line.position_at(ply).halfmoves().min(100) as usize;
-    let line = line.part(ply.saturating_sub(repeatable)..ply);
+    let line = line.for_search(ply);
     SEARCHER.with_borrow_mut(|searcher| {
         let searcher = match searcher {
             Some(searcher) => searcher,

@@ -1,89 +1,115 @@
-//! Rows for each ply, the usual protocol, annotation and estimated ratings.
+//! `review`
 
-use super::{EXAMPLE, Folder, number};
+use serde_json::{Value, json};
 
-#[test]
-fn the_rows_add_up_to_the_figures() {
-    let folder = Folder::new();
-    folder.write("small/config.json", include_bytes!("../../models/codec/config.json"));
-    folder.write("small/model.safetensors", include_bytes!("../../models/codec/model.safetensors"));
-    let bits = |flags: &str| {
-        number(&folder.json(&format!("entropy games.pgn --games 5 {flags}"))["bits_per_ply"])
+use super::{Folder, number};
+
+const MATED: &str = "1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. Qxf7# 1-0";
+const SAFE: &str = "1. e4 e5 2. Bc4 Nc6 3. Qh5 g6 0-1";
+/// Nobody else gives the queen away either.
+const SLIP: &str = "1. d4 e6 2. Nf3 Qg5 3. Bxg5 1-0";
+
+/// Ann has Black, against someone new in each game.
+fn export(games: &[&str]) -> String {
+    let game = |(number, moves)| {
+        format!(
+            "[Site \"https://lichess.org/game{number}\"]\n[White \"w{number}\"]\n[Black \"Ann\"]\n\
+             [WhiteElo \"800\"]\n[BlackElo \"800\"]\n[TimeControl \"600+0\"]\n\n{moves}\n\n"
+        )
     };
-    let [own, other] = ["--csv plies.csv --against small", "--model small"].map(bits);
-    assert!((own - other).abs() > 0.01 && bits("--model built-in") == own);
-    let table = String::from_utf8(folder.read("plies.csv")).unwrap();
-    let rows: Vec<Vec<_>> = table.lines().map(|row| row.split(',').collect()).collect();
-    for (name, expected) in [("bits", own), ("against_bits", other)] {
-        let column = rows[0].iter().position(|&head| head == name).unwrap();
-        let bits: f64 = rows[1..].iter().map(|row| row[column].parse::<f64>().unwrap()).sum();
-        assert!((bits / (rows.len() - 1) as f64 - expected).abs() < 1e-5, "{name}");
-    }
-    folder.refuses("entropy games.pgn --csv new --html ./new", "the same file");
-    folder.refuses("entropy games.pgn --csv plies.csv", "--overwrite");
-    folder.refuses("entropy games.pgn --html games.pgn --overwrite", "replace an input");
+    (1..).zip(games).map(game).collect()
+}
+
+fn review(folder: &Folder, games: &[&str], flags: &str) -> Value {
+    folder.write("ann.pgn", export(games));
+    folder.json(&format!("review ann.pgn --nodes 500{flags}"))
 }
 
 #[test]
-fn the_usual_protocol_stops_for_good_at_the_first_low_clock() {
+fn a_mistake_that_stronger_players_avoid_comes_first_and_once() {
     let folder = Folder::new();
-    let opening = "1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 4. Ba4 Nf6 5. O-O Be7";
-    let clocked = "6. Re1 {[%clk 0:00:30]} b5 {[%clk 0:00:29]} 7. Bb3 {[%clk 0:00:45]} d6 {[%clk 0:00:45]} 8. c3 O-O";
-    folder.write("two.pgn", format!("{opening} {clocked} *\n{opening} 6. d3 *\n"));
-    let figures = folder.json("entropy two.pgn --usual-protocol");
+    let found = review(&folder, &[SLIP, "1. e4 Ke3 *", MATED, SAFE, MATED], "");
+    assert_eq!([&found["player"], &found["games"]], [&json!("Ann"), &json!(4)]);
+    assert_eq!(found["skipped"], json!({ "illegal_move": 1 }));
+    let [mate, slip] = &found["mistakes"].as_array().unwrap()[..] else { panic!("{found}") };
+    let expected = json!({
+        "game": 3, "games": [3, 5], "count": 2, "ply": 6, "played": "g8f6", "better": "g7g6",
+        "kind": "allowed_mate", "punishment": ["h5f7"], "link": "https://lichess.org/game3",
+        "fen": "r1bqkbnr/pppp1ppp/2n5/4p2Q/2B1P3/8/PPPP1PPP/RNB1K1NR b KQkq - 3 3",
+    });
+    expected.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&mate[key], value));
+    assert!(mate["accepted"].as_array().unwrap().contains(&json!("d8e7")));
+    assert!(number(&mate["by_rating"][0]["share"]) > 2.0 * number(&mate["by_rating"][8]["share"]));
+    assert_eq!([&slip["played"], &slip["kind"]], ["d8g5", "hung_piece"]);
+    assert!(number(&mate["worth"]) > 4.0 * number(&slip["worth"]));
+
+    let misplayed = &found["misplayed"][0];
+    assert_eq!([&misplayed["reached"], &misplayed["misplayed"]], [3, 2]);
+    let first = &found["openings"]["black"][0];
     assert_eq!(
-        ["games", "games_with_clocks", "plies"].map(|key| number(&figures[key])),
-        [2.0, 1.0, 4.0]
+        (&first["uci"], &first["games"], &first["losses"]),
+        (&json!("e2e4"), &json!(3), &json!(2))
+    );
+    assert!(first["score"].is_null() && found["peers"][0]["verdict"] == "too few games");
+    assert_eq!(folder.json("review ann.pgn --nodes 500 --threads 1"), found);
+    assert!(
+        folder.text("review ann.pgn --nodes 500").contains("1. Game 3, 3... Nf6: allowed mate")
     );
 }
 
 #[test]
-fn annotation_names_a_blunder_keeps_an_unreadable_game_and_can_be_run_again() {
+fn a_weakness_is_named_by_its_kind() {
+    let found = review(&Folder::new(), &[MATED; 10], " --top 1");
+    let rows = found["peers"].as_array().unwrap().iter().filter(|it| it["verdict"] == "weakness");
+    let names: Vec<_> = rows.map(|it| &it["name"]).collect();
+    assert_eq!(names, ["all moves", "opening", "black", "allowed mate"]);
+    assert_eq!(found["openings"]["black"][0]["score"], 0.0);
+}
+
+#[test]
+fn each_game_leaves_the_repertoire_where_it_is_last_in_it() {
     let folder = Folder::new();
-    let broken = "[Event \"broken\"]\n\n1. e4 Ke3 *";
-    folder.write(
-        "two.pgn",
-        format!("{broken}\n\n1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 {{oops}} 4. Qxf7# 1-0"),
+    folder.write("mine.pgn", "1. e4 e5 2. Nf3 (2. Bc4 Nf6 (2... Nc6? 3. Qh5)) Nc6 3. Bb5 a6 *");
+    let games = [
+        "1. e4 c5 *",
+        "1. e4 e5 2. f4 *",
+        "1. Nf3 Nc6 2. e4 e5 3. Bb5 a6 4. Ba4 *",
+        SAFE,
+        "1. e4 e5 *",
+    ];
+    let found = review(&folder, &games, " --repertoire mine.pgn");
+    let left = |it: &Value| json!([it["ply"], it["left_by"], it["expected"]]);
+    assert_eq!(
+        found["repertoire"].as_array().unwrap().iter().map(left).collect::<Value>(),
+        json!([
+            [2, "player", ["e7e5"]],
+            [3, "opponent", ["g1f3", "f1c4"]],
+            [7, "nobody", []],
+            [4, "player", ["g8f6"]],
+            [3, "nobody", ["g1f3", "f1c4"]]
+        ])
     );
-    let text = folder.text("annotate two.pgn");
+    folder.write("white.pgn", "1. e4 e5 (1... c5) (1... e6) (1... c6) 2. Nf3 *");
+    assert_eq!(review(&folder, &games, " --repertoire white.pgn")["repertoire"], json!([]));
+    folder.write("bad.pgn", "1. e4 e5\n(1... Ke7) *");
+    folder.refuses("review ann.pgn --repertoire bad.pgn", "bad.pgn:2");
+    folder
+        .refuses("review ann.pgn --repertoire mine.pgn --drills mine.pgn --overwrite", "an input");
+}
+
+#[test]
+fn what_is_unclear_is_said() {
+    let folder = Folder::new();
+    folder.write("one.pgn", export(&[MATED]));
+    folder.refuses("review one.pgn", "--player; the commonest names are \"Ann\" (1), \"w1\" (1)");
+    folder.refuses("review one.pgn --player Bo", "\"Ann\" (1)");
+    folder.refuses("review one.pgn --player ann --color white", "no game with that colour");
+    folder.refuses("review one.pgn --html out --drills ./out", "the same file");
+    folder.write("bare.pgn", "[FEN \"7k/8/6K1/8/8/8/8/5Q2 w - - 0 60\"]\n60. Qf7 *");
+    folder.refuses("review bare.pgn", "--color");
+    let text = folder.text("review bare.pgn --nodes 100 --color white");
     assert!(
-        text.starts_with(broken) && text.contains("Blunder: #1, where") && text.contains("{oops}"),
+        text.contains("as estimated from the moves") && text.contains("draws by stalemate"),
         "{text}"
     );
-    assert_eq!((text.matches("{p=").count(), text.matches("EloEstimate").count()), (7, 2));
-    folder.write("once.pgn", &text);
-    assert_eq!(folder.text("annotate once.pgn"), text);
-}
-
-#[test]
-fn an_estimate_follows_the_moves_and_not_the_tags() {
-    let folder = Folder::new();
-    let estimates = |pgn: &str| {
-        folder.write("rated.pgn", pgn);
-        let figures = folder.json("rate rated.pgn --games 10 --every 1");
-        figures["players"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|it| number(&it["rating"]))
-            .collect::<Vec<_>>()
-    };
-    let untagged: String =
-        EXAMPLE.split_inclusive('\n').filter(|line| !line.contains("Elo ")).collect();
-    assert!(untagged.len() < EXAMPLE.len() && estimates(EXAMPLE) == estimates(&untagged));
-    let [weak, strong] = [900, 2300].map(|elo| {
-        estimates(&folder.text(&format!("sample --games 10 --seed 1 --temperature 1 --elo {elo}")))
-            .iter()
-            .sum::<f64>()
-            / 20.0
-    });
-    assert!(weak + 500.0 < strong, "{weak} {strong}");
-}
-
-#[test]
-fn predict_by_rating_agrees_with_predict_at_each() {
-    let folder = Folder::new();
-    let levels = folder.json("predict --moves e4 --by-rating")["by_rating"].clone();
-    assert_eq!((number(&levels[0]["elo"]), number(&levels[8]["elo"])), (800.0, 2400.0));
-    assert_eq!(levels[2]["moves"], folder.json("predict --moves e4 --elo 1200")["moves"]);
 }

@@ -121,9 +121,35 @@ def test_python_chess_reads_an_annotated_game_with_all_that_it_had(tmp_path):
     assert not after.errors
     assert dict(before.headers).items() < dict(after.headers).items()
     for old, new in zip(before.mainline(), after.mainline(), strict=True):
-        assert (new.move, new.nags, new.clock()) == (old.move, old.nags, old.clock())
+        assert (new.move, new.clock()) == (old.move, old.clock())
+        assert new.nags == old.nags or not old.nags
+        assert new.eval() is not None
         assert new.comments[0].startswith("p=")
         assert " ".join(new.comments).endswith(" ".join(old.comments))
-        assert [other.move for other in new.variations] == [other.move for other in old.variations]
-    verdict = list(after.mainline())[6].comments[0]
-    assert "Blunder" in verdict or "Mistake" in verdict
+        assert {it.move for it in new.variations} >= {it.move for it in old.variations}
+    hung = list(after.mainline())[4]
+    assert (hung.san(), len(hung.parent.variations)) == ("Nc3", 2)
+    assert hung.nags == {chess.pgn.NAG_BLUNDER if "Blunder" in hung.comments[0] else chess.pgn.NAG_MISTAKE}
+
+
+def test_a_review_is_a_page_with_boards_and_drills_that_import(tmp_path, visit):
+    (tmp_path / "games.pgn").write_text(GAME * 2)
+    (tmp_path / "mine.pgn").write_text("1. e4 *")
+    files = ["--html", "review.html", "--drills", "drills.pgn", "--repertoire", "mine.pgn"]
+    found = json.loads(plywood(tmp_path, "review", "games.pgn", "--player", MARKUP, *files, "--json"))
+    page = visit(tmp_path / "review.html")
+    assert page.locator("img, script").count() == 0
+    assert page.inner_text("h1") == f"Review of {MARKUP}"
+    boards = page.locator(".lessons").first.locator("svg.board").all()
+    assert [it.get_attribute("aria-label") for it in boards] == [it["fen"] for it in found["mistakes"]] != []
+    assert "1. h4" in page.locator("section", has_text="repertoire").inner_text()
+    with (tmp_path / "drills.pgn").open() as drills:
+        for mistake in found["mistakes"]:
+            drill = chess.pgn.read_game(drills)
+            assert (drill.errors, drill.headers["White"], drill.board().fen()) == ([], MARKUP, mistake["fen"])
+            *good, bad = drill.variations
+            assert [it.move.uci() for it in good] == mistake["accepted"]
+            assert [it.uci() for it in [bad.move, *bad.mainline_moves()]] == [
+                mistake["played"],
+                *mistake["punishment"],
+            ]

@@ -21,6 +21,8 @@ pub const MAX_GAME_BYTES: usize = 16 << 20;
 pub struct Frame {
     pub text: String,
     pub first_line: u64,
+    /// Text of no game that stands before it, and after it.
+    pub around: [String; 2],
     /// Of the tags that were repaired.
     pub remarks: Vec<Remark>,
     /// Another game's tags begin in the middle of it.
@@ -219,6 +221,23 @@ impl Framer {
         }
     }
 
+    /// What has come since the last game, and is part of none.
+    pub fn take_outside(&mut self) -> String {
+        let outside = &mut self.current.around[0];
+        let taken = if outside.trim().is_empty() { String::new() } else { outside.clone() };
+        outside.clear();
+        taken
+    }
+
+    /// Between games, the open text is the start of a comment at most.
+    fn set_aside(&mut self, rest: &str) {
+        let Frame { text, around: [outside, _], .. } = &mut self.current;
+        if outside.len() <= MAX_GAME_BYTES {
+            outside.extend([text, rest]);
+        }
+        text.clear();
+    }
+
     fn take(&mut self, line: &str) -> Result<()> {
         let trimmed = line.trim_ascii();
         let mut offset = 0;
@@ -242,7 +261,10 @@ impl Framer {
             }
         }
         let unclaimed = self.scan(line, offset);
-        if !self.is_between_games() {
+        if self.is_between_games() {
+            self.set_aside(&line[unclaimed..]);
+            self.set_aside("\n");
+        } else {
             self.append(&line[unclaimed..]);
             self.current.text.push('\n');
         }
@@ -285,14 +307,14 @@ impl Framer {
         let mut tokens = Lexer::new(line, offset);
         while let Some((start, token)) = tokens.next() {
             if self.section == Section::BetweenGames {
+                self.set_aside(&line[unclaimed..start]);
                 unclaimed = start;
-                self.current.text.clear();
                 match token {
                     Token::Tag { .. } | Token::Comment(_) | Token::UnclosedComment => {}
                     Token::Word(_) if opens_with_move(&line[start..]) => {}
                     _ => {
                         self.stray_lines.get_or_insert((0, self.lines_read)).0 += 1;
-                        return line.len();
+                        return start;
                     }
                 }
             }
@@ -363,13 +385,16 @@ impl Framer {
             self.split_at_restart();
         }
         let is_open = self.in_comment || self.variation_depth > 0;
+        let has_game = self.section != Section::BetweenGames || self.in_comment;
+        let before = if has_game { self.take_outside() } else { String::new() };
         let Frame { text, first_line, remarks, is_cut, follows_open_bracket, .. } =
             &mut self.current;
         let (remarks, is_cut) = (std::mem::take(remarks), std::mem::take(is_cut));
-        if self.section != Section::BetweenGames || self.in_comment {
+        if has_game {
             self.frames.push(Frame {
                 text: text.clone(),
                 first_line: *first_line,
+                around: [before, String::new()],
                 remarks,
                 is_cut,
                 follows_open_bracket: std::mem::replace(follows_open_bracket, is_open),

@@ -23,15 +23,14 @@ mod values;
 mod well_formed;
 mod write;
 
-pub use amend::{Amendments, amended, terminated};
+pub use amend::{Amendments, Note, amended, terminated};
 pub(super) use frames::{Frame, Framer, MAX_GAME_BYTES, starts_game};
 pub use lexer::{Lexer, Token, without_move_number};
 pub(super) use lines::Lines;
 pub(super) use parse::{Parsed, parse_game};
 pub use parse::{parse_moves, parse_only_game};
 pub use repairing::read_word;
-pub use tags::all_tags;
-pub(super) use tags::tag_line;
+pub use tags::{all_tags, tag_line};
 pub use tree::{NotedMove, read_tree};
 pub(super) use values::rating;
-pub use write::{clock_comment, write_game};
+pub use write::{clock_comment, date_text, write_game};

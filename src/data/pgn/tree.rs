@@ -26,7 +26,7 @@ pub struct NotedMove {
     pub line: u64,
 }
 
-fn sign_of(word: &str) -> Option<&'static str> {
+pub(super) fn sign_of(word: &str) -> Option<&'static str> {
     if let Some(number) = word.strip_prefix('$') {
         return GLYPHS.get(number.parse::<usize>().ok()?.checked_sub(1)?).copied();
     }

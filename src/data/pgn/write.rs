@@ -24,7 +24,7 @@ pub fn write_game(
     let known = [
         ("Event", Some(event.to_owned())),
         ("Site", Some("?".into())),
-        ("Date", Some(date(info.date))),
+        ("Date", Some(date_text(info.date))),
         ("Round", Some(round.to_string())),
         ("White", Some(name(&info.players.white.name))),
         ("Black", Some(name(&info.players.black.name))),
@@ -87,7 +87,8 @@ pub fn clock_comment(seconds: f32) -> String {
     format!("[%clk {}:{:02}:{:02}{fraction}]", whole / 3600, whole / 60 % 60, whole % 60)
 }
 
-fn date(Date { year, month, day }: Date) -> String {
+/// Such as `2024.05.??`.
+pub fn date_text(Date { year, month, day }: Date) -> String {
     let part = |value: u16, width: usize| match value {
         0 => "?".repeat(width),
         _ => format!("{value:0width$}"),

@@ -1,0 +1,116 @@
+//! Where games left a prepared repertoire.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use shakmaty::zobrist::Zobrist64;
+use shakmaty::{ByColor, Color, Move, Position};
+
+use super::Numbered;
+use crate::chess::notation::{fen, numbered, numbered_line, uci};
+use crate::chess::{Line, after, hash, ply_number};
+use crate::data::pgn::read_tree;
+
+/// The last position of a game that the repertoire has.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Departure {
+    /// From 1, among all the games of the input.
+    pub game: usize,
+    /// The player's: `white` or `black`.
+    pub color: &'static str,
+    /// Of the next move. White's first is ply 1.
+    pub ply: usize,
+    /// The position.
+    pub fen: String,
+    /// The moves that led to it, as in `1. e4 c5`.
+    pub moves: String,
+    /// `player` or `opponent`; or `nobody`, if the line or the game ends here.
+    pub left_by: &'static str,
+    /// The next move, in UCI.
+    pub played: Option<String>,
+    /// The same, as in `2. c3`.
+    pub played_san: Option<String>,
+    /// The repertoire's moves here, in UCI.
+    pub expected: Vec<String>,
+    /// The same, as in `2. Nf3`.
+    pub expected_san: Vec<String>,
+}
+
+impl Departure {
+    pub(crate) fn prepared(&self) -> String {
+        if self.expected.is_empty() {
+            "anything but that".into()
+        } else {
+            self.expected_san.join(" or ")
+        }
+    }
+}
+
+pub struct Repertoire {
+    /// For each position, its moves and whether each is marked as bad.
+    known: HashMap<Zobrist64, Vec<(Move, bool)>>,
+    /// If it is plainly for one.
+    side: Option<Color>,
+}
+
+impl Repertoire {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut known: HashMap<_, Vec<_>> = HashMap::new();
+        let mut branches = ByColor::<usize>::default();
+        for noted in read_tree(path)? {
+            known.entry(hash(&after(&noted.position, noted.played))).or_default();
+            let moves = known.entry(hash(&noted.position)).or_default();
+            let is_bad = matches!(noted.sign, "?" | "??");
+            match moves.iter_mut().find(|it: &&mut (Move, bool)| it.0 == noted.played) {
+                Some(same) => same.1 |= is_bad,
+                None => {
+                    branches[noted.position.turn()] += usize::from(!is_bad && !moves.is_empty());
+                    moves.push((noted.played, is_bad));
+                }
+            }
+        }
+        ensure!(!known.is_empty(), "{}: the repertoire has no move", path.display());
+        // One prepares a single move of one's own, and several of the opponent's.
+        let side =
+            Color::ALL.into_iter().find(|&side| branches[!side] >= 3 * branches[side].max(1));
+        Ok(Self { known, side })
+    }
+
+    /// `None` for a game that is never in it. One that leaves and transposes back is still in it, but
+    /// not one in which the player has made a move that it warns of.
+    pub(super) fn departure(&self, side: Color, game: &Numbered) -> Option<Departure> {
+        if self.side == Some(!side) {
+            return None;
+        }
+        let line = Line::new(game.record.start(), &game.record.moves);
+        let is_own = |ply| line.position_at(ply).turn() == side;
+        let moves_at = |ply| self.known.get(&line.hash_at(ply));
+        let is_warned_of = |&ply: &usize| {
+            is_own(ply) && moves_at(ply).is_some_and(|it| it.contains(&(line.moves()[ply], true)))
+        };
+        let warned = (0..line.moves().len()).find(is_warned_of);
+        let ply = warned.or((0..=line.moves().len()).rfind(|&ply| moves_at(ply).is_some()))?;
+        let (position, played) = (line.position_at(ply), line.moves().get(ply).copied());
+        let expected = moves_at(ply)?.iter().filter(|it| !(it.1 && is_own(ply))).map(|it| it.0);
+        let has_left = played.is_some() && !moves_at(ply)?.is_empty();
+        Some(Departure {
+            game: game.number,
+            color: side.fold_wb("white", "black"),
+            ply: ply_number(position) + 1,
+            fen: fen(position),
+            moves: numbered_line(line.position_at(0), &line.moves()[..ply]),
+            left_by: match (has_left, is_own(ply)) {
+                (false, _) => "nobody",
+                (true, true) => "player",
+                (true, false) => "opponent",
+            },
+            played: played.map(uci),
+            played_san: played.map(|it| numbered(position, it)),
+            expected: expected.clone().map(uci).collect(),
+            expected_san: expected.map(|it| numbered(position, it)).collect(),
+        })
+    }
+}
