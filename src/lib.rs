@@ -77,6 +77,8 @@ mod api;
 #[doc(hidden)]
 pub mod engine;
 
+mod serve;
+
 #[doc(hidden)]
 pub mod cli;
 

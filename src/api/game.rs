@@ -7,7 +7,7 @@ use serde::Serialize;
 use shakmaty::{Chess, Color, Position};
 
 use super::{Condition, Error, ErrorKind};
-use crate::base::OrKind;
+use crate::base::{OrKind, require};
 use crate::chess::{
     Ending, GameInfo, GameRecord, GameResult, Line, Termination, notation, read_fen,
     split_off_moves,
@@ -231,6 +231,18 @@ impl Game {
         }
     }
 
+    /// The square of the mover's king, if it is in check.
+    pub fn check(&self) -> Option<String> {
+        let position = self.line.position();
+        let king = position.board().king_of(position.turn());
+        king.filter(|_| position.is_check()).map(|square| square.to_string())
+    }
+
+    /// Whether a side has the material to mate, and so wins if the other's time runs out.
+    pub fn can_mate(&self, side: Side) -> bool {
+        !self.line.position().has_insufficient_material(Color::from_white(side == Side::White))
+    }
+
     /// The present position.
     pub fn fen(&self) -> String {
         notation::fen(self.line.position())
@@ -256,6 +268,36 @@ impl Game {
     /// The value of a PGN tag, such as `White`. For the result, see [`result`](Self::result).
     pub fn tag(&self, name: &str) -> Option<&str> {
         self.tags.iter().rfind(|tag| tag.0.eq_ignore_ascii_case(name)).map(|tag| &*tag.1)
+    }
+
+    /// Sets tags, which are then read as a file's would be. `Result` records how the game ended.
+    ///
+    /// ```
+    /// let mut game = plywood::Game::from_moves("e4")?;
+    /// game.set_tags(&[("White", "Ann"), ("Result", "1-0")])?;
+    /// assert_eq!((game.tag("White"), game.result()), (Some("Ann"), Some("1-0")));
+    /// # Ok::<(), plywood::Error>(())
+    /// ```
+    pub fn set_tags(&mut self, tags: &[(&str, &str)]) -> Result<(), Error> {
+        let mut game = self.clone();
+        for &(name, value) in tags {
+            let is_name = !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric());
+            require!(
+                is_name && !DERIVED_TAGS[1..].contains(&name),
+                InvalidInput,
+                "{name:?} is no tag to set"
+            );
+            game.tags.retain(|tag| !tag.0.eq_ignore_ascii_case(name));
+            match name {
+                "Result" => {
+                    game.info.result = GameResult::ALL.into_iter().find(|it| it.as_str() == value)
+                }
+                _ => game.tags.push((name.into(), value.into())),
+            }
+        }
+        game.info = Self::from_pgn(&game.to_pgn())?.info;
+        *self = game;
+        Ok(())
     }
 
     /// What the game's tags tell a model. What they leave out is unknown.

@@ -20,6 +20,7 @@ mod sampling;
 mod scoring;
 mod search;
 mod training;
+mod tree;
 
 pub use annotating::{Annotated, Annotating, Annotations};
 pub use book::{Book, BookMove};
@@ -41,6 +42,7 @@ pub use sampling::Sampling;
 pub use scoring::{Scores, Scoring};
 pub use search::{Analysis, Limits, Score, Search, Variation};
 pub use training::Training;
+pub use tree::{MoveTree, TreeMove};
 
 // Plain values that the parts below define. Whatever is `pub` on them is promised too.
 pub use crate::base::{Error, ErrorKind, Monitor, Progress, Step};
@@ -53,7 +55,7 @@ pub use crate::measure::{
 pub use crate::model::ops::Precision;
 pub use crate::model::{Condition, Conditioning, FittedPlayer, ThinkingTime};
 pub use crate::player::{Concession, Style};
-pub use crate::report::TableFormat;
+pub use crate::report::{TableFormat, piece_svg};
 pub use crate::review::{
     Accuracy, Annotation, BookCounts, Branch, Departure, Estimate, Exploration, ExploredMove,
     GoingWrong, Likelier, Misplayed, Mistake, MistakeKind, MoveNote, Openings, PeerRow,

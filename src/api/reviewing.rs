@@ -45,6 +45,7 @@ pub struct Reviewing {
     model: Model,
     nodes: u32,
     top: usize,
+    skipped_plies: usize,
     rating: Option<u16>,
     side: Option<Side>,
     repertoire: Option<PathBuf>,
@@ -77,6 +78,7 @@ impl Reviewing {
             model: model.clone(),
             nodes: Self::NODES,
             top: 20,
+            skipped_plies: 0,
             rating: None,
             side: None,
             repertoire: None,
@@ -102,6 +104,12 @@ impl Reviewing {
     #[must_use]
     pub fn rating(self, rating: impl Into<Option<u16>>) -> Self {
         Self { rating: rating.into(), ..self }
+    }
+
+    /// Leave out so many plies of each game, which were not the player's choice.
+    #[must_use]
+    pub fn skip_plies(self, skipped_plies: usize) -> Self {
+        Self { skipped_plies, ..self }
     }
 
     /// Only their games with this colour.
@@ -160,6 +168,7 @@ impl Reviewing {
             self.side.map(|it| Color::from_white(it == Side::White)),
         );
         let subject = Subject::new(all, name, color, self.rating, &self.model.loaded)?;
+        let subject = Subject { skipped_plies: self.skipped_plies, ..subject };
         require!(
             !subject.games.is_empty(),
             NoGames,

@@ -26,6 +26,7 @@ mod rate;
 mod review;
 mod sample;
 mod searcher;
+mod serve;
 mod solve;
 mod train;
 mod tune;
@@ -53,6 +54,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Play, explore and review in the browser
+    Serve(serve::Args),
     /// Turn PGN into shards for training
     Prepare(prepare::Args),
     /// Train a model on prepared games
@@ -124,6 +127,7 @@ impl Cli {
             interrupt::leave_nothing_behind()?;
         }
         match self.command {
+            Command::Serve(args) => args.run(),
             Command::Prepare(args) => args.run(),
             Command::Train(args) => args.run(),
             Command::Entropy(args) => args.run(),

@@ -40,7 +40,8 @@ impl Clocks {
             None => {
                 let moves = (line.position().fullmoves().get() - 1) as f32;
                 let left = (1.0 - moves / MOVES_IN_THE_TIME).max(LEAST_LEFT);
-                (own.max(other.unwrap_or(0.0)) / left).round()
+                let first = line.clock(0).filter(|_| now > 0);
+                first.unwrap_or((own.max(other.unwrap_or(0.0)) / left).round())
             }
         };
         self.seen = Some((timed.clone(), base));

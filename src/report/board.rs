@@ -21,7 +21,7 @@ struct Arrow {
 pub struct Board {
     fen: String,
     dark_squares: Vec<Corner>,
-    pieces: Vec<(Corner, Color, char)>,
+    pieces: Vec<(Corner, char)>,
     arrows: Vec<Arrow>,
     /// From the left, and from the top.
     files: Vec<char>,
@@ -40,9 +40,7 @@ pub fn board(position: &Chess, arrows: &[(Move, &'static str)]) -> Board {
         };
         (10 * seen.file() as i32, 10 * seen.rank() as i32)
     };
-    let piece = |(square, piece): (Square, Piece)| {
-        (corner(square), piece.color, ['♟', '♞', '♝', '♜', '♛', '♚'][piece.role as usize - 1])
-    };
+    let piece = |(square, piece): (Square, Piece)| (corner(square), piece.char());
     let arrow = |&(played, colour): &(Move, _)| {
         let written = played.to_uci(CastlingMode::Standard);
         let (from, to) = (corner(written.from()?), corner(written.to()?));

@@ -84,6 +84,7 @@ fn first_pass(
     let (side, numbered) = &subject.games[game];
     let line = Line::of_game(&numbered.record);
     let mut examined = examiner.game(&line, subject.condition(game, 0).1, Some(*side))?;
+    examined.retain(|it| it.ply >= subject.skipped_plies);
     let observed = examined.iter().flat_map(|it| observations(&line, it)).collect();
     examined.retain(|it| {
         let bar = if it.ply < OPENING_PLIES { INACCURACY } else { MISTAKE };

@@ -29,6 +29,8 @@ pub struct Subject {
     pub rating: u16,
     /// `tags`, `moves` or `given`. A given one holds for every game.
     pub rating_from: &'static str,
+    /// At the start of each game.
+    pub skipped_plies: usize,
 }
 
 /// One who is in most of the games, and in half as many again as anyone else.
@@ -97,7 +99,7 @@ impl Subject {
             Some(name) => players().next().map_or(name, |it| it.name.clone()),
             None => if color == Some(Color::White) { "White" } else { "Black" }.into(),
         };
-        Ok(Self { name, games, rating, rating_from })
+        Ok(Self { name, games, rating, rating_from, skipped_plies: 0 })
     }
 
     /// Their rating in one of the games, and what the model is told, if both players had `more` than they did.

@@ -96,7 +96,9 @@ impl<'a> Tuner<'a> {
             Ok(())
         };
         let collator = Collator::new(&recipe(base), &Compute::CPU);
-        for games in games.chunks(GAMES_PER_STEP) {
+        monitor.report(Progress::Total(games.len() as u64));
+        for (done, games) in (0..).step_by(GAMES_PER_STEP).zip(games.chunks(GAMES_PER_STEP)) {
+            monitor.report(Progress::Done(done));
             monitor.check()?;
             self.step += 1;
             let global = collator.collate(games, |game| game.moves.len(), examples)?;

@@ -65,7 +65,8 @@ fn each_folder_uses_only_those_above_it() {
                 .strip_prefix("cli/")
                 .map(first_part)
                 .filter(|it| !["interrupt", "searcher"].contains(it));
-            if command.is_some_and(|command| !BELOW_THE_LIBRARY.contains(&command)) {
+            let is_server = file.starts_with("serve/");
+            if is_server || command.is_some_and(|command| !BELOW_THE_LIBRARY.contains(&command)) {
                 assert!(used >= api, "{file} goes around the library to {path}");
             }
         }

@@ -60,9 +60,7 @@ def test_the_report_shows_the_commands_figures_and_a_board_for_each_surprise(tmp
     boards = page.locator("svg.board").all()
     assert len(boards) == 12
     for board in boards:
-        assert board.locator("text:not(.edge)").count() == len(
-            chess.Board(board.get_attribute("aria-label")).piece_map()
-        )
+        assert board.locator("use").count() == len(chess.Board(board.get_attribute("aria-label")).piece_map())
         edges = "abcdefgh87654321" if " w " in board.get_attribute("aria-label") else "hgfedcba12345678"
         assert "".join(board.locator(".edge").all_text_contents()) == edges
         assert board.bounding_box()["height"] > 200

@@ -31,6 +31,6 @@ pub(super) use parse::{Parsed, parse_game};
 pub use parse::{parse_moves, parse_only_game};
 pub use repairing::read_word;
 pub use tags::{all_tags, tag_line};
-pub use tree::{NotedMove, read_tree};
+pub use tree::{NotedMove, parse_tree, read_tree};
 pub(super) use values::rating;
 pub use write::{clock_comment, date_text, write_game};

@@ -20,6 +20,8 @@ const GLYPHS: [&str; 6] = ["!", "?", "!!", "??", "!?", "?!"];
 pub struct NotedMove {
     pub position: Chess,
     pub played: Move,
+    /// The index of the move before it.
+    pub parent: Option<usize>,
     /// Such as `!` or `?!`, however it was written. Empty for none.
     pub sign: &'static str,
     pub comments: Vec<String>,
@@ -41,7 +43,7 @@ fn read_frame(frame: &Frame, moves: &mut Vec<NotedMove>, line: &mut u64) -> Resu
     let (_, setup, start) = read_tags(&frame.text).map_err(|(_, _, detail)| anyhow!(detail))?;
     let (mut position, mut last, mut counted) = (setup.unwrap_or_default(), None::<usize>, 0);
     // Comments before a variation's first move are about that move.
-    let (mut outer, mut leading) = (vec![], vec![]);
+    let (mut outer, mut leading, mut parent) = (vec![], vec![], None);
     for (offset, token) in Lexer::new(&frame.text, start) {
         *line += frame.text[counted..offset].matches('\n').count() as u64;
         counted = offset;
@@ -55,13 +57,15 @@ fn read_frame(frame: &Frame, moves: &mut Vec<NotedMove>, line: &mut u64) -> Resu
                     "variations nest over {DEEPEST_VARIATION} deep"
                 );
                 let replaced = last.take().context("a variation comes before any move")?;
+                parent = moves[replaced].parent;
                 outer.push((
                     std::mem::replace(&mut position, moves[replaced].position.clone()),
                     Some(replaced),
                 ));
             }
             Token::CloseVariation => {
-                (position, last) = outer.pop().context("a ) closes nothing")?
+                (position, last) = outer.pop().context("a ) closes nothing")?;
+                parent = last;
             }
             Token::Comment(text) => {
                 last.map_or(&mut leading, |it| &mut moves[it].comments).push(text.into())
@@ -77,6 +81,7 @@ fn read_frame(frame: &Frame, moves: &mut Vec<NotedMove>, line: &mut u64) -> Resu
                     moves.push(NotedMove {
                         position: before,
                         played,
+                        parent: std::mem::replace(&mut parent, last),
                         sign: "",
                         comments,
                         line: *line,
@@ -94,8 +99,11 @@ fn read_frame(frame: &Frame, moves: &mut Vec<NotedMove>, line: &mut u64) -> Resu
 }
 
 pub fn read_tree(path: &Path) -> Result<Vec<NotedMove>> {
-    let (name, bytes) = (path.display(), files::read_small(path)?);
-    let framer = Framer::of(&bytes).with_context(|| name.to_string())?;
+    parse_tree(&path.display().to_string(), &files::read_small(path)?)
+}
+
+pub fn parse_tree(name: &str, bytes: &[u8]) -> Result<Vec<NotedMove>> {
+    let framer = Framer::of(bytes).with_context(|| name.to_owned())?;
     if let Some((_, line)) = framer.stray_lines {
         bail!("{name}:{line}: this is neither a tag, a move nor a comment");
     }

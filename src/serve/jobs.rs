@@ -1,0 +1,96 @@
+//! The one long job that may run at a time.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Result, anyhow, ensure};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::call::{Call, conflict};
+use super::uploads::Upload;
+use super::{App, STACK_BYTES, locked};
+use crate::{Monitor, Progress};
+
+#[derive(Serialize)]
+struct Job {
+    /// `fit` or `review`.
+    kind: &'static str,
+    name: String,
+    /// `running`, `done`, `cancelled` or `failed`.
+    state: &'static str,
+    done: u64,
+    total: Option<u64>,
+    passes: usize,
+    /// The id of what it has made.
+    result: Option<String>,
+    error: Option<String>,
+    #[serde(skip)]
+    monitor: Monitor,
+}
+
+#[derive(Default)]
+pub struct Jobs(Mutex<Option<Job>>);
+
+impl Jobs {
+    fn update(&self, change: impl FnOnce(&mut Job)) {
+        locked(&self.0).as_mut().map(change);
+    }
+}
+
+/// It gets threads of its own, so that the routes never queue behind it.
+pub fn start(
+    app: &Arc<App>,
+    (kind, name): (&'static str, String),
+    upload: Option<Arc<Upload>>,
+    work: impl FnOnce(&App, &Monitor) -> Result<String> + Send + 'static,
+) -> Result<Value> {
+    let mut current = locked(&app.jobs.0);
+    let is_free = current.as_ref().is_none_or(|job| job.state != "running");
+    ensure!(is_free, conflict("another job is running; wait for it, or cancel it"));
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads());
+    let (pool, stop) = (threads.stack_size(STACK_BYTES).build()?, Monitor::new());
+    let (listener, app) = (app.clone(), app.clone());
+    let monitor = stop.clone().on_progress(move |progress| {
+        listener.jobs.update(|job| match progress {
+            Progress::Done(done) => job.done = done,
+            Progress::Total(total) => job.total = Some(total),
+            Progress::Pass { number, .. } => job.passes = number,
+            _ => {}
+        })
+    });
+    std::thread::Builder::new().spawn(move || {
+        let outcome = catch_unwind(AssertUnwindSafe(|| pool.install(|| work(&app, &monitor))));
+        app.jobs.update(|job| match outcome.unwrap_or_else(|_| Err(anyhow!("the job crashed"))) {
+            Ok(id) => (job.state, job.result) = ("done", Some(id)),
+            Err(_) if monitor.is_cancelled() => job.state = "cancelled",
+            Err(error) => {
+                let message = format!("{error:#}");
+                let reworded = upload.map(|upload| upload.reworded(&message));
+                (job.state, job.error) = ("failed", reworded.or(Some(message)));
+            }
+        });
+    })?;
+    let (result, error, total) = (None, None, None);
+    let job = Job {
+        kind,
+        name,
+        state: "running",
+        done: 0,
+        total,
+        passes: 0,
+        result,
+        error,
+        monitor: stop,
+    };
+    Ok(json!(current.insert(job)))
+}
+
+pub fn show(app: &Arc<App>, _: &Call) -> Result<Value> {
+    Ok(json!(*locked(&app.jobs.0)))
+}
+
+pub fn cancel(app: &Arc<App>, call: &Call) -> Result<Value> {
+    app.jobs.update(|job| job.monitor.cancel());
+    show(app, call)
+}

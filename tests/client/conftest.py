@@ -1,0 +1,68 @@
+"""A running `plywood serve`."""
+
+import http.client
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+BINARIES = Path(os.environ.get("PLYWOOD_BINARIES", "target/release")).resolve()
+
+
+class Server:
+    def __init__(self, home, port=0):
+        command = [BINARIES / "plywood", "serve", "--no-open", "--port", str(port), "--home", home]
+        self.home, self.process = home, subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self.address = self.process.stdout.readline().strip()
+        self.port = int(self.address.strip("/").rpartition(":")[2])
+
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
+
+    def request(self, method, route, body=None, headers=None):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
+        connection.request(
+            method, f"/api/v1/{route}", json.dumps(body) if isinstance(body, dict) else body, headers or {}
+        )
+        response = connection.getresponse()
+        return response.status, json.load(response)
+
+    def call(self, method, route, body=None):
+        status, answer = self.request(method, route, body)
+        assert status == 200, answer
+        return answer
+
+    def finish(self):
+        while (job := self.call("GET", "job"))["state"] == "running":
+            time.sleep(0.05)
+        return job
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts one more on the same folder at each call."""
+    started = []
+
+    def serve(port=0):
+        started.append(Server(tmp_path / "home", port))
+        return started[-1]
+
+    yield serve
+    for server in started:
+        if server.process.poll() is None:
+            server.kill()
+
+
+@pytest.fixture
+def export():
+    """Games that one player loses in one way. The name is markup, and must stay text."""
+    tags = (
+        '[White "w{0}"]\n[Black "<img src=x>"]\n[WhiteElo "900"]\n[BlackElo "900"]\n[Date "2024.01.{0:02}"]'
+    )
+    return "".join(
+        f"{tags.format(day)}\n\n1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. Qxf7# 1-0\n\n" for day in range(1, 13)
+    )

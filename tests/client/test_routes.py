@@ -1,0 +1,150 @@
+"""The JSON routes, as another program calls them."""
+
+import io
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import chess.pgn
+import pytest
+
+EXAMPLE = Path(__file__).parents[2] / "datasets" / "example.pgn"
+
+
+def test_only_its_own_page_gets_in(serve):
+    server = serve()
+    own = f"localhost:{server.port}"
+    assert server.request("GET", "games", headers={"Host": own, "Origin": f"http://{own}"}) == (200, [])
+    for headers in [
+        {"Host": f"other.invalid:{server.port}"},
+        {"Host": "127.0.0.1:1"},
+        {"Origin": "http://other.invalid"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ]:
+        assert server.request("POST", "games", {}, headers)[0] == 403
+    assert server.call("GET", "games") == []
+
+
+def test_bad_requests_say_why(serve):
+    server = serve()
+    for method, route, body, status, cause in [
+        ("GET", "games/..%2F..%2Fx", None, 404, "no such game"),
+        ("POST", "explore", {"against": "/tmp"}, 404, "no such opponent"),
+        ("POST", "position", {"moves": ["e5"]}, 400, "e5"),
+        ("POST", "position", "{", 400, "JSON"),
+        ("POST", "predict", {"elo": 0}, 400, "rating"),
+        ("POST", "games", {"elo": 100}, 400, "600 to 2600"),
+        ("POST", "games", {"moves": ["f3 e5 g4 Qh4"]}, 400, "checkmate"),
+        ("POST", "uploads", "1. e4 Ke3 *", 400, "the file:1"),
+        ("POST", "uploads", b"\x89PNG", 400, "the file: no game"),
+        ("GET", "nothing", None, 404, "no such route"),
+    ]:
+        seen, answer = server.request(method, route, body)
+        assert (seen, cause in answer["error"]) == (status, True), answer
+    assert server.request("POST", "uploads", headers={"Content-Length": str(10**8 + 1)})[0] == 413
+
+
+def test_a_game_outlives_its_server_and_is_pgn(serve):
+    server = serve()
+    game = server.call(
+        "POST", "games", {"color": "black", "moves": ["d4"], "clock": {"base": 60, "increment": 1}}
+    )
+    route = f"games/{game['id']}"
+    for _ in range(3):
+        server.call("POST", f"{route}/move", {"move": game["position"]["legal"][0]["uci"]})
+        game = server.call("POST", f"{route}/reply", {"at_once": True})
+    server.kill()
+    server = serve()
+    assert server.call("GET", route)["position"] == game["position"]
+    assert len(server.call("POST", f"{route}/takeback")["position"]["moves"]) == 5
+    ended = server.call("POST", f"{route}/resign")
+    assert ended["ending"] == {"result": "1-0", "reason": "resignation"}
+    read = chess.pgn.read_game(io.StringIO(ended["pgn"]))
+    assert (read.headers["Black"], read.headers["Result"], read.end().ply()) == ("You", "1-0", 5)
+    assert 60 < read.end().clock() <= 61
+    assert server.request("POST", f"{route}/move", {"move": "a6"})[0] == 409
+
+
+@pytest.mark.parametrize(
+    ("fen", "ending"),
+    [
+        ("7k/7p/8/8/8/8/P7/K7 w - - 0 1", {"result": "0-1", "reason": "time"}),
+        (
+            "7k/8/8/8/8/8/P7/K7 w - - 0 1",
+            {"result": "1/2-1/2", "reason": "time against insufficient material"},
+        ),
+    ],
+)
+def test_a_flag_falls(serve, fen, ending):
+    server = serve()
+    game = server.call("POST", "games", {"color": "white", "fen": fen, "clock": {"base": 1, "increment": 0}})
+    route = f"games/{game['id']}"
+    server.call("POST", f"{route}/move", {"move": "Kb1"})
+    server.call("POST", f"{route}/reply", {"at_once": True})
+    time.sleep(1.1)
+    assert server.call("POST", f"{route}/move", {"move": "a3"})["ending"] == ending
+
+
+def test_a_draw_is_taken_by_the_side_that_is_behind_and_the_start_is_not_reviewed(serve):
+    server = serve()
+    for color, ending in [("white", None), ("black", {"result": "1/2-1/2", "reason": "agreement"})]:
+        game = server.call("POST", "games", {"color": color, "moves": ["e4 e5 Qh5 Nc6 Qxf7+ Kxf7"]})
+        assert server.call("POST", f"games/{game['id']}/draw")["ending"] == ending
+    game = server.call("POST", "games", {"color": "white", "moves": ["e4 e5 Qh5 Nc6 Qxf7+ Kxf7"]})
+    route = f"games/{game['id']}"
+    server.call("POST", f"{route}/move", {"move": "Nf3"})
+    server.call("POST", f"{route}/reply", {"at_once": True})
+    assert [server.request("POST", f"{route}/takeback", {"revision": it})[0] for it in (0, 1)] == [409, 200]
+    server.call("POST", "reviews", {"game": game["id"]})
+    assert server.call("GET", f"reviews/{server.finish()['result']}")["review"]["mistakes"] == []
+
+
+def test_of_two_servers_moves_one_counts(serve):
+    servers = [serve(), serve()]
+    route = "games/" + servers[0].call("POST", "games", {"color": "white"})["id"]
+
+    def move(index):
+        return servers[index % 2].request(
+            "POST", f"{route}/move", {"move": "abcdefgh"[index] + "3", "revision": 0}
+        )[0]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert sorted(pool.map(move, range(8))) == [200] + [409] * 7
+    assert len(servers[1].call("GET", route)["position"]["moves"]) == 1
+
+
+def test_a_damaged_or_newer_file_hides_no_other(serve):
+    server = serve()
+    ids = [server.call("POST", "games", {})["id"] for _ in range(3)]
+    files = [server.home / "games" / f"{it}.json" for it in ids]
+    files[0].write_text("{")
+    files[1].write_text(json.dumps({**json.loads(files[1].read_text()), "format_version": 2}))
+    errors = {it["id"]: it.get("error", "") for it in server.call("GET", "games")}
+    assert (ids[0] in errors[ids[0]], "newer plywood" in errors[ids[1]], errors[ids[2]]) == (True, True, "")
+
+
+def test_one_job_runs_at_a_time_and_can_be_cancelled(serve):
+    server = serve()
+    upload = server.call("POST", "uploads", EXAMPLE.read_bytes())
+    wanted = {"upload": upload["id"], "color": "white"}
+    assert server.call("POST", "reviews", wanted)["state"] == "running"
+    assert server.request("POST", "reviews", wanted)[0] == 409
+    assert server.call("POST", "predict", {})["moves"][0]["san"] == "e4"
+    server.call("DELETE", "job")
+    assert (server.finish()["state"], server.call("GET", "reviews")) == ("cancelled", [])
+
+
+def test_a_second_fit_replaces_the_first(serve, export):
+    server = serve()
+    upload = server.call("POST", "uploads", export)
+    for _ in range(2):
+        server.call("POST", "opponents", {"upload": upload["id"], "player": upload["players"][0]["name"]})
+        opponent = server.finish()["result"]
+    assert len(list((server.home / "opponents").iterdir())) == 2
+    asked = {"moves": ["e4 e5 Bc4 Nc6 Qh5"], "against": opponent}
+    assert serve().call("POST", "predict", asked)["moves"][0]["san"] == "Nf6"
+    server.call("DELETE", f"opponents/{opponent}")
+    assert list((server.home / "opponents").iterdir()) == []

@@ -1,0 +1,187 @@
+"""Each screen's main job, in Chromium. With SCREENSHOTS set to a folder, it leaves pictures there."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+NAME = "<img src=x>"
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture
+def server(serve):
+    return serve()
+
+
+@pytest.fixture
+def page(server):
+    """It fails on an error of the page's, or a request to anywhere else."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda it: "Failed to load resource" in it.text or faults.append(it.text))
+        page.on("request", lambda it: it.url.startswith((server.address, "blob:")) or faults.append(it.url))
+        page.on("dialog", lambda dialog: dialog.accept())
+        yield page
+        assert faults == []
+
+
+def look(page, name):
+    """Wide and light, then narrow and dark."""
+    assert page.locator("img:not([src^='/pieces/'])").count() == 0
+    for width, scheme in [(360, "dark"), (1280, "light")]:
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(color_scheme=scheme)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        if "SCREENSHOTS" in os.environ:
+            page.screenshot(
+                path=Path(os.environ["SCREENSHOTS"], f"{name}-{width}.png"),
+                full_page=True,
+                animations="disabled",
+            )
+
+
+def square(page, name):
+    return page.locator(f"[data-square={name}]")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def type_move(page, word):
+    page.get_by_label("Type a move").fill(word)
+    page.keyboard.press("Enter")
+
+
+def upload(page, text):
+    page.locator("[type=file]").set_input_files(
+        {"name": "games.pgn", "mimeType": "text/plain", "buffer": text.encode()}
+    )
+
+
+def test_a_game_is_played_survives_and_is_reviewed(page, server, serve):
+    page.goto(server.address)
+    page.get_by_label("Clock").select_option("1+0")
+    look(page, "setup")
+    press(page, "Play")
+    status, moves = page.locator("#status"), page.locator(".moves button")
+    expect(status).to_have_text("Your move.")
+    square(page, "e2").click()
+    expect(page.locator(".target")).to_have_count(2)
+    square(page, "e4").click()
+    expect(moves).to_have_count(2)
+    square(page, "g1").drag_to(square(page, "h3"))
+    expect(moves).to_have_count(4)
+    look(page, "play")
+    server.kill()
+    press(page, "Take back")
+    expect(page.locator("#notice")).to_contain_text("plywood serve")
+    serve(server.port)
+    page.reload()
+    expect(moves).to_have_count(4)
+    press(page, "Take back")
+    expect(moves).to_have_count(2)
+    press(page, "Resign")
+    expect(status).to_have_text("You lost by resignation.")
+    with page.expect_download() as download:
+        press(page, "Save PGN")
+    assert "1. e4" in download.value.path().read_text()
+    press(page, "Review this game")
+    expect(page.get_by_role("img", name="Surprise by move")).to_be_visible()
+    look(page, "game")
+
+
+def test_a_pawn_is_promoted_by_keyboard_alone(page, server):
+    page.goto(server.address + "#/play?fen=7k/4P3/6K1/8/8/8/8/8 w - - 0 1&color=white")
+    press(page, "Play")
+    expect(page.locator("#status")).to_have_text("Your move.")
+    while not page.evaluate("document.activeElement.dataset.square"):
+        page.keyboard.press("Tab")
+    for key in ["ArrowUp"] * 5 + ["Enter", "ArrowUp", "Enter"]:
+        page.keyboard.press(key)
+    expect(page.get_by_role("dialog")).to_be_visible()
+    look(page, "promotion")
+    for key in ["Tab", "Tab", "Enter"]:
+        page.keyboard.press(key)
+    expect(page.locator("#status")).to_have_text("You won by checkmate.")
+    expect(square(page, "e8")).to_have_accessible_name("e8, white rook")
+    expect(square(page, "h8")).to_have_accessible_name("h8, black king, in check")
+
+
+def test_a_pawn_is_promoted_with_the_mouse(page, server):
+    page.goto(server.address + "#/explore?fen=7k/4P3/8/8/8/8/8/K7 w - - 0 1")
+    expect(page.get_by_role("table")).to_be_visible()
+    square(page, "e7").drag_to(square(page, "e8"))
+    press(page, "knight")
+    expect(page.locator(".moves button")).to_have_text(["1. e8=N"])
+
+
+def test_exploring_keeps_its_variations_and_has_a_link(page, server):
+    page.goto(server.address + "#/explore?elo=1000")
+    page.get_by_label("A FEN, moves or PGN").fill(
+        "1. e4 e5 (1... c5 2. c3) 2. Nf3 Nc6 3. Bc4 Nd4 4. Nxe5 Qg5"
+    )
+    press(page, "Load")
+    expect(page.get_by_role("row").filter(has_text="Nxf7")).to_contain_text("trap")
+    expect(page.locator(".arrows .best")).to_have_count(1)
+    look(page, "explore")
+    page.keyboard.press("ArrowLeft")
+    expect(square(page, "d8")).to_have_accessible_name("d8, black queen")
+    type_move(page, "Ke3")
+    expect(page.locator("#notice")).to_contain_text("Ke3")
+    type_move(page, "Qe7")
+    page.wait_for_url("**d8e7*")
+    page.reload()
+    expect(page.locator(".variation")).to_have_text(["1… c52. c3", "4… Qe7"])
+    page.get_by_text("Play on from here").click()
+    press(page, "Play")
+    expect(page.locator(".moves button")).to_have_count(8)
+    page.go_back()
+    page.go_back()
+    expect(page.locator(".moves [aria-current]")).to_have_text("4… Qe7")
+
+
+def test_a_person_is_learned_played_and_deleted(page, server, export):
+    page.goto(server.address + "#/people")
+    upload(page, "no chess here")
+    expect(page.locator(".bad")).to_contain_text("no game found")
+    upload(page, export[: export.index("1-0") + 3])
+    press(page, "Learn their play")
+    expect(page.locator(".bad")).to_contain_text("at least 5")
+    upload(page, export)
+    expect(page.get_by_text("games.pgn: 12 games")).to_be_visible()
+    press(page, "Learn their play")
+    expect(page.get_by_label("Opponent").locator(":checked")).to_have_text(NAME)
+    press(page, "Play")
+    expect(page.locator("h1")).to_have_text(f"{NAME} 900")
+    page.get_by_role("link", name="People").click()
+    expect(page.locator(".list")).to_contain_text("12 games")
+    look(page, "people")
+    press(page, f"Delete {NAME}")
+    expect(page.get_by_text("Nobody yet")).to_be_visible()
+
+
+def test_an_export_is_reviewed_and_a_missed_drill_comes_again(page, server, export):
+    page.goto(server.address + "#/review")
+    upload(page, export)
+    press(page, "Review")
+    expect(page.get_by_text("allowed mate: weakness")).to_be_visible()
+    expect(square(page, "h5")).to_have_accessible_name("h5, white queen")
+    look(page, "review")
+    page.get_by_text("Drill the mistakes").click()
+    expect(page.locator("h1")).to_have_text("Black to move")
+    expect(square(page, "h5")).to_have_accessible_name("h5, white queen")
+    type_move(page, "a6")
+    expect(page.get_by_text("a6 falls short: Qxf7# answers it")).to_be_visible()
+    look(page, "drill")
+    page.reload()
+    expect(square(page, "h5")).to_have_accessible_name("h5, white queen")
+    type_move(page, "Qe7")
+    expect(page.get_by_text("It comes again in 1 day")).to_be_visible()
+    press(page, "Next")
+    expect(page.locator("h1")).to_have_text("Done for now")

@@ -1,0 +1,92 @@
+// Making elements. Text is only ever added as text.
+
+/** @typedef {Node | string | number | null | undefined | false} Child */
+/** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes */
+
+/** @template {Element} T @param {T} element @param {Child[]} children */
+export function fill(element, ...children) {
+  const shown = children.filter((child) => child || child === 0);
+  element.replaceChildren(...shown.map((child) => (child instanceof Node ? child : String(child))));
+  return element;
+}
+
+/** @template {Element} T @param {T} element @param {Attributes} attributes @param {Child[]} children */
+function build(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
+    else if (value || value === 0) element.setAttribute(name, String(value));
+  }
+  return fill(element, ...children);
+}
+
+/** @template {keyof HTMLElementTagNameMap} K @param {K} tag @param {Attributes} attributes @param {Child[]} children */
+export function h(tag, attributes = {}, ...children) {
+  return build(document.createElement(tag), attributes, children);
+}
+
+/** @template {keyof SVGElementTagNameMap} K @param {K} tag @param {Attributes} attributes @param {Child[]} children */
+export function svg(tag, attributes = {}, ...children) {
+  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** @param {string} text @param {() => unknown} onclick @param {Attributes} attributes */
+export const button = (text, onclick, attributes = {}) =>
+  h("button", { type: "button", onclick, ...attributes }, text);
+
+/** @param {string} title @param {Child[]} children */
+export const card = (title, ...children) =>
+  h("section", { class: "card" }, title && h("h2", {}, title), ...children);
+
+/** @param {Child[]} children */
+export const row = (...children) => h("div", { class: "row" }, ...children);
+
+/** @param {Child[]} children */
+export const stack = (...children) => h("div", { class: "stack" }, ...children);
+
+/** @param {Child[]} children */
+export const hint = (...children) => h("p", { class: "dim" }, ...children);
+
+/** @param {[string | number, string][]} options Each value and its text. @param {string | null} [chosen] */
+export function select(options, chosen) {
+  const option = (/** @type {[string | number, string]} */ [value, text]) =>
+    new Option(text, String(value), false, String(value) === chosen);
+  return h("select", {}, ...options.map(option));
+}
+
+/** @param {string[]} heads @param {Child[][]} rows */
+export function table(heads, rows) {
+  const body = rows.map((cells) => h("tr", {}, ...cells.map((cell) => h("td", {}, cell))));
+  return h(
+    "table",
+    {},
+    h("thead", {}, h("tr", {}, ...heads.map((head) => h("th", { scope: "col" }, head)))),
+    h("tbody", {}, ...body),
+  );
+}
+
+/** @param {number} share */
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+/** @param {number} count @param {string} noun */
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {number} seconds Since 1970. */
+export const day = (seconds) =>
+  new Date(1000 * seconds).toLocaleDateString(undefined, { dateStyle: "medium" });
+
+/** @param {string} screen @param {Record<string, string | number | null | undefined>} query */
+export function link(screen, query) {
+  const given = Object.entries(query).flatMap(([key, value]) => (value ? [[key, String(value)]] : []));
+  return `#/${screen}?${new URLSearchParams(given)}`;
+}
+
+/** Something that is kept, in a list. @param {Listed<{}>} item @param {string} name @param {() => Promise<unknown>} remove @param {() => Child[]} content */
+export function kept(item, name, remove, content) {
+  const discard = async () => {
+    if (!confirm(`Delete ${name}?`)) return;
+    await remove();
+    dispatchEvent(new HashChangeEvent("hashchange"));
+  };
+  const shown = item.error ? [h("span", { class: "bad grow" }, item.error)] : content();
+  return h("li", {}, ...shown, button("✕", discard, { class: "plain", "aria-label": `Delete ${name}` }));
+}

@@ -1,0 +1,38 @@
+// The list of moves, with its variations.
+
+import { button, fill, h, hint } from "./dom.js";
+
+/** @typedef {import("./tree.js").Step} Step */
+
+/** @param {HTMLElement} list @param {import("./tree.js").Tree} tree @param {(step: Step) => unknown} go @param {string} empty */
+export function drawMoves(list, tree, go, empty) {
+  const [, turn, , , , number] = tree.fen.split(" ");
+  /** @param {Step} step @param {number} ply From 0. @param {boolean} opens */
+  const item = (step, ply, opens) => {
+    const lead = ply % 2 === 0 ? `${ply / 2 + 1}. ` : opens ? `${(ply + 1) / 2}… ` : "";
+    return button(lead + step.san + (step.sign ?? ""), () => go(step), {
+      "aria-current": step === tree.current,
+      class: step.sign && "bad",
+    });
+  };
+  /** @param {Step[]} choices The first is the line's own. @param {number} ply @returns {HTMLElement[]} */
+  const line = (choices, ply) => {
+    const items = [];
+    for (let opens = true; choices.length; ply += 1) {
+      const [step, ...others] = choices;
+      items.push(
+        item(step, ply, opens),
+        ...others.map((other) => h("span", { class: "variation" }, ...line([other], ply))),
+      );
+      [opens, choices] = [others.length > 0, step.children];
+    }
+    return items;
+  };
+  const hadFocus = list.contains(document.activeElement);
+  const items = line(tree.root.children, 2 * (Number(number) - 1) + Number(turn === "b"));
+  fill(list, ...items, !items.length && hint(empty));
+  const current = list.querySelector("[aria-current]");
+  if (!(current instanceof HTMLElement)) return;
+  list.scrollTop = current.offsetTop - list.clientHeight / 2;
+  if (hadFocus) current.focus({ preventScroll: true });
+}

@@ -1,0 +1,131 @@
+// What the routes answer, as far as the page reads it. See docs/routes.md.
+
+type Color = "white" | "black";
+type Move = { uci: string; san: string };
+type LegalMove = Move & { fen: string; check: string | null };
+type Position = {
+  fen: string;
+  turn: Color;
+  check: string | null;
+  moves: Move[];
+  legal: LegalMove[];
+  ending: string | null;
+};
+type Imported = { fen: string; moves: (Move & { parent: number | null })[] };
+type Prediction = {
+  moves: (Move & { probability: number })[];
+  outcome: { win: number; draw: number; loss: number } | null;
+};
+type ExploredMove = Move & {
+  probability: number;
+  by_rating: number[];
+  score: number;
+  mate: number | null;
+  objective: number;
+  practical: number;
+  book: { games: number } | null;
+  best_reply: string | null;
+  reply_mistake_chance: number;
+  is_trap: boolean;
+  sets_trap: boolean;
+};
+type Exploration = { ratings: number[]; moves: ExploredMove[]; sharpness: Record<Color, number> };
+
+type Clock = { base: number; increment: number };
+type Ending = { result: string; reason: string };
+type Sitting = {
+  id: string;
+  revision: number;
+  opponent: string;
+  against: string | null;
+  elo: number | null;
+  color: Color;
+  clock: Clock | null;
+  seconds: (Record<Color, number> & { running: boolean }) | null;
+  fen: string;
+  opening: string[];
+  position: Position;
+  ending: Ending | null;
+  offers_draw: boolean;
+  pgn: string;
+};
+
+/** A row of a list. One with an `error` has nothing else. */
+type Listed<T> = T & { id: string; error?: string };
+type GameRow = Listed<{
+  began: number;
+  opponent: string;
+  elo: number | null;
+  color: Color;
+  plies: number;
+  ending: Ending | null;
+}>;
+type Opponent = Listed<{ name: string; rating: number | null; games: number }>;
+type ReviewRow = Listed<{ made: number; player: string; games: number; mistakes: number }>;
+
+type Upload = {
+  id: string;
+  games: number;
+  players: { name: string; games: number }[];
+  skipped: Record<string, number>;
+  warnings: string[];
+};
+type Job = {
+  kind: "fit" | "review";
+  name: string;
+  state: "running" | "done" | "cancelled" | "failed";
+  done: number;
+  total: number | null;
+  passes: number;
+  result: string | null;
+  error: string | null;
+};
+
+type GoingWrong = { elo: number; share: number };
+type Mistake = {
+  game: number;
+  ply: number;
+  fen: string;
+  played: string;
+  better: string;
+  loss: number;
+  kind: string;
+  count: number;
+  peers: GoingWrong;
+  stronger: GoingWrong;
+  by_rating: GoingWrong[];
+  accepted: string[];
+  line: string[];
+  punishment: string[];
+  ending: string | null;
+  played_san: string;
+  better_san: string;
+  line_san: string;
+  punishment_san: string;
+  white: string;
+  black: string;
+};
+type PeerRow = {
+  name: string;
+  loss: number | null;
+  expected: number | null;
+  interval: [number, number] | null;
+  verdict: string;
+};
+type Branch = Move & { own: boolean; games: number; score: number | null; replies: Branch[] };
+type Review = {
+  player: string;
+  rating: number;
+  games: number;
+  skipped: Record<string, number>;
+  mistakes: Mistake[];
+  peers: PeerRow[];
+  openings: Record<Color, Branch[]>;
+  misplayed: { moves: string; reached: number; misplayed: number; mistake: Mistake }[];
+};
+type MoveNote = Move & { fen: string; bits: number; white_chances: number; verdict: { name: string } | null };
+type KeptReview = { review: Review; annotation: { moves: MoveNote[] } | null };
+type Practice = { index: number; tries: number; streak: number; due_in: number };
+
+/** What the address asks of a screen. The signal tells it that the user has left. */
+type Visit = { root: HTMLElement; id: string | undefined; query: URLSearchParams; signal: AbortSignal };

@@ -1,0 +1,75 @@
+// Taking a file of games, and asking whose they are.
+
+import { post, sentence } from "./api.js";
+import { counted, fill, h, hint, select, stack } from "./dom.js";
+
+const MOST_BYTES = 100e6;
+
+/**
+ * @param {string} action The button's text.
+ * @param {(upload: Upload) => [string, string][]} choices Each value and its text.
+ * @param {(upload: Upload, choice: string) => Promise<unknown>} start
+ * @param {HTMLElement} [more] Another field of the form.
+ */
+export function uploader(action, choices, start, more) {
+  const outcome = h("div", { role: "status" });
+  /** @param {File | undefined} file */
+  async function take(file) {
+    if (!file) return;
+    fill(outcome, hint(`Reading ${file.name}…`));
+    try {
+      if (file.size > MOST_BYTES) throw new Error("the limit is 100 MB");
+      /** @type {Upload} */
+      const upload = await post("uploads", file);
+      const player = select(choices(upload));
+      if (!player.length) throw new Error("no game names its players");
+      const skipped = Object.values(upload.skipped).reduce((sum, count) => sum + count, 0);
+      const onsubmit = async (/** @type {Event} */ event) => {
+        event.preventDefault();
+        await start(upload, player.value);
+      };
+      const found = hint(
+        `${file.name}: ${counted(upload.games, "game")}.`,
+        skipped > 0 && ` ${skipped} more cannot be used.`,
+      );
+      const warnings =
+        upload.warnings.length > 0 &&
+        h("details", {}, h("summary", {}, "Notes on the file"), ...upload.warnings.map((text) => hint(text)));
+      fill(
+        outcome,
+        h(
+          "form",
+          { class: "stack", onsubmit },
+          found,
+          warnings,
+          h("label", {}, "Player", player),
+          more,
+          h("button", { class: "primary" }, action),
+        ),
+      );
+    } catch (error) {
+      fill(
+        outcome,
+        h(
+          "p",
+          { class: "bad" },
+          `${file.name}: ${sentence(error)} Choose a PGN export from Lichess or chess.com.`,
+        ),
+      );
+    }
+  }
+  const input = h("input", { type: "file" });
+  input.addEventListener("change", () => take(input.files?.[0]));
+  const zone = h("label", { class: "drop" }, "Drop a PGN export here, or choose it", input);
+  zone.addEventListener("dragover", () => zone.classList.add("over"));
+  zone.addEventListener("dragleave", () => zone.classList.remove("over"));
+  zone.addEventListener("drop", (event) => {
+    zone.classList.remove("over");
+    return take(event.dataTransfer?.files[0]);
+  });
+  return stack(zone, outcome);
+}
+
+/** @param {Upload} upload @returns {[string, string][]} */
+export const names = (upload) =>
+  upload.players.map(({ name, games }) => [name, `${name} (${counted(games, "game")})`]);
