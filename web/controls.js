@@ -15,6 +15,7 @@ import { Tree } from "./tree.js";
  * @property {string} empty What the list says while it has no move.
  * @property {(move: LegalMove) => unknown} [onMove] By default, the move is added to the tree.
  * @property {() => boolean} [canMove]
+ * @property {(signal: AbortSignal) => unknown} [onLeave] As a step begins, before its position is known.
  * @property {(position: Position, signal: AbortSignal) => unknown} [onStep] The signal ends with the step.
  */
 
@@ -90,9 +91,11 @@ export class Desk {
     const signal = AbortSignal.any([visit, this.#step.signal]);
     this.tree.current = step;
     this.board.freeze();
+    const asking = known ?? post("position", this.tree.asked, signal);
+    this.#options.onLeave?.(signal);
     drawMoves(this.moves, this.tree, (to) => this.go(to), empty);
     /** @type {Position} */
-    const position = known ?? (await post("position", this.tree.asked, signal));
+    const position = await asking;
     this.board.show({ ...position, last: step.uci, legal: (canMove?.() ?? true) ? position.legal : [] });
     fill(
       this.spoken,

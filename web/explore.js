@@ -36,11 +36,15 @@ export async function explore({ root, query, signal }) {
   const against = select([["", "That rating"], ...fitted], query.get("against"));
   const [outcome, list, remark, byRating] = [h("div"), h("div", { class: "scroll" }), hint(), h("div")];
   const playOn = h("a", { class: "button" }, "Play on from here");
+  /** Asked beside the position, to save a round trip. @type {Promise<Prediction>} */
+  let predicting;
+  /** @type {Desk} */
   const desk = new Desk({
     signal,
     isFlipped: query.has("flip"),
     empty: "Move a piece, or paste a FEN or a game below.",
     onStep,
+    onLeave: (step) => (predicting = post("predict", { ...desk.tree.asked, elo: Number(elo.value) }, step)),
   });
   desk.tree = tree;
 
@@ -68,8 +72,7 @@ export async function explore({ root, query, signal }) {
       desk.board.point(arrows(shown));
     };
     const asked = { fen, moves, elo: Number(elo.value) };
-    /** @type {Prediction} */
-    const prediction = await post("predict", asked, step);
+    const prediction = await predicting;
     fill(outcome, prediction.outcome && outcomeBar(prediction.outcome, turn));
     show(prediction.moves);
     fill(remark, ending ? `The game is over: ${ending}. Go back a move to try another.` : "Searching…");

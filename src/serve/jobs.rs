@@ -38,6 +38,15 @@ impl Jobs {
     }
 }
 
+/// Lets the routes and the browser run first. Only on Linux has a thread a niceness of its own.
+fn give_way() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call takes plain numbers, and touches no memory of ours.
+    unsafe {
+        libc::setpriority(libc::PRIO_PROCESS, 0, 19);
+    }
+}
+
 /// It gets threads of its own, so that the routes never queue behind it.
 pub fn start(
     app: &Arc<App>,
@@ -49,7 +58,8 @@ pub fn start(
     let is_free = current.as_ref().is_none_or(|job| job.state != "running");
     ensure!(is_free, conflict("another job is running; wait for it, or cancel it"));
     let threads = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads());
-    let (pool, stop) = (threads.stack_size(STACK_BYTES).build()?, Monitor::new());
+    let (pool, stop) =
+        (threads.stack_size(STACK_BYTES).start_handler(|_| give_way()).build()?, Monitor::new());
     let (listener, app) = (app.clone(), app.clone());
     let monitor = stop.clone().on_progress(move |progress| {
         listener.jobs.update(|job| match progress {

@@ -20,6 +20,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::{Context, Result};
 use axum::Router;
 use axum::routing::MethodFilter;
+use axum::serve::ListenerExt;
 
 use self::call::{Route, endpoint};
 use crate::Model;
@@ -105,7 +106,9 @@ impl Server {
             .thread_stack_size(STACK_BYTES)
             .build()?;
         Ok(runtime.block_on(async {
-            axum::serve(tokio::net::TcpListener::from_std(self.listener)?, router).await
+            // An answer would otherwise wait for the browser to acknowledge the one before.
+            let listener = tokio::net::TcpListener::from_std(self.listener)?;
+            axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).await
         })?)
     }
 }
