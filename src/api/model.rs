@@ -129,6 +129,11 @@ impl Model {
         }
     }
 
+    /// What one core predicts together: a GPU wants many.
+    pub(super) fn games_at_once(&self) -> usize {
+        if self.loaded.takes_batches() { 256 } else { 1 }
+    }
+
     pub(super) fn scorer(&self) -> Scorer<'_> {
         Scorer { correction: self.correction(), ..Scorer::of_every_move(&self.loaded) }
     }
@@ -174,15 +179,23 @@ impl Model {
         monitor: &Monitor,
     ) -> Result<Vec<Prediction>, Error> {
         let (games, done) = (games.into_iter().collect::<Vec<_>>(), AtomicU64::new(0));
-        let predict =
-            |cursor: &mut Cursor, (index, (game, condition)): (usize, (&Game, Condition))| {
-                monitor.check()?;
-                let prediction =
-                    cursor.set_condition(condition).and_then(|()| cursor.predict(game));
-                monitor.report(Progress::Done(done.fetch_add(1, Relaxed) + 1));
+        let predict = |cursor: &mut Cursor, games: &[(&Game, Condition)]| {
+            monitor.check()?;
+            let predictions = cursor.predict_each(games);
+            monitor.report(Progress::Done(
+                done.fetch_add(games.len() as u64, Relaxed) + games.len() as u64,
+            ));
+            predictions
+        };
+        let at_once = self.games_at_once();
+        let chunks = games.par_chunks(at_once).map_init(|| Cursor::new(self), predict).enumerate();
+        let numbered = chunks.flat_map_iter(|(chunk, found)| {
+            let found = found.unwrap_or_else(|error| vec![Err(error)]);
+            found.into_iter().zip(chunk * at_once..).map(|(prediction, index)| {
                 prediction.with_context(|| format!("at index {index}")).or_kind(ErrorKind::Other)
-            };
-        games.into_par_iter().enumerate().map_init(|| Cursor::new(self), predict).collect()
+            })
+        });
+        numbered.collect()
     }
 
     /// What it makes of each move of a game, told what the game's own tags say.

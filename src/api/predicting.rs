@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
@@ -50,6 +50,29 @@ pub struct Predicting {
     format: Option<TableFormat>,
     top: usize,
     overwrite: bool,
+}
+
+/// A row that has been read.
+struct Case {
+    game: Game,
+    condition: Condition,
+    played: String,
+}
+
+/// The prediction, and the probability of the row's own moves if it has any.
+type Found = (Prediction, Option<f32>);
+
+impl Case {
+    fn found(mut self, prediction: Prediction) -> Result<Found> {
+        let mut probability = None;
+        for word in self.played.split_whitespace() {
+            self.game.play(word)?;
+            let uci = self.game.undo().with_context(|| format!("{word:?} is not a move"))?.uci;
+            let own = prediction.moves.iter().filter(|it| it.uci == uci).map(|it| it.probability);
+            *probability.get_or_insert(0.0) += own.sum::<f32>();
+        }
+        Ok((prediction, probability))
+    }
 }
 
 /// With the digits of a single.
@@ -125,10 +148,9 @@ impl Predicting {
         save().or_kind(ErrorKind::InvalidInput)
     }
 
-    /// The prediction, and the probability of the row's own moves if it has any.
-    fn predict(&self, cursor: &mut Cursor, row: PositionRow) -> Result<(Prediction, Option<f32>)> {
+    fn case(&self, row: PositionRow) -> Result<Case> {
         let PositionRow { fen, moves, played, mut ratings, side_ratings, time_control } = row;
-        let mut game = match fen {
+        let game = match fen {
             Some(fen) => {
                 Game::from_fen(&fen).and_then(|mut game| game.play(&moves).map(|()| game))?
             }
@@ -142,23 +164,26 @@ impl Predicting {
         let tags = game.condition();
         let condition = (self.condition.white_rating(white.or(tags.ratings.white)))
             .black_rating(black.or(tags.ratings.black));
-        cursor.set_condition(condition.time_control(time_control.or(tags.time_control)))?;
-        let (prediction, mut probability) = (cursor.predict(&game)?, None);
-        for word in played.split_whitespace() {
-            game.play(word)?;
-            let uci = game.undo().with_context(|| format!("{word:?} is not a move"))?.uci;
-            let own = prediction.moves.iter().filter(|it| it.uci == uci).map(|it| it.probability);
-            *probability.get_or_insert(0.0) += own.sum::<f32>();
-        }
-        Ok((prediction, probability))
+        let condition = condition.time_control(time_control.or(tags.time_control));
+        Ok(Case { game, condition, played })
     }
 
-    fn added(
+    /// The outer error is the device's.
+    fn predict(
         &self,
-        places: &Places,
-        found: &Result<(Prediction, Option<f32>)>,
-        is_json: bool,
-    ) -> Vec<(&str, Value)> {
+        cursor: &mut Cursor,
+        rows: Vec<Result<PositionRow>>,
+    ) -> Result<Vec<Result<Found>>, Error> {
+        let cases: Vec<_> = rows.into_iter().map(|row| self.case(row?)).collect();
+        let games: Vec<_> = cases.iter().flatten().map(|it| (&it.game, it.condition)).collect();
+        let mut predictions = cursor.predict_each(&games)?.into_iter();
+        let found = |case: Result<Case>| {
+            case?.found(predictions.next().context("each case is predicted")??)
+        };
+        Ok(cases.into_iter().map(found).collect())
+    }
+
+    fn added(&self, places: &Places, found: &Result<Found>, is_json: bool) -> Vec<(&str, Value)> {
         let prediction = found.as_ref().ok().map(|it| &it.0);
         let (top, outcome) =
             (prediction.and_then(|it| it.moves.first()), prediction.and_then(|it| it.outcome));
@@ -203,11 +228,8 @@ impl Predicting {
             });
             let (is_json, names) = (*format == TableFormat::Ndjson, first.names.clone());
             let shared = self.columns.places(&names);
-            let complete = |cursor: &mut Cursor, record: Record| {
-                monitor.check()?;
-                let own = (record.names != names).then(|| self.columns.places(&record.names));
+            let complete = |(record, own, found): (Record, Option<Places>, Result<Found>)| {
                 let places = own.as_ref().unwrap_or(&shared);
-                let found = places.row(&record).and_then(|row| self.predict(cursor, row));
                 let cells = record.names.iter().map(String::as_str).zip(record.cells);
                 let mut row = IndexMap::new();
                 for (name, cell) in cells.chain(self.added(places, &found, is_json)) {
@@ -218,10 +240,23 @@ impl Predicting {
                         .find(|it| !row.contains_key(it));
                     row.extend(free.map(|name| (name, cell)));
                 }
-                Ok((record.line, row, found.err()))
+                (record.line, row, found.err())
             };
-            let rows = records.into_par_iter().map_init(|| Cursor::new(&self.model), complete);
-            for (line, row, fault) in rows.collect::<Result<Vec<_>, Error>>()? {
+            let complete_all = |cursor: &mut Cursor, records: Vec<Record>| {
+                monitor.check()?;
+                let own = |it: &Record| (it.names != names).then(|| self.columns.places(&it.names));
+                let own: Vec<_> = records.iter().map(own).collect();
+                let rows = records
+                    .iter()
+                    .zip(&own)
+                    .map(|(it, own)| own.as_ref().unwrap_or(&shared).row(it));
+                let found = self.predict(cursor, rows.collect())?;
+                Ok(izip!(records, own, found).map(complete).collect_vec())
+            };
+            let chunks = records.into_par_iter().chunks(self.model.games_at_once());
+            let rows = chunks.map_init(|| Cursor::new(&self.model), complete_all);
+            for (line, row, fault) in rows.collect::<Result<Vec<_>, Error>>()?.into_iter().flatten()
+            {
                 predicted.rows += 1;
                 predicted.bad_rows += u64::from(fault.is_some());
                 if let Some(fault) = fault.filter(|_| predicted.bad_rows <= MOST_NOTED) {

@@ -121,4 +121,37 @@ impl Cursor {
             .or_kind(ErrorKind::Other)?;
         Ok(Prediction::new(&game.line, &distribution))
     }
+
+    /// For as many games as [`Model::games_at_once`]. The outer error is the device's.
+    pub(super) fn predict_each(
+        &mut self,
+        games: &[(&Game, Condition)],
+    ) -> Result<Vec<Result<Prediction, Error>>, Error> {
+        if !self.model.loaded.takes_batches() {
+            let alone = |&(game, condition)| {
+                self.set_condition(condition).and_then(|()| self.predict(game))
+            };
+            return Ok(games.iter().map(alone).collect());
+        }
+        let (model, mut predictions) = (&self.model.loaded, vec![]);
+        for batch in model.batches(games, |it| it.0.line.moves().len()) {
+            let lines: Vec<_> =
+                batch.iter().map(|it| (it.0.line.clone(), it.1.checked().ok())).collect();
+            let found = model.predict_lines(&lines).or_kind(ErrorKind::Other)?;
+            predictions.extend(batch.iter().zip(found).map(
+                |(&(Game { line, .. }, condition), found)| {
+                    let (last, told) =
+                        (line.moves().len(), condition.checked()?.completed(&model.config));
+                    let distribution = think::corrected(
+                        self.model.correction(),
+                        (line, last),
+                        &told,
+                        &found[last],
+                    );
+                    Ok(Prediction::new(line, &*distribution.or_kind(ErrorKind::Other)?))
+                },
+            ));
+        }
+        Ok(predictions)
+    }
 }

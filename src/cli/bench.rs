@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::bench_endings::Endings;
-use super::bench_training::{Gpu, Train, Workload};
+use super::bench_training::{Gpu, Steps, Train, Workload};
 use super::options::ThinkingModelFlags;
 use super::output::Format;
 use super::searcher::SearcherFlags;
@@ -27,6 +27,8 @@ const PROBED_PLIES: usize = 30;
 pub enum Args {
     /// Training speed, on steps of 32 random games of 80 plies
     Train(Train),
+    /// Training speed on batches of real games that are ready, which a peer can be fed too
+    Steps(Steps),
     /// The speed at which shards become batches, which is all that the CPU does for a GPU
     Batches(Workload),
     /// Compare a GPU's gradients with the CPU's, then train on it for a minute
@@ -82,6 +84,7 @@ impl Args {
         match self {
             Self::Train(args) => args.run(),
             Self::Batches(args) => args.time_batches(),
+            Self::Steps(args) => args.run(),
             Self::Gpu(args) => args.run(),
             Self::Predict(args) => args.run(),
             Self::Search(args) => args.run(),

@@ -1,8 +1,8 @@
-//! `plywood bench train`, `bench batches` and `bench gpu`
+//! `plywood bench train`, `bench steps`, `bench batches` and `bench gpu`
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::compute::ComputeFlags;
@@ -12,10 +12,10 @@ use super::train::follower;
 use crate::base::files;
 use crate::data::{GameReader, PrepareOptions, prepare};
 use crate::kernels::{bf16, instructions};
-use crate::model::ops::{Backend, Precision};
+use crate::model::ops::Precision;
 use crate::train::{
     Agreement, Budget, OptimizerKind, ProcessGroup, Recipe, Run, Start, Trained, agreement,
-    packed_plies_per_second, plies_per_second,
+    packed_plies_per_second, plies_per_second, ready_plies_per_second,
 };
 
 #[derive(clap::Args)]
@@ -47,7 +47,8 @@ impl Train {
         }
         let compute = self.compute.device().open(0)?;
         let speed = plies_per_second(&recipe, &compute, self.steps.into())?;
-        let unit = bf16::unit().filter(|_| compute.backend == Backend::Fused(Precision::Bf16));
+        let unit = bf16::unit()
+            .filter(|_| compute.is_fused_cpu() && compute.precision() == Precision::Bf16);
         let remark = unit.map_or(String::new(), |unit| format!(", with bf16 on {unit:?}"));
         print_speed(&self.format, speed, ("bf16_instructions", json!(unit)), &remark)
     }
@@ -98,6 +99,39 @@ impl Workload {
 }
 
 #[derive(clap::Args)]
+pub struct Steps {
+    #[command(flatten)]
+    workload: Workload,
+    /// The optimizer to time, whatever the config's
+    #[arg(long, default_value = "adamw")]
+    optimizer: OptimizerKind,
+    /// Steps to time, after three to warm up
+    #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u32).range(1..))]
+    steps: u32,
+    /// Write a sighted model's config, first weights and batches to this new .npz file
+    #[arg(long, value_name = "FILE")]
+    export: Option<PathBuf>,
+    #[command(flatten)]
+    compute: ComputeFlags,
+}
+
+impl Steps {
+    pub fn run(self) -> Result<()> {
+        let (mut recipe, scratch) = (Recipe::open(&self.workload.config)?, tempfile::tempdir()?);
+        recipe.optimizer.kind = self.optimizer;
+        let (compute, data) = (self.compute.device().open(0)?, self.workload.data(scratch.path())?);
+        let (speed, loss) = ready_plies_per_second(
+            &recipe,
+            &data,
+            &compute,
+            (self.steps.into(), self.export.as_deref()),
+        )?;
+        let figures = json!({ "plies_per_second": speed, "third_loss": loss });
+        self.workload.format.print(&figures, || format!("{speed:.0} plies/s on {compute}"))
+    }
+}
+
+#[derive(clap::Args)]
 #[command(mut_arg("device", |flag| flag.help("cuda, cuda:N, metal, or cpu for a trial without a card [default: cuda]")))]
 pub struct Gpu {
     #[command(flatten)]
@@ -123,8 +157,15 @@ impl Gpu {
         let compute = ComputeFlags { device, plain: true, ..self.compute }.device().open(0)?;
         let (mut recipe, scratch) = (Recipe::open(&self.workload.config)?, tempfile::tempdir()?);
         let data = self.workload.data(scratch.path())?;
-        let agreements = agreement(&recipe, &compute.device, self.compute.precision)?;
+        let mut agreements = vec![];
+        for precision in [Precision::F32, Precision::Bf16] {
+            let is_wanted = self.compute.precision.is_none_or(|only| only == precision);
+            if let Some(compute) = compute.in_precision(precision).filter(|_| is_wanted) {
+                agreements.push(agreement(&recipe, &compute)?);
+            }
+        }
         agreements.iter().map(describe).for_each(output::note);
+        agreements.iter().try_for_each(Agreement::require)?;
         // So it validates once, after the time is taken.
         (recipe.output.validation_steps, recipe.output.checkpoint_steps) = (u64::MAX, u64::MAX);
         let run = Run {
@@ -151,8 +192,6 @@ impl Gpu {
                 "{plies_per_second:.0} plies/s, {:.0}% of the time waiting for data; {validation}",
                 100.0 * data_wait
             )
-        })?;
-        ensure!(agreements.iter().all(|it| it.agrees), "the device's gradients are not the CPU's");
-        Ok(())
+        })
     }
 }

@@ -17,10 +17,10 @@ pub struct ComputeFlags {
     /// cpu, cuda, cuda:N or metal [default: cpu]
     #[arg(long)]
     pub device: Option<String>,
-    /// The type in which matrices are multiplied [default: bf16 with cuda, or else f32]
+    /// The type in which matrices are multiplied [default: bf16 on a CUDA card that has it, or else f32]
     #[arg(long, value_parser = one_of(PRECISIONS))]
     pub precision: Option<Precision>,
-    /// Run a GPU's code on the CPU, slowly
+    /// Run the reference ops, which Metal uses too, on the CPU, slowly
     #[arg(long)]
     pub plain: bool,
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use super::compute::ComputeFlags;
 use super::options::{ClocksFlag, PlayerFlags, PositionFlags, ThinkingModelFlags, column};
 use super::output::{self, Format};
 use crate::{Candidate, Predicted, Predicting, Prediction, Side, TableFormat, ThinkingTime, Wdl};
@@ -46,6 +47,8 @@ pub struct Args {
     #[command(flatten)]
     model: ThinkingModelFlags,
     #[command(flatten)]
+    compute: ComputeFlags,
+    #[command(flatten)]
     format: Format,
 }
 
@@ -72,7 +75,7 @@ struct Output {
 
 impl Args {
     fn run_table(&self, positions: &Path) -> Result<()> {
-        let mut job = Predicting::new(&self.model.open()?)
+        let mut job = Predicting::new(&self.model.open()?.on(&self.compute.device())?)
             .condition(self.players.condition())
             .top(self.top)
             .overwrite(self.overwrite);
@@ -102,8 +105,11 @@ impl Args {
         if let Some(positions) = &self.positions {
             return self.run_table(positions);
         }
-        let (mut game, model, condition) =
-            (self.position.game()?, self.model.open()?, self.players.condition());
+        let (mut game, model, condition) = (
+            self.position.game()?,
+            self.model.open()?.on(&self.compute.device())?,
+            self.players.condition(),
+        );
         self.clocks.set_in(&mut game);
         let Prediction { moves, outcome, ends_now, thinking_time, game_over, .. } =
             model.predict_with(&game, condition)?;

@@ -1,4 +1,4 @@
-//! Arithmetic on slices, with the same bits on every machine, `bf16` apart.
+//! Arithmetic on slices, with the same bits on every machine, `bf16` and `cuda` apart.
 //!
 //! Every kernel works on 16 lanes whatever the hardware has, sums in a fixed order, always fuses a
 //! multiply with its add, and calls no maths library. A row's result does not depend on which other
@@ -7,11 +7,13 @@
 pub mod attention;
 pub mod bf16;
 mod buffer;
+pub mod cuda;
 pub mod gemm;
 pub mod lanes;
 pub mod math;
 #[cfg(target_arch = "aarch64")]
 pub mod neon;
+mod precision;
 pub mod sparse;
 pub mod words;
 #[cfg(target_arch = "x86_64")]
@@ -20,3 +22,4 @@ pub mod x86;
 pub use buffer::Buffer;
 pub(crate) use lanes::vectorised;
 pub use lanes::{LANES, instructions};
+pub use precision::Precision;

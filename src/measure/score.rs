@@ -66,17 +66,7 @@ impl<'a> Scorer<'a> {
 
     /// On all cores.
     pub fn score_all(&self, games: &[GameRecord], monitor: &Monitor) -> Result<Vec<GameScore>> {
-        let (mut batches, mut rest) = (vec![], games);
-        while !rest.is_empty() {
-            let mut plies = 0;
-            let fitting = rest.iter().take_while(|game| {
-                plies += game.moves.len() + 1;
-                plies <= self.model.batch_plies()
-            });
-            let batch;
-            (batch, rest) = rest.split_at(fitting.count().max(1));
-            batches.push(batch);
-        }
+        let batches = self.model.batches(games, |game| game.moves.len());
         let score = |games| {
             monitor.check()?;
             self.score_together(games)

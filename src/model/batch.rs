@@ -1,8 +1,11 @@
 //! Games as inputs together with what the network should have said.
 
+use anyhow::{Context, Result};
+use candle_core::{Device, Tensor};
+use rand::Rng;
 use shakmaty::{Move, Position};
 
-use super::inputs::{Counts, Inputs, Memo};
+use super::inputs::{Counts, Ids, Inputs, Memo};
 use super::ops::{Choice, Spans};
 use super::{Architecture, Condition, ThinkingTime};
 use crate::chess::{GameResult, Line};
@@ -48,6 +51,8 @@ pub(super) struct SightedTargets {
     pub endings: Vec<Choice>,
     pub outcomes: Vec<Choice>,
     pub times: Vec<Choice>,
+    /// For each legal move. If it is there, it picks the shortlist in place of the scorer.
+    pub ranking: Option<Vec<f32>>,
 }
 
 /// Only the targets for the inputs' kind of model are filled.
@@ -72,6 +77,13 @@ impl Batch {
         }
     }
 
+    /// Picks the shortlists at random, so that no rounding can reorder them. It comes after the last game.
+    pub fn fix_shortlists(&mut self, random: &mut impl Rng) {
+        let moves = self.inputs.sighted.as_ref().map(|it| it.moves.rows());
+        self.sighted.ranking =
+            moves.map(|moves| (0..moves).map(|_| random.random_range(-1.0..1.0)).collect());
+    }
+
     pub fn joined(model: &Architecture, parts: &[Self]) -> Self {
         let mut whole = Self::new(model);
         if let Some(sighted) = &mut whole.inputs.sighted {
@@ -80,6 +92,43 @@ impl Batch {
         }
         parts.iter().for_each(|part| whole.append(part));
         whole
+    }
+
+    /// A sighted model's batch as named tensors, for a peer to learn from. Ids are pairs of bytes.
+    pub fn tensors(&self) -> Result<Vec<(String, Tensor)>> {
+        let (Inputs { sequences, rows, sighted, .. }, cpu) = (&self.inputs, &Device::Cpu);
+        let sighted = sighted.as_ref().context("only a sighted model's batches can be exported")?;
+        let lengths =
+            |spans: &Spans| Tensor::from_iter(spans.iter().map(|it| it.len() as i64), cpu);
+        let ids = |ids: &Ids| {
+            let bytes = ids.values.iter().flat_map(|id| id.to_le_bytes());
+            Tensor::from_iter(bytes, cpu)?.reshape(((), 2 * ids.table.per_row))
+        };
+        let mut tensors = vec![
+            ("games".into(), lengths(sequences)?),
+            ("legal".into(), lengths(&sighted.moves)?),
+            ("ids".into(), ids(rows)?),
+            ("facts".into(), ids(&sighted.facts)?),
+            ("squares".into(), ids(&sighted.squares)?),
+            (
+                "conditions".into(),
+                Tensor::new(&sighted.conditions[..], cpu)?.reshape((sequences.rows(), ()))?,
+            ),
+        ];
+        let SightedTargets { moves, endings, outcomes, times, .. } = &self.sighted;
+        for (name, choices) in
+            [("move", moves), ("ending", endings), ("outcome", outcomes), ("time", times)]
+        {
+            tensors.push((
+                name.into(),
+                Tensor::from_iter(choices.iter().map(|it| i64::from(it.chosen)), cpu)?,
+            ));
+            tensors.push((
+                format!("{name}_weight"),
+                Tensor::from_iter(choices.iter().map(|it| it.weight), cpu)?,
+            ));
+        }
+        Ok(tensors)
     }
 
     fn append(&mut self, Self { inputs, tokens, sighted }: &Self) {

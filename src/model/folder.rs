@@ -9,7 +9,9 @@ use candle_core::{Device, Tensor};
 use safetensors::SafeTensors;
 use tokenizers::Tokenizer;
 
-use super::{Compute, ModelConfig, Network, Parameters, Storage, Tables, checksum, storage};
+use super::{
+    CardWeights, Compute, ModelConfig, Network, Parameters, Storage, Tables, checksum, storage,
+};
 use crate::base::{files, require};
 use crate::vocab;
 
@@ -74,17 +76,21 @@ impl LoadedModel {
         })
     }
 
-    /// With plain ops, predictions are neither cached nor exact.
+    /// Only with the CPU's own ops are predictions cached and exact.
     pub fn moved_to(&self, compute: &Compute) -> Result<Self> {
-        let mut parameters = self.parameters.clone();
+        let (mut parameters, model) = (self.parameters.clone(), &self.config.model);
         for parameter in &mut parameters.0 {
-            parameter.value = parameter.value.to_device(&compute.device)?;
+            parameter.value = parameter.value.to_device(compute.device())?;
         }
-        // Other threads, whose GPU streams are their own, must find the weights there.
-        compute.device.synchronize()?;
+        let network = match compute {
+            Compute::Candle(..) => parameters.network(model)?,
+            Compute::Cuda(precision, card) => {
+                CardWeights::new(card, *precision, &parameters)?.network(model, None)?
+            }
+        };
         Ok(Self {
             config: self.config.clone(),
-            network: parameters.network(&self.config.model)?,
+            network,
             parameters,
             tables: self.tables.clone(),
             compute: compute.clone(),

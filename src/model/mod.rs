@@ -1,16 +1,16 @@
 //! The transformer: its inputs and layers, model folders, and exact cached inference.
 
 mod batch;
+mod card_weights;
 mod checksum;
 mod compute;
 mod condition;
 mod config;
 mod distribution;
 mod folder;
+mod gradients;
 mod habits;
 pub mod inputs;
-#[cfg(test)]
-mod launch_tests;
 mod network;
 pub mod ops;
 mod parameters;
@@ -24,11 +24,13 @@ mod thinking_time;
 mod trunk;
 
 pub use batch::{Batch, Example};
+pub use card_weights::{CardWeights, Place};
 pub use compute::Compute;
 pub use condition::{Condition, Conditioning};
 pub use config::{Architecture, FittedPlayer, ModelConfig, Stack};
 pub use distribution::Distribution;
 pub use folder::{CALIBRATION, Digest, LoadedModel, THINK, holds_model, model_folder, save_model};
+pub use gradients::loss_and_gradients;
 pub use habits::{Habit, Habits};
 pub use network::Network;
 pub use parameters::{Blueprint, Builder, Parameter, ParameterKind, Parameters};

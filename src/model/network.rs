@@ -5,11 +5,12 @@ use candle_core::Tensor;
 
 use super::batch::TokenTargets;
 use super::inputs::Inputs;
-use super::ops::{Backend, Fused, Ops, Pass, Plain, Precision, Spans, Weight};
+use super::ops::{Backend, Cuda, Fused, Ops, Pass, Plain, Precision, Spans, Weight};
 use super::parameters::{Blueprint, Builder};
 use super::sighted_head::{SightedHead, SightedLogits};
 use super::trunk::{KvCache, Trunk};
-use super::{Architecture, Batch, ParameterKind};
+use super::{Architecture, Batch, Compute, ParameterKind};
+use crate::kernels::cuda::Queue;
 use crate::vocab;
 
 const OTHER_KIND: &str = "the inputs are for the other kind of model";
@@ -124,29 +125,32 @@ impl Network {
     /// With a cache, the inputs are one sequence that continues it.
     pub(super) fn forward(
         &self,
-        backend: Backend,
+        compute: &Compute,
         inputs: &Inputs,
         mut cache: Option<&mut KvCache>,
     ) -> Result<Logits> {
         if let Some(cache) = &mut cache {
             cache.rows += inputs.sequences.rows();
         }
-        match backend {
-            Backend::Fused(precision) => self.logits(Fused::new(precision, false), inputs, cache),
-            Backend::Plain(precision) => self.logits(
-                Plain::new(precision, self.embeddings.value.device(), false),
-                inputs,
-                cache,
-            ),
+        match compute {
+            Compute::Candle(Backend::Fused(precision), _) => {
+                self.logits(Fused::new(*precision, false), inputs, cache)
+            }
+            Compute::Candle(Backend::Plain(precision), device) => {
+                self.logits(Plain::new(*precision, device, false), inputs, cache)
+            }
+            Compute::Cuda(precision, card) => {
+                self.logits(Cuda::new(*precision, Queue::new(card), None), inputs, cache)
+            }
         }
     }
 
-    fn loss<'a>(
+    pub(super) fn loss<'a, O: Ops<'a>>(
         &'a self,
-        ops: impl Ops<'a>,
+        ops: O,
         batch: &'a Batch,
         unmasked_share: f32,
-    ) -> Result<Tensor> {
+    ) -> Result<O::Loss> {
         let Batch { inputs, tokens, sighted: targets } = batch;
         let hidden = self.hidden(&ops, inputs, None)?;
         match (&self.head, &inputs.sighted) {

@@ -12,14 +12,18 @@ use super::Architecture;
 use super::ops::{Gradient, Weight};
 
 /// Decides which optimizer and which rate a parameter gets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ParameterKind {
     Embedding,
-    /// A map between hidden states.
-    Hidden,
     /// A map from raw inputs or to logits.
     Edge,
     Gain,
+    /// A map between hidden states. It is last, so that on a card Adam's parameters lie together.
+    Hidden,
+}
+
+impl ParameterKind {
+    pub const ALL: [Self; 4] = [Self::Embedding, Self::Edge, Self::Gain, Self::Hidden];
 }
 
 /// What a layer asks for when it is built.
@@ -146,10 +150,6 @@ impl Parameters {
         Ok(self)
     }
 
-    pub fn count(&self) -> usize {
-        self.0.iter().map(|parameter| parameter.value.elem_count()).sum()
-    }
-
     /// A network over these values as they are now.
     pub fn network<B: Blueprint>(&self, model: &B) -> Result<B::Network> {
         Ok(self.networks(model, [&[][..]])?.remove(0))
@@ -163,15 +163,21 @@ impl Parameters {
     ) -> Result<Vec<B::Network>> {
         let shared: Vec<_> = self.0.iter().map(|it| Weight::new(it.value.clone())).collect();
         let network = |gradients: &[Gradient]| {
-            let (mut weights, mut gradients) = (shared.iter().cloned(), gradients.iter().cloned());
-            model.build(Builder::new(&mut |_| {
-                let mut weight = weights.next().context("the parameters are another model's")?;
-                weight.gradient = gradients.next();
-                Ok(weight)
-            }))
+            let mut weights = shared.clone();
+            weights
+                .iter_mut()
+                .zip(gradients)
+                .for_each(|(weight, sum)| weight.gradient = Some(sum.clone()));
+            assembled(model, weights)
         };
         gradients.into_iter().map(network).collect()
     }
+}
+
+/// From weights in the order in which the network asks for them.
+pub(super) fn assembled<B: Blueprint>(model: &B, weights: Vec<Weight>) -> Result<B::Network> {
+    let mut weights = weights.into_iter();
+    model.build(Builder::new(&mut |_| weights.next().context("the parameters are another model's")))
 }
 
 /// Asks for the parameters of one layer.

@@ -4,7 +4,6 @@
 //! its plies were fed one at a time or together.
 
 use std::ops::{Deref, Range};
-use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
 use shakmaty::{Chess, Position};
@@ -20,9 +19,7 @@ use crate::vocab;
 
 /// Bounds the memory that a very long game takes.
 const ROWS_AT_ONCE: usize = 256;
-
-/// candle gives each thread a CUDA stream of its own, but all share one cuBLAS workspace.
-static GPU_TURN: Mutex<()> = Mutex::new(());
+const GPU_ROWS: usize = 4096;
 
 /// Some plies of a line, under one condition.
 type Sequence<'a> = (&'a Line, Range<usize>, Condition);
@@ -39,9 +36,7 @@ impl LoadedModel {
         for (line, plies, condition) in sequences {
             legal.extend(inputs.push(line, plies.clone(), condition, counts, None));
         }
-        let turn = (!self.compute.device.is_cpu()).then(|| GPU_TURN.lock());
-        let logits = self.network.forward(self.compute.backend, &inputs, cache)?;
-        drop(turn);
+        let logits = self.network.forward(&self.compute, &inputs, cache)?;
         let positions = sequences
             .iter()
             .flat_map(|(line, plies, _)| plies.clone().map(|ply| line.position_at(ply)));
@@ -91,7 +86,7 @@ impl LoadedModel {
 
     /// By layer, position and unit.
     pub fn hidden_states(&self, line: &Line, condition: Condition) -> Result<Vec<f32>> {
-        ensure!(self.compute.device.is_cpu(), "hidden states are read on the CPU");
+        ensure!(self.compute.is_cpu(), "hidden states are read on the CPU");
         self.network.hidden_states(&self.inputs(line, condition))
     }
 
@@ -133,17 +128,34 @@ impl LoadedModel {
         mixed
     }
 
-    /// How many plies [`Self::predict_lines`] should get at a time: a GPU wants many.
-    pub fn batch_plies(&self) -> usize {
-        if self.compute.device.is_cpu() { ROWS_AT_ONCE } else { 4096 }
+    /// Whether it has no cache, and wants many lines at a time.
+    pub fn takes_batches(&self) -> bool {
+        !self.compute.is_fused_cpu()
     }
 
-    /// As [`Predictor::predict_all`] for each line. Plain ops take all the lines as one batch.
+    /// Runs of lines for [`Self::predict_lines`] to get at a time. `moves` counts those of one.
+    pub fn batches<'a, T>(&self, mut rest: &'a [T], moves: impl Fn(&T) -> usize) -> Vec<&'a [T]> {
+        let (most, mut batches) =
+            (if self.compute.is_cpu() { ROWS_AT_ONCE } else { GPU_ROWS }, vec![]);
+        while !rest.is_empty() {
+            let mut rows = 0;
+            let fitting = rest.iter().take_while(|line| {
+                rows += moves(line) + 1;
+                rows <= most
+            });
+            let batch;
+            (batch, rest) = rest.split_at(fitting.count().max(1));
+            batches.push(batch);
+        }
+        batches
+    }
+
+    /// As [`Predictor::predict_all`] for each line. A GPU takes all the lines as one batch.
     pub fn predict_lines(
         &self,
         lines: &[(Line, Option<Condition>)],
     ) -> Result<Vec<Vec<Distribution>>> {
-        if self.compute.backend.is_fused() {
+        if !self.takes_batches() {
             let alone = |(line, condition): &(Line, _)| {
                 let mut predictor = Predictor::new(self, *condition);
                 predictor.predict_all(line)?;
@@ -185,8 +197,8 @@ struct Track {
 impl Track {
     fn follow(&mut self, model: &LoadedModel, line: &Line, rows_kept: usize) -> Result<()> {
         let rows = line.moves().len() + 1;
-        // Plain ops have no cache, so they take the whole line at once.
-        if !model.compute.backend.is_fused() {
+        // A GPU has no cache, so it takes the whole line at once.
+        if model.takes_batches() {
             self.predictions =
                 model.predict(&[(line, 0..rows, self.condition)], model.tables.counts(), None)?;
             return Ok(());

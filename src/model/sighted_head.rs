@@ -133,16 +133,20 @@ impl SightedHead {
         hidden: &O::Value,
         inputs: &'a SightedInputs,
         rows: Range<usize>,
+        ranking: Option<&[f32]>,
     ) -> candle_core::Result<Scored<'a, O>> {
         let (spans, moves) = inputs.moves.part(rows);
         let ids = |ids: &'a Ids| ops.ids(ids.rows(moves.clone()), ids.table.per_row);
         let (facts, squares, groups) =
             (ids(&inputs.facts)?, ids(&inputs.squares)?, ops.groups(spans));
+        let ranking = ranking.map(|ranking| ops.column(&ranking[moves])).transpose()?;
         let scores = self.scorer.forward(ops, &facts, hidden, &groups)?;
         let mut moves = ops.add_dots(&scores, (&squares, &self.squares), hidden, &groups)?;
         let mut before_reranking = None;
         if let Some(reranker) = &self.reranker {
-            let shortlist = ops.shortlist(&moves, (&facts, &groups), self.shortlist, self.facts)?;
+            let ranking = ranking.as_ref().unwrap_or(&moves);
+            let shortlist =
+                ops.shortlist(ranking, (&facts, &groups), self.shortlist, self.facts)?;
             let corrections = reranker.forward(ops, &shortlist.ids, hidden, &shortlist.groups)?;
             let corrected = ops.correct(&moves, &groups, &shortlist, &corrections)?;
             before_reranking = Some(std::mem::replace(&mut moves, corrected));
@@ -164,7 +168,7 @@ impl SightedHead {
         inputs: &'a SightedInputs,
     ) -> candle_core::Result<SightedLogits<Vec<f32>>> {
         let SightedLogits { moves, endings, outcomes, times } =
-            self.score(ops, hidden, inputs, 0..inputs.moves.count())?.logits;
+            self.score(ops, hidden, inputs, 0..inputs.moves.count(), None)?.logits;
         Ok(SightedLogits {
             moves: ops.read(&moves)?,
             endings: ops.read(&endings)?,
@@ -182,7 +186,7 @@ impl SightedHead {
     ) -> candle_core::Result<()> {
         ops.in_parts(hidden, inputs.moves.count(), |hidden, rows| {
             let Scored { logits, before_reranking, moves } =
-                self.score(ops, hidden, inputs, rows.clone())?;
+                self.score(ops, hidden, inputs, rows.clone(), targets.ranking.as_deref())?;
             let (played, mut share) = (&targets.moves[rows.clone()], 1.0);
             if let Some(before_reranking) = before_reranking {
                 ops.cross_entropy(&before_reranking, &moves, played, SCORER_LOSS_WEIGHT)?;

@@ -98,15 +98,13 @@ fn loss_and_gradients(
     backend: Backend,
     plies: usize,
 ) -> (f32, Vec<Vec<f32>>) {
-    let (network, sums) = learner(architecture, &stirred(architecture));
-    let loss = network.learn(backend, &batch(architecture, plies), 0.3).unwrap();
-    (loss.to_scalar().unwrap(), sums.iter().map(|sum| flat(&sum.sum())).collect())
+    let (compute, batch) = (Compute::Candle(backend, Device::Cpu), batch(architecture, plies));
+    let found =
+        super::loss_and_gradients(architecture, &stirred(architecture), &compute, &batch, 0.3);
+    found.map(|(loss, gradients)| (loss, gradients.iter().map(flat).collect())).unwrap()
 }
 
-pub(super) fn learner(
-    architecture: &Architecture,
-    parameters: &Parameters,
-) -> (Network, Vec<Gradient>) {
+fn learner(architecture: &Architecture, parameters: &Parameters) -> (Network, Vec<Gradient>) {
     let sums: Vec<_> =
         parameters.0.iter().map(|p| Gradient::zeros_like(&p.value).unwrap()).collect();
     (parameters.networks(architecture, [&sums[..]]).unwrap().remove(0), sums)
@@ -188,7 +186,7 @@ fn logits(
 ) -> Vec<Vec<f32>> {
     let mut inputs = model.config.model.empty_inputs();
     inputs.push(line, rows, &example(0, 0, None).condition, model.tables.counts(), None);
-    match model.network.forward(backend, &inputs, cache).unwrap() {
+    match model.network.forward(&Compute::Candle(backend, Device::Cpu), &inputs, cache).unwrap() {
         Logits::Tokens(logits) => vec![logits],
         Logits::Sighted(logits) => {
             vec![logits.moves, logits.endings, logits.outcomes, logits.times.unwrap()]
@@ -283,7 +281,7 @@ fn a_model_on_plain_ops_predicts_as_the_exact_one() {
     for architecture in architectures() {
         let [exact, plain] = [FUSED, PLAIN].map(|backend| {
             let model =
-                model(&architecture).moved_to(&Compute { backend, ..Compute::CPU }).unwrap();
+                model(&architecture).moved_to(&Compute::Candle(backend, Device::Cpu)).unwrap();
             let mut predictor = Predictor::new(&model, None);
             predictor.predict(&random_line(9, 10)).unwrap();
             predictor.predict(&line).unwrap().probabilities.clone()

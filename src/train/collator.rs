@@ -35,7 +35,7 @@ pub fn deal<T>(items: &[T], size: impl Fn(&T) -> usize, count: usize) -> Vec<Vec
 
 impl Collator {
     pub fn new(recipe: &Recipe, compute: &Compute) -> Self {
-        let workers = if compute.backend.is_fused() { rayon::current_num_threads() } else { 1 };
+        let workers = if compute.is_fused_cpu() { rayon::current_num_threads() } else { 1 };
         Self { model: recipe.model.clone(), plies_per_batch: recipe.data.plies_per_batch, workers }
     }
 

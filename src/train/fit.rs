@@ -105,7 +105,7 @@ impl<'a> Tuner<'a> {
             let rate = (self.step as f64 / WARM_UP_STEPS).min(1.0);
             self.trainer.step(&ProcessGroup::alone(), &global, self.step, rate)?;
             self.trainer.take_stats()?;
-            for (name, tensor) in self.trainer.parameters.to_tensors()? {
+            for (name, tensor) in self.trainer.learner.weights()? {
                 if let Some(mean) = self.mean.get_mut(&name) {
                     *mean = blend(mean, &tensor, self.pull)?;
                 }

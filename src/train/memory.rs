@@ -3,9 +3,9 @@
 
 use anyhow::Result;
 
+use super::Recipe;
 use super::collator::Collator;
-use super::{OptimizerKind, Recipe};
-use crate::base::memory;
+use crate::base::{memory, require};
 use crate::model::{Architecture, Compute, ParameterKind, Parameters, Stack};
 use crate::vocab;
 
@@ -16,6 +16,16 @@ const FUSED_OVERHEAD: f64 = 1.3;
 const PLAIN_OVERHEAD: f64 = 2.8;
 /// Likewise for batches, whose lists grow by doubling.
 const INPUT_OVERHEAD: f64 = 1.6;
+/// A batch may be half as large again as it should be, its positions may have more moves than most,
+/// and the card's pool has gaps.
+const CARD_OVERHEAD: f64 = 2.5;
+/// Weights, gradients, two moments or Muon's work, and the copy that validates.
+const CARD_COPIES: f64 = 7.0;
+/// Each id is sorted with its row, from one list to another.
+const SORTED_ID_BYTES: f64 = 14.0;
+/// Here the launches cost a small part of the card's time, and larger batches only miss its cache more.
+const MOST_CARD_PLIES: usize = 1 << 14;
+const LEAST_CARD_PLIES: usize = 1 << 7;
 const VALUE_BYTES: f64 = 4.0;
 const ID_BYTES: f64 = 2.0;
 
@@ -34,11 +44,17 @@ fn activations_per_ply(model: &Architecture) -> f64 {
     row_values(model.trunk(), GAME_PLIES.min(model.context as f64)) + head
 }
 
-fn input_bytes(recipe: &Recipe, ranks: usize) -> f64 {
-    let sizes = recipe.model.input_sizes();
+fn ids_per_ply(model: &Architecture) -> f64 {
+    let sizes = model.input_sizes();
     let per_move = (sizes.facts.per_row + sizes.squares.per_row).max(1) as f64;
-    let per_ply = (sizes.rows.per_row + sizes.conditions) as f64 + LEGAL_MOVES * per_move;
-    INPUT_OVERHEAD * ID_BYTES * per_ply * (recipe.data.plies_per_step / ranks) as f64
+    (sizes.rows.per_row + sizes.conditions) as f64 + LEGAL_MOVES * per_move
+}
+
+fn input_bytes(recipe: &Recipe, ranks: usize) -> f64 {
+    INPUT_OVERHEAD
+        * ID_BYTES
+        * ids_per_ply(&recipe.model)
+        * (recipe.data.plies_per_step / ranks) as f64
 }
 
 /// For making batches alone.
@@ -49,13 +65,12 @@ pub fn check_batches(recipe: &Recipe) -> Result<()> {
     )
 }
 
-/// Of a GPU's run, only what is in the main memory: the card reports its own shortage.
+/// Of a GPU's run, only what is in the main memory.
 pub fn check_training(recipe: &Recipe, compute: &Compute, ranks: usize) -> Result<()> {
-    let (is_fused, on_cpu) = (compute.backend.is_fused(), f64::from(compute.device.is_cpu()));
+    let (is_fused, on_cpu) = (compute.is_fused_cpu(), f64::from(compute.is_cpu()));
     let workers = Collator::new(recipe, compute).workers as f64;
     let copies = |&(kind, count): &(ParameterKind, usize)| {
-        let is_muon = recipe.optimizer.kind == OptimizerKind::Muon && kind == ParameterKind::Hidden;
-        let stored = if is_muon { 2.0 } else { 3.0 };
+        let stored = if recipe.optimizer.uses_muon(kind) { 2.0 } else { 3.0 };
         // The weights and moments, their bytes in a checkpoint, and each worker's gradients.
         count as f64 * (2.0 * stored + on_cpu * workers)
     };
@@ -73,4 +88,52 @@ pub fn check_training(recipe: &Recipe, compute: &Compute, ranks: usize) -> Resul
             ("a step's games (data.plies_per_step)", input_bytes(recipe, ranks)),
         ],
     )
+}
+
+/// The largest power of two that fits, so that a little more or less free memory changes nothing,
+/// and a resumed run adds its gradients in the same order.
+fn plies_fitting(model: &Architecture, free_bytes: f64) -> Result<usize> {
+    let parameters: usize = Parameters::sizes(model)?.iter().map(|it| it.1).sum();
+    let per_ply = VALUE_BYTES * activations_per_ply(model) + SORTED_ID_BYTES * ids_per_ply(model);
+    let needed = |plies: usize| {
+        VALUE_BYTES * CARD_COPIES * parameters as f64 + CARD_OVERHEAD * per_ply * plies as f64
+    };
+    let mut plies = MOST_CARD_PLIES;
+    while plies > LEAST_CARD_PLIES && needed(plies) > free_bytes {
+        plies /= 2;
+    }
+    require!(
+        needed(plies) <= free_bytes,
+        InvalidInput,
+        "this config needs about {:.1} GB on the card, which has {:.1} GB free; stop what else runs on it (see nvidia-smi), or choose a smaller [model]",
+        needed(plies) / 1e9,
+        free_bytes / 1e9
+    );
+    Ok(plies)
+}
+
+/// On a CUDA card, sets `plies_per_batch` by the memory that is free there.
+pub fn fit_batches(recipe: &mut Recipe, compute: &Compute) -> Result<()> {
+    if let Compute::Cuda(_, card) = compute {
+        let fitting = plies_fitting(&recipe.model, card.free_memory()? as f64)?;
+        recipe.data.plies_per_batch = fitting.min(recipe.data.plies_per_step);
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_smaller_card_gets_smaller_batches_and_one_too_small_a_sentence() {
+        let model = Recipe::open("gpu".as_ref()).unwrap().model;
+        let plies = [80e9, 23e9, 7e9, 2e9].map(|bytes| plies_fitting(&model, bytes).unwrap());
+        assert!(
+            plies[0] == MOST_CARD_PLIES && plies[3] < plies[2] && plies[2] < plies[1],
+            "{plies:?}"
+        );
+        let error = plies_fitting(&model, 0.5e9).unwrap_err().to_string();
+        assert!(error.contains("0.5 GB free") && error.contains("nvidia-smi"), "{error}");
+    }
 }

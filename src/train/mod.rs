@@ -26,7 +26,7 @@ mod think;
 mod trainer;
 
 pub use agreement::{Agreement, agreement};
-pub use bench::{packed_plies_per_second, plies_per_second};
+pub use bench::{packed_plies_per_second, plies_per_second, ready_plies_per_second};
 pub use checkpoint::open_model;
 pub use fit::{FitReport, fit};
 pub use group::ProcessGroup;

@@ -12,8 +12,8 @@ use super::data_loader::DataLoader;
 use super::metrics::{Metrics, MetricsLog};
 use super::shuffle::permute;
 use super::stream::GameStream;
-use super::trainer::{StepStats, Trainer};
-use super::{Budget, ProcessGroup, Provenance, Recipe, Setting, Start, memory};
+use super::trainer::{DIVERGED, StepStats, Trainer};
+use super::{Budget, ProcessGroup, Provenance, Recipe, Setting, Start, agreement, memory};
 use crate::base::{ErrorKind, Monitor, OrKind, Progress, Step, files, require};
 use crate::chess::GameRecord;
 use crate::data::{Dataset, Split};
@@ -22,7 +22,6 @@ use crate::model::{
     Compute, LoadedModel, ModelConfig, Parameters, Tables, holds_model, save_model,
 };
 
-const DIVERGED: &str = "training diverged; the last good checkpoint is kept";
 const UNJUDGED: &str = "no game is held out, so nothing will show whether the model gets worse";
 
 pub struct Run {
@@ -75,6 +74,7 @@ impl Run {
     pub fn train(&self, group: &ProcessGroup, monitor: &Monitor) -> Result<Trained> {
         let Recipe { schedule, output, .. } = &self.recipe;
         memory::check_training(&self.recipe, &self.compute, group.size)?;
+        let collator = self.collator(monitor)?;
         let dataset = Dataset::open(&self.data, Split::Train)?;
         let validation = Dataset::open(&self.data, Split::Validation)?;
         let fingerprint = dataset.fingerprint() ^ validation.fingerprint().rotate_left(1);
@@ -87,6 +87,9 @@ impl Run {
             Cancelled,
             "interrupted before the first step; nothing changed"
         );
+        if !self.compute.is_cpu() {
+            agreement(&self.recipe, &self.compute)?.require().or_kind(ErrorKind::Other)?;
+        }
         let _lock = group.is_leader().then(|| files::lock(&self.folder)).transpose()?;
         let checkpoint = self.first_checkpoint(group, (&dataset, fingerprint), monitor)?;
         let tables = Tables::from_tensors(&checkpoint.tensors)?;
@@ -110,7 +113,7 @@ impl Run {
         let mut log =
             group.is_leader().then(|| MetricsLog::open(&self.folder, state.step)).transpose()?;
         group.is_leader().then(|| Provenance::write(self, state.budget)).transpose()?;
-        let parameters = trainer.parameters.count();
+        let parameters = Parameters::sizes(&self.recipe.model)?.iter().map(|it| it.1).sum();
         let ranks =
             if group.size > 1 { format!(" on {} ranks", group.size) } else { String::new() };
         monitor.note(format_args!(
@@ -122,10 +125,13 @@ impl Run {
         self.compute.advice().into_iter().for_each(|advice| monitor.note(format_args!("{advice}")));
 
         let snapshot = |trainer: &Trainer| {
-            LoadedModel::new(config.clone(), &trainer.parameters.to_tensors()?, tables.clone())
+            LoadedModel::new(config.clone(), &trainer.learner.weights()?, tables.clone())
+                .context(DIVERGED)
+                .or_kind(ErrorKind::Other)
+                .map_err(anyhow::Error::from)
         };
         let validate = |trainer: &Trainer| {
-            let model = snapshot(trainer).context(DIVERGED).or_kind(ErrorKind::Other)?;
+            let model = snapshot(trainer)?;
             Scorer::of_every_move(&model.moved_to(&self.compute)?).bits_per_ply(&validation)
         };
         if let Some(log) = log.as_mut().filter(|_| state.step == 0) {
@@ -137,7 +143,7 @@ impl Run {
                 None => {}
             }
         }
-        let mut loader = DataLoader::new(&stream, Collator::new(&self.recipe, &self.compute));
+        let mut loader = DataLoader::new(&stream, collator);
         let (began, first) = (Instant::now(), state.clone());
         let progress_of = |state: &State| state.budget.progress(state.step as f64, state.seconds);
         let (mut unlogged, mut loss) = (Vec::<StepStats>::new(), None);
@@ -147,8 +153,8 @@ impl Run {
             // The middle of the step, so that neither the first nor the last has a rate of zero.
             let [progress, next] = [0.5, 1.5]
                 .map(|part| state.budget.progress(state.step as f64 + part, state.seconds));
-            // The fused ops leave no core free to work ahead.
-            let next = (next < 1.0 && !self.compute.backend.is_fused()).then_some(next);
+            // The CPU's ops leave no core free to work ahead.
+            let next = (next < 1.0 && !self.compute.is_fused_cpu()).then_some(next);
             let rate = schedule.rate_at(progress);
             state.step += 1;
             let learn = |global: &_| trainer.step(group, global, state.step, rate);
@@ -163,8 +169,8 @@ impl Run {
             let validates = is_due(output.validation_steps) && !validation.is_empty();
             let (logs, saves) =
                 (validates || is_due(output.log_steps), stopped || is_due(output.checkpoint_steps));
-            if logs || saves || state.step == 1 || self.compute.device.is_cpu() {
-                unlogged.extend(trainer.take_stats().context(DIVERGED).or_kind(ErrorKind::Other)?);
+            if logs || saves || state.step == 1 || self.compute.is_cpu() {
+                unlogged.extend(trainer.take_stats()?);
                 loss = Some(unlogged.iter().map(|it| it.loss).sum::<f64>() / unlogged.len() as f64);
             }
             plies_per_second = (state.plies - first.plies) as f64 / elapsed;
@@ -212,12 +218,8 @@ impl Run {
                 is_logged: logs,
             }));
             if saves {
-                let mut tensors = snapshot(&trainer)
-                    .context(DIVERGED)
-                    .or_kind(ErrorKind::Other)?
-                    .parameters
-                    .to_tensors()?;
-                tensors.extend(trainer.optimizer.state(&trainer.parameters)?);
+                let mut tensors = snapshot(&trainer)?.parameters.to_tensors()?;
+                tensors.extend(trainer.learner.moments()?);
                 tensors.extend(tables.tensors());
                 let checkpoint = Checkpoint { state: state.clone(), tensors };
                 stream.facts.giving_way(|| checkpoints.save(&checkpoint))?;
@@ -257,11 +259,26 @@ impl Run {
         })
     }
 
+    /// A card's batches are as large as suits its memory, unless a setting gives their size.
+    fn collator(&self, monitor: &Monitor) -> Result<Collator> {
+        let mut recipe = self.recipe.clone();
+        if let Compute::Cuda(..) = &self.compute {
+            if self.settings.iter().all(|it| it.key != "data.plies_per_batch") {
+                memory::fit_batches(&mut recipe, &self.compute)?;
+            }
+            monitor.note(format_args!(
+                "{}; batches of {} plies",
+                self.compute, recipe.data.plies_per_batch
+            ));
+        }
+        Ok(Collator::new(&recipe, &self.compute))
+    }
+
     fn trainer(&self, Checkpoint { state, tensors }: Checkpoint) -> Result<(Trainer, State)> {
         let parameters = Parameters::from_tensors(&self.recipe.model, &tensors)?;
         let trainer = Trainer::new(&self.recipe, parameters, &self.compute)?;
         if state.step > 0 {
-            trainer.optimizer.restore(&trainer.parameters, &tensors)?;
+            trainer.learner.restore(&tensors)?;
         }
         Ok((trainer, state))
     }

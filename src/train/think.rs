@@ -15,8 +15,8 @@ use super::{ProcessGroup, Recipe};
 use crate::base::{Monitor, Progress, memory, random};
 use crate::data::{Dataset, Split};
 use crate::model::inputs::Counts;
-use crate::model::ops::{Choice, Gradient};
-use crate::model::{Compute, Example, LoadedModel, Parameters};
+use crate::model::ops::{Backend, Choice, Gradient};
+use crate::model::{Example, LoadedModel, Parameters};
 use crate::think::{Correction, Layout, Lists, Shortlist};
 
 const BYTES_PER_PLY: f64 = 1500.0;
@@ -114,7 +114,7 @@ pub fn train_correction(
         weight_decay: 0.05,
         ..OptimizerSettings::default()
     };
-    let optimizer = Optimizer::new(&settings, Compute::CPU.backend, &parameters)?;
+    let optimizer = Optimizer::new(&settings, Backend::EXACT, &parameters)?;
     let schedule = Schedule { decay: 0.9, ..Schedule::default() };
     let steps = f64::from(plan.passes) * cases.len().div_ceil(PARTS * LISTS_PER_PART) as f64;
     let (mut step, mut gains) = (0, vec![]);
@@ -132,8 +132,8 @@ pub fn train_correction(
             let gradients = (0..parameters.0.len()).map(sum).collect::<Result<Vec<_>, _>>()?;
             step += 1;
             let rate = schedule.rate_at((step as f64 - 0.5) / steps);
-            let gradient_scale = &Tensor::new(1.0 / cases.len() as f32, &Device::Cpu)?;
-            optimizer.update(&parameters, &gradients, Update { step, rate, gradient_scale })?;
+            let scale = &Tensor::new(1.0 / cases.len() as f32, &Device::Cpu)?;
+            optimizer.update(&parameters, (&gradients, scale), Update { step, rate })?;
             saved += f64::from(nats.iter().sum::<f32>());
         }
         ensure!(saved.is_finite(), "training diverged");

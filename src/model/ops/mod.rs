@@ -1,36 +1,30 @@
-//! The layers, each with its backward pass. All are written twice: as fused kernels for the CPU, and
-//! from candle's plain ops, which run on any device.
+//! The layers, each with its backward pass. All are written three times: as fused kernels for the CPU,
+//! as fused kernels for CUDA, and from candle's plain ops, which are the reference and run on Metal.
 
 pub mod bridge;
+mod cuda;
 mod fused;
 mod plain;
 mod spans;
 mod tape;
 mod weight;
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
 use candle_core::{D, Result, Tensor};
+pub use cuda::Cuda;
 pub use fused::Fused;
 pub use plain::Plain;
-use serde::Serialize;
 pub use spans::Spans;
-pub use weight::{Gradient, Weight};
+pub use weight::{Gradient, OnCard, Weight};
 
+pub use crate::kernels::Precision;
 use crate::kernels::attention::Attention;
 use crate::kernels::math;
 
-/// The type in which matrices are multiplied. Weights and the loss are always f32.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Precision {
-    /// Single precision.
-    F32,
-    /// Brain floats, of 16 bits.
-    Bf16,
-}
-
+/// The ops that work on candle's tensors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {
     Plain(Precision),
@@ -39,6 +33,8 @@ pub enum Backend {
 }
 
 impl Backend {
+    pub const EXACT: Self = Self::Fused(Precision::F32);
+
     pub fn is_fused(self) -> bool {
         matches!(self, Self::Fused(_))
     }
@@ -72,6 +68,13 @@ impl Backend {
     }
 }
 
+fn kept<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(made) => Ok(made),
+        None => make().map(|made| cell.get_or_init(|| made)),
+    }
+}
+
 /// `x + down(relu(up(norm(x)))²)`
 pub struct MlpLayer {
     pub gain: Weight,
@@ -88,7 +91,8 @@ pub struct AttentionLayer {
 }
 
 /// For a group of logits: which one was right, and how much that counts.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub struct Choice {
     pub chosen: u32,
     pub weight: f32,
@@ -117,10 +121,15 @@ pub trait Pass<'a> {
     type Ids;
     type Groups;
     type Places;
+    /// The sum of the losses in nats, unless it stays on a card.
+    type Loss;
 
     fn ids(&self, ids: &'a [u16], per_row: usize) -> Result<Self::Ids>;
 
     fn groups(&self, spans: Spans) -> Self::Groups;
+
+    /// One value a row, to which no gradient goes.
+    fn column(&self, values: &[f32]) -> Result<Self::Value>;
 
     fn read(&self, value: &Self::Value) -> Result<Vec<f32>>;
 
@@ -132,8 +141,8 @@ pub trait Pass<'a> {
         losses: impl FnMut(&Self::Value, Range<usize>) -> Result<()>,
     ) -> Result<()>;
 
-    /// Adds the gradient of all losses to the weights', and returns their sum in nats.
-    fn finish(self) -> Result<Tensor>;
+    /// Adds the gradient of all losses to the weights'.
+    fn finish(self) -> Result<Self::Loss>;
 }
 
 /// A matrix is stored `[inputs, outputs]`.
@@ -155,7 +164,7 @@ pub trait Dense<'a>: Pass<'a> {
 }
 
 pub trait Attend<'a>: Pass<'a> {
-    /// Each group is a sequence of its own. With a `cache`, which only fused ops take, there is one,
+    /// Each group is a sequence of its own. With a `cache`, which only the CPU's ops take, there is one,
     /// and it continues the rows in there.
     fn attention(
         &self,
@@ -229,5 +238,6 @@ pub trait Lose<'a>: Pass<'a> {
 
 pub trait Ops<'a>: Dense<'a> + Attend<'a> + Embed<'a> + Rerank<'a> + Lose<'a> {}
 
+impl<'a> Ops<'a> for Cuda<'a> {}
 impl<'a> Ops<'a> for Fused<'a> {}
 impl<'a> Ops<'a> for Plain<'a> {}

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use candle_core::{Result, Tensor, bail};
 
 use crate::kernels::bf16::Packed;
+use crate::kernels::cuda::Matrix;
 
 /// One worker's sum for one parameter.
 #[derive(Clone)]
@@ -28,18 +29,30 @@ pub(super) struct Forms {
     pub packed_transposed: OnceLock<Option<Packed>>,
 }
 
+/// Where a parameter is on a CUDA card.
+#[derive(Clone)]
+pub struct OnCard {
+    pub value: Matrix,
+    /// In the precision of products.
+    pub lowered: Matrix,
+    /// `None` outside training.
+    pub gradient: Option<Matrix>,
+}
+
 /// Its clones share their forms, so once the value changes, a new one must be made.
 #[derive(Clone)]
 pub struct Weight {
     pub value: Tensor,
     /// `None` outside training.
     pub gradient: Option<Gradient>,
+    /// Where it is set, the ops read this, and not `value`.
+    pub on_card: Option<OnCard>,
     pub(super) forms: Arc<Forms>,
 }
 
 impl Weight {
     pub fn new(value: Tensor) -> Self {
-        Self { value, gradient: None, forms: Arc::default() }
+        Self { value, gradient: None, on_card: None, forms: Arc::default() }
     }
 
     pub(super) fn gradient(&self) -> Result<MutexGuard<'_, Tensor>> {

@@ -77,6 +77,7 @@ impl<'a> Pass<'a> for Fused<'a> {
     type Groups = Rc<Spans>;
     /// The rows on the list.
     type Places = Rc<[u32]>;
+    type Loss = Tensor;
 
     fn ids(&self, ids: &'a [u16], per_row: usize) -> Result<Ids<'a>> {
         Ok(Ids { values: Rc::new(ids.into()), per_row })
@@ -84,6 +85,10 @@ impl<'a> Pass<'a> for Fused<'a> {
 
     fn groups(&self, spans: Spans) -> Rc<Spans> {
         spans.into()
+    }
+
+    fn column(&self, values: &[f32]) -> Result<Value> {
+        self.result(Buffer::copy_of(values), |_, _| Ok(()))
     }
 
     fn read(&self, value: &Value) -> Result<Vec<f32>> {

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use candle_core::{DType, Device, Result, Tensor};
 
 use super::attention::Windows;
-use crate::model::ops::Spans;
+use crate::model::ops::{Spans, kept};
 
 /// Finite, so that a gradient of zero times it is still zero.
 const MASKED: f64 = -1e9;
@@ -22,13 +22,6 @@ pub struct Grid {
     cells_by_row: OnceCell<Tensor>,
     mask: OnceCell<Tensor>,
     pub(super) windows: OnceCell<Windows>,
-}
-
-pub fn kept<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(made) => Ok(made),
-        None => make().map(|made| cell.get_or_init(|| made)),
-    }
 }
 
 /// What to add to logits to hide those for which a comparison holds.

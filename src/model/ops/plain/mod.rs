@@ -1,4 +1,5 @@
-//! The layers from candle's ops, in as few kernels as they allow. `docs/gpu.md` lists what they avoid.
+//! The layers from candle's ops, in as few kernels as they allow. They are the reference for the
+//! fused ones, and what Metal runs.
 
 mod attention;
 mod dense;
@@ -100,6 +101,7 @@ impl<'a> Pass<'a> for Plain<'a> {
     type Groups = Rc<Grid>;
     /// `[groups, longest]`: the rows' places in their groups.
     type Places = Tensor;
+    type Loss = Tensor;
 
     /// Ids are most of what crosses to a card, so they go as two bytes each.
     fn ids(&self, ids: &'a [u16], per_row: usize) -> Result<Tensor> {
@@ -112,6 +114,10 @@ impl<'a> Pass<'a> for Plain<'a> {
 
     fn groups(&self, spans: Spans) -> Rc<Grid> {
         Grid::new(spans, self.device).into()
+    }
+
+    fn column(&self, values: &[f32]) -> Result<Value> {
+        self.result(Tensor::from_slice(values, (values.len(), 1), self.device)?, |_, _| Ok(()))
     }
 
     fn read(&self, value: &Value) -> Result<Vec<f32>> {

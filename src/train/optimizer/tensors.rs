@@ -1,18 +1,17 @@
-//! AdamW and Muon, with state that a checkpoint can hold.
+//! AdamW and Muon on candle's tensors.
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use candle_core::{Device, Tensor};
 use rayon::prelude::*;
 
-use super::recipe::{OptimizerKind, OptimizerSettings};
+use super::{MUON_EPSILON, NEWTON_SCHULZ, NEWTON_SCHULZ_STEPS, Update, moment_names, saved_moment};
 use crate::kernels::math::{self, AdamStep};
 use crate::model::ops::Backend;
 use crate::model::ops::bridge::{modify, read};
-use crate::model::{Parameter, ParameterKind, Parameters};
-
-const EPSILON: f64 = 1e-10;
+use crate::model::{Parameter, Parameters};
+use crate::train::recipe::OptimizerSettings;
 
 /// One parameter's state. Muon keeps no mean of squares.
 struct Moments {
@@ -26,16 +25,6 @@ pub struct Optimizer {
     moments: Vec<Moments>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Update<'a> {
-    /// From 1.
-    pub step: u64,
-    /// The schedule's share of the full rates.
-    pub rate: f64,
-    /// A scalar where the gradients are.
-    pub gradient_scale: &'a Tensor,
-}
-
 impl Optimizer {
     pub fn new(
         settings: &OptimizerSettings,
@@ -43,8 +32,7 @@ impl Optimizer {
         parameters: &Parameters,
     ) -> Result<Self> {
         let moments = |parameter: &Parameter| {
-            let muon =
-                settings.kind == OptimizerKind::Muon && parameter.kind == ParameterKind::Hidden;
+            let muon = settings.uses_muon(parameter.kind);
             let zeros = || parameter.value.zeros_like();
             Ok(Moments { mean: zeros()?, square: (!muon).then(zeros).transpose()? })
         };
@@ -57,9 +45,9 @@ impl Optimizer {
         parameters: &'a Parameters,
     ) -> impl Iterator<Item = (String, &'a Tensor)> {
         parameters.0.iter().zip(&self.moments).flat_map(|(parameter, moments)| {
-            let both = [("mean", Some(&moments.mean)), ("square", moments.square.as_ref())];
-            both.into_iter()
-                .filter_map(|(kind, tensor)| Some((format!("{kind}/{}", parameter.name), tensor?)))
+            moment_names(parameter)
+                .into_iter()
+                .zip([&moments.mean].into_iter().chain(&moments.square))
         })
     }
 
@@ -71,32 +59,28 @@ impl Optimizer {
 
     pub fn restore(&self, parameters: &Parameters, state: &HashMap<String, Tensor>) -> Result<()> {
         self.named(parameters).try_for_each(|(name, tensor)| {
-            let saved = state.get(&name).with_context(|| format!("tensor {name} is missing"))?;
-            ensure!(saved.dims() == tensor.dims(), "tensor {name} has the wrong shape");
+            let saved = saved_moment(state, &name, tensor)?;
             Ok(assign(tensor, &saved.to_device(tensor.device())?)?)
         })
     }
 
+    /// The gradients are multiplied by `scale`, a scalar where they are.
     pub fn update(
         &self,
         parameters: &Parameters,
-        gradients: &[Tensor],
+        (gradients, scale): (&[Tensor], &Tensor),
         update: Update,
     ) -> Result<()> {
         let update_one = |((parameter, gradient), moments): ((&Parameter, &Tensor), &Moments)| {
             let value = parameter.value.clone();
             match &moments.square {
                 Some(square) => {
-                    let step = self.adam_step(parameter.kind, update);
-                    self.adam(
-                        &value,
-                        gradient,
-                        update.gradient_scale,
-                        [&moments.mean, square],
-                        step,
-                    )
+                    let step = self.settings.adam_step(parameter.kind, update);
+                    self.adam(&value, gradient, scale, [&moments.mean, square], step)
                 }
-                None => self.muon(&value, gradient, &moments.mean, update),
+                None => {
+                    self.muon(&value, &self.backend.scaled(gradient, scale)?, &moments.mean, update)
+                }
             }
         };
         match self.backend {
@@ -109,27 +93,6 @@ impl Optimizer {
             }
         }
         Ok(())
-    }
-
-    fn adam_step(&self, kind: ParameterKind, update: Update) -> AdamStep {
-        let settings = &self.settings;
-        let (rate, decay) = match kind {
-            ParameterKind::Embedding => (settings.embedding_rate, settings.weight_decay),
-            ParameterKind::Hidden | ParameterKind::Edge => {
-                (settings.learning_rate, settings.weight_decay)
-            }
-            ParameterKind::Gain => (settings.learning_rate, 0.0),
-        };
-        let rate = rate * update.rate;
-        let [mean_bias, square_bias] =
-            settings.betas.map(|beta| 1.0 - beta.powf(update.step as f64));
-        AdamStep {
-            rate: (rate * square_bias.sqrt() / mean_bias) as f32,
-            betas: settings.betas.map(|beta| beta as f32),
-            epsilon: (EPSILON * square_bias.sqrt()) as f32,
-            retained: (1.0 - rate * decay) as f32,
-            gradient_scale: 1.0,
-        }
     }
 
     fn adam(
@@ -168,31 +131,26 @@ impl Optimizer {
         update: Update,
     ) -> candle_core::Result<()> {
         let momentum = self.settings.muon_momentum;
-        let gradient = self.backend.scaled(gradient, update.gradient_scale)?;
-        assign(mean, &((mean * momentum)? + &gradient)?)?;
+        assign(mean, &((mean * momentum)? + gradient)?)?;
         let direction = self.orthogonalised(&((mean * momentum)? + gradient)?)?;
-        let (inputs, outputs) = value.dims2()?;
-        let rate = self.settings.muon_rate * update.rate;
-        let widening = (outputs as f64 / inputs as f64).max(1.0).sqrt();
-        assign(
-            value,
-            &((value * (1.0 - rate * self.settings.weight_decay))?
-                - (direction * (rate * widening))?)?,
-        )
+        let (retained, rate) = self.settings.muon_step(value.dims2()?, update);
+        assign(value, &((value * retained)? - (direction * rate)?)?)
     }
 
-    /// Brings every singular value near one, by five Newton-Schulz steps with Muon's coefficients.
+    /// Brings every singular value near one.
     fn orthogonalised(&self, matrix: &Tensor) -> candle_core::Result<Tensor> {
         let product = |left: &Tensor, right: &Tensor| self.backend.product(left, right);
         let (rows, columns) = matrix.dims2()?;
-        let mut x = self
-            .backend
-            .scaled(matrix, &(self.backend.sum_of_squares(matrix)?.sqrt()? + 1e-12)?.recip()?)?;
-        let linear_term = (Tensor::eye(rows.min(columns), x.dtype(), x.device())? * 3.4445)?;
-        for _ in 0..5 {
+        let mut x = self.backend.scaled(
+            matrix,
+            &(self.backend.sum_of_squares(matrix)?.sqrt()? + MUON_EPSILON)?.recip()?,
+        )?;
+        let [constant, slope, curve] = NEWTON_SCHULZ;
+        let linear_term = (Tensor::eye(rows.min(columns), x.dtype(), x.device())? * constant)?;
+        for _ in 0..NEWTON_SCHULZ_STEPS {
             let gram = if rows <= columns { product(&x, &x.t()?)? } else { product(&x.t()?, &x)? };
             let polynomial =
-                (((product(&gram, &gram)? * 2.0315)? - (gram * 4.775)?)? + &linear_term)?;
+                (((product(&gram, &gram)? * curve)? + (gram * slope)?)? + &linear_term)?;
             x = if rows <= columns { product(&polynomial, &x)? } else { product(&x, &polynomial)? };
         }
         Ok(x)
