@@ -80,6 +80,20 @@ def against_torch(options: argparse.Namespace) -> Figures:
     return {**figures, "peak_gflops": peak / 1e9, "peak_share": share, "version": peer["version"]}
 
 
+def sighted(options: argparse.Namespace) -> Figures:
+    shared = [f"--{name}={getattr(options, name)}" for name in ["threads", "device", "precision"]]
+    ours = [options.plywood, "bench", "steps", options.config, "--data", options.data, "--json", *shared]
+    with tempfile.TemporaryDirectory() as work:
+        exported, steps = f"{work}/step.npz", f"--steps={options.steps}"
+        figures_of([*ours, "--steps=1", "--export", exported])
+        theirs = [sys.executable, str(Path(__file__).with_name("yardstick_sighted.py")), exported, *shared]
+        pairs = alternate([*ours, steps], [*theirs, steps, *["--compile"] * options.compile], options.runs)
+    loss, peers_loss = (figures["third_loss"] for figures in pairs[0])
+    if not abs(loss - peers_loss) < (0.02 if options.precision == "bf16" else 0.001):
+        sys.exit(f"the two do not learn alike: their third losses are {loss} and {peers_loss} bits")
+    return {**summary(pairs), "third_losses": [loss, peers_loss], "version": pairs[0][1]["version"]}
+
+
 def batches(options: argparse.Namespace) -> Figures:
     command = ["bench", "batches", "gpu", "--data", options.data, "--threads=1", "--json"]
     pairs = alternate([options.plywood, *command], [options.other, *command], options.runs)
@@ -131,8 +145,15 @@ def main() -> None:
     peer.add_argument("--width", type=positive, default=128)
     peer.add_argument("--steps", type=positive, default=12)
     peer.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    peer.add_argument("--plain", action="store_true", help="plywood runs a GPU's code on the CPU")
+    peer.add_argument("--plain", action="store_true", help="plywood runs its reference ops")
     peer.set_defaults(compare=against_torch)
+    peer = peers.add_parser("sighted", parents=[common, training], help="a sighted config, against PyTorch")
+    peer.add_argument("config", nargs="?", default="gpu")
+    peer.add_argument("--data", required=True, help="a folder that prepare wrote")
+    peer.add_argument("--steps", type=positive, default=12)
+    peer.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    peer.add_argument("--compile", action="store_true", help="PyTorch uses torch.compile")
+    peer.set_defaults(compare=sighted)
     peer = peers.add_parser(
         "train", parents=[common, training, release], help="sighted, against another build in f32"
     )

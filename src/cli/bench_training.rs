@@ -108,9 +108,12 @@ pub struct Steps {
     /// Steps to time, after three to warm up
     #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u32).range(1..))]
     steps: u32,
-    /// Write a sighted model's config, first weights and batches to this new .npz file
+    /// Write a sighted model's config, first weights and batches to this .npz file
     #[arg(long, value_name = "FILE")]
     export: Option<PathBuf>,
+    /// Replace that file
+    #[arg(long, requires = "export")]
+    overwrite: bool,
     #[command(flatten)]
     compute: ComputeFlags,
 }
@@ -120,6 +123,9 @@ impl Steps {
         let (mut recipe, scratch) = (Recipe::open(&self.workload.config)?, tempfile::tempdir()?);
         recipe.optimizer.kind = self.optimizer;
         let (compute, data) = (self.compute.device().open(0)?, self.workload.data(scratch.path())?);
+        let claim =
+            |path: &PathBuf| files::claim_output(path, [&self.workload.config], self.overwrite);
+        let _claim = self.export.as_ref().map(claim).transpose()?;
         let (speed, loss) = ready_plies_per_second(
             &recipe,
             &data,

@@ -86,11 +86,8 @@ impl Batch {
 
     pub fn joined(model: &Architecture, parts: &[Self]) -> Self {
         let mut whole = Self::new(model);
-        if let Some(sighted) = &mut whole.inputs.sighted {
-            let each = parts.iter().flat_map(|part| &part.inputs.sighted);
-            sighted.facts.values.reserve_exact(each.map(|part| part.facts.values.len()).sum());
-        }
-        parts.iter().for_each(|part| whole.append(part));
+        whole.inputs.join(&parts.iter().map(|part| &part.inputs).collect::<Vec<_>>());
+        parts.iter().for_each(|part| whole.append_targets(part));
         whole
     }
 
@@ -131,8 +128,7 @@ impl Batch {
         Ok(tensors)
     }
 
-    fn append(&mut self, Self { inputs, tokens, sighted }: &Self) {
-        self.inputs.append(inputs);
+    fn append_targets(&mut self, Self { tokens, sighted, .. }: &Self) {
         self.tokens.among_all.extend(&tokens.among_all);
         self.tokens.among_allowed.extend(&tokens.among_allowed);
         self.tokens.allowed.extend(&tokens.allowed);

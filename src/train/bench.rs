@@ -112,7 +112,6 @@ pub fn ready_plies_per_second(
     compute: &Compute,
     (steps, exported): (u64, Option<&Path>),
 ) -> Result<(f64, f64)> {
-    let _claim = exported.map(|path| files::claim_output(path, data, false)).transpose()?;
     let (mut recipe, dataset) = (recipe.clone(), Dataset::open(data, Split::Train)?);
     memory::check_training(&recipe, compute, 1)?;
     memory::fit_batches(&mut recipe, compute)?;

@@ -102,8 +102,9 @@ fn plies_fitting(model: &Architecture, free_bytes: f64) -> Result<usize> {
     while plies > LEAST_CARD_PLIES && needed(plies) > free_bytes {
         plies /= 2;
     }
+    let fits = needed(plies) <= free_bytes;
     require!(
-        needed(plies) <= free_bytes,
+        fits,
         InvalidInput,
         "this config needs about {:.1} GB on the card, which has {:.1} GB free; stop what else runs on it (see nvidia-smi), or choose a smaller [model]",
         needed(plies) / 1e9,

@@ -36,9 +36,15 @@ mod with_mpi {
     fn ranks_learn_as_one_does() {
         let folder = prepared();
         let few_games = TINY.replace("plies_per_step = 1024", "plies_per_step = 90");
-        for (config, ranks, flags) in
-            [(TINY.into(), 2, ""), (format!("{TINY}{SIGHT}"), 2, ""), (few_games, 3, " --plain")]
-        {
+        let mut cases = vec![
+            (TINY.into(), 2, ""),
+            (format!("{TINY}{SIGHT}"), 2, ""),
+            (few_games.clone(), 3, " --plain"),
+        ];
+        if cfg!(feature = "cuda") {
+            cases.push((few_games + "validation_games = 2", 3, " --device cuda:0 --precision f32"));
+        }
+        for (config, ranks, flags) in cases {
             folder.write("c.toml", config);
             let train =
                 format!("train c.toml --data data --steps 10 --overwrite --threads 1{flags}");

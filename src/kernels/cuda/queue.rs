@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use candle_core::Result;
-use cudarc::driver::result;
+use cudarc::driver::sys::CUstream;
+use cudarc::driver::{DriverError, result};
 
 use super::advice::Advised;
 use super::card::Worker;
@@ -106,32 +107,34 @@ impl Queue {
         commands.into_iter().try_for_each(|command| command(&mut worker))
     }
 
-    /// Fills a matrix of f32, gaps included, after all that was noted. It may wait for the card.
+    /// Fills a matrix of f32, gaps included, after all that was noted. It waits for the card.
     pub fn write(&self, matrix: &Matrix, values: &[f32]) -> Result<()> {
         assert!(matrix.precision == Precision::F32 && values.len() == matrix.length());
-        self.submit()?;
-        let stream = &self.card.worker()?.stream;
-        // SAFETY: the lengths are equal, and a copy has read pageable memory by the time it returns.
-        unsafe {
-            result::memcpy_htod_async(matrix.buffer.address(stream)?, values, stream.cu_stream())
-        }
-        .advised()
+        // SAFETY: the lengths are equal, and the copy has ended before `values` is given back.
+        self.wait_for(matrix, |address, stream| unsafe {
+            result::memcpy_htod_async(address, values, stream)
+        })
     }
 
-    /// The reverse, which does wait.
+    /// The reverse.
     pub fn read(&self, matrix: &Matrix) -> Result<Vec<f32>> {
         assert!(matrix.precision == Precision::F32);
+        let mut values = vec![0.0; matrix.length()];
+        // SAFETY: likewise.
+        self.wait_for(matrix, |address, stream| unsafe {
+            result::memcpy_dtoh_async(&mut values, address, stream)
+        })?;
+        Ok(values)
+    }
+
+    fn wait_for(
+        &self,
+        matrix: &Matrix,
+        copy: impl FnOnce(u64, CUstream) -> std::result::Result<(), DriverError>,
+    ) -> Result<()> {
         self.submit()?;
-        let (stream, mut values) = (&self.card.worker()?.stream, vec![0.0; matrix.length()]);
-        // SAFETY: the lengths are equal, and a copy to pageable memory has ended by the time it returns.
-        unsafe {
-            result::memcpy_dtoh_async(
-                &mut values,
-                matrix.buffer.address(stream)?,
-                stream.cu_stream(),
-            )
-        }
-        .advised()?;
-        stream.synchronize().advised().map(|()| values)
+        let stream = &self.card.worker()?.stream;
+        copy(matrix.buffer.address(stream)?, stream.cu_stream()).advised()?;
+        stream.synchronize().advised()
     }
 }

@@ -146,14 +146,17 @@ impl Inputs {
         legal
     }
 
-    pub fn append(&mut self, other: &Self) {
-        self.sequences.append(&other.sequences);
-        self.rows.append(&other.rows);
-        if let Some((own, other)) = self.sighted.as_mut().zip(other.sighted.as_ref()) {
-            own.moves.append(&other.moves);
-            own.facts.append(&other.facts);
-            own.squares.append(&other.squares);
-            own.conditions.extend(&other.conditions);
+    /// Fills inputs that are empty.
+    pub fn join(&mut self, parts: &[&Self]) {
+        parts.iter().for_each(|part| self.sequences.append(&part.sequences));
+        parts.iter().for_each(|part| self.rows.append(&part.rows));
+        let Some(own) = &mut self.sighted else { return };
+        let parts = parts.iter().flat_map(|part| &part.sighted);
+        for part in parts.clone() {
+            own.moves.append(&part.moves);
+            own.squares.append(&part.squares);
+            own.conditions.extend(&part.conditions);
         }
+        own.facts = Ids::joined(parts.map(|part| &part.facts));
     }
 }

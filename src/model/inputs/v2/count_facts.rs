@@ -46,6 +46,8 @@ pub struct Known<'a> {
     position: &'a Chess,
     moves: Vec<(Token, [f32; POOLS])>,
     totals: [f32; POOLS],
+    /// For each pool, the id of a move that was never played in it.
+    unplayed: [u16; POOLS],
 }
 
 impl<'a> Known<'a> {
@@ -58,8 +60,13 @@ impl<'a> Known<'a> {
             (token, [near.sum(), sum(&bands[..RECENT_BANDS]), sum(&bands[RECENT_BANDS..])])
         };
         let moves: Vec<_> = counts.moves_at(position).map(pooled).collect();
-        let totals = std::array::from_fn(|pool| moves.iter().fold(0.0, |sum, it| sum + it.1[pool]));
-        Self { counts, position, moves, totals }
+        let totals: [f32; POOLS] =
+            std::array::from_fn(|pool| moves.iter().fold(0.0, |sum, it| sum + it.1[pool]));
+        let unplayed = std::array::from_fn(|pool| {
+            let size = POOL_SIZES.partition_point(|&limit| limit <= totals[pool]) as u16;
+            pool as u16 * POOL_IDS + size * SHARES
+        });
+        Self { counts, position, moves, totals, unplayed }
     }
 
     pub fn position_facts(&self) -> [u16; OF_POSITION.per_row] {
@@ -72,10 +79,9 @@ impl<'a> Known<'a> {
         let own = self.moves.iter().find(|it| Some(it.0) == own).map(|it| it.1);
         let in_pool = |pool: usize| {
             let (count, total) = (own.map_or(0.0, |own| own[pool]), self.totals[pool]);
-            let size = POOL_SIZES.partition_point(|&limit| limit <= total) as u16;
             let rarity = |ratio: f32| exponent(ratio * ratio * ratio).min(i32::from(SHARES) - 2);
             let share = if count > 0.0 { 1 + rarity(total / count) as u16 } else { 0 };
-            pool as u16 * POOL_IDS + size * SHARES + share
+            self.unplayed[pool] + share
         };
         let state = 2 * u16::from(self.moves.is_empty()) + u16::from(own.is_some());
         let onward = POOLS as u16 * POOL_IDS + state * OCTAVES + octave(self.games_after(played));

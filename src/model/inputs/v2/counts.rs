@@ -1,5 +1,8 @@
 //! How often each move was played in each opening position, by era and rating.
 
+use std::ops::Range;
+use std::sync::OnceLock;
+
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -65,6 +68,9 @@ pub struct MoveCounts {
     keys: Vec<u32>,
     tokens: Vec<Token>,
     bands: [Vec<u32>; BANDS],
+    /// Where each of some equal ranges of keys starts, and where the last ends.
+    #[serde(skip)]
+    starts: OnceLock<Vec<u32>>,
 }
 
 /// Rising numbers as the steps between them, which are short.
@@ -102,6 +108,19 @@ impl MoveCounts {
         table
     }
 
+    /// Keys are hashes, so their range leads to them in one step. Each legal move asks once.
+    fn places(&self, key: u32) -> Range<usize> {
+        let ranges = self.keys.len() / 2 + 1;
+        let range_of = |key: u32| ((u64::from(key) * ranges as u64) >> 32) as usize;
+        let starts = self.starts.get_or_init(|| {
+            let mut starts = vec![0; ranges + 1];
+            self.keys.iter().for_each(|&key| starts[range_of(key) + 1] += 1);
+            (0..ranges).for_each(|range| starts[range + 1] += starts[range]);
+            starts
+        });
+        starts[range_of(key)] as usize..starts[range_of(key) + 1] as usize
+    }
+
     pub fn check(&self) -> Result<()> {
         let mut lengths = self.bands.iter().map(Vec::len).chain([self.tokens.len()]);
         ensure!(lengths.all(|length| length == self.keys.len()), "its columns differ in length");
@@ -122,8 +141,7 @@ impl<'a> Counts<'a> {
     pub(super) fn moves_at(self, position: &Chess) -> impl Iterator<Item = (Token, ByBand)> + 'a {
         let key = position_key(position) as u32;
         let entries = self.table.into_iter().flat_map(move |table| {
-            let first = table.keys.partition_point(|&other| other < key);
-            let places = (first..table.keys.len()).take_while(move |&at| table.keys[at] == key);
+            let places = table.places(key).filter(move |&at| table.keys[at] == key);
             places.map(|at| (table.tokens[at], table.bands.each_ref().map(|band| band[at])))
         });
         entries.filter_map(move |(token, mut counts)| {

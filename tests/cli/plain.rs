@@ -1,4 +1,4 @@
-//! The code that a GPU runs, on the CPU.
+//! The plain ops, which Metal runs, on the CPU.
 
 use super::train::{SIGHT, TINY, assert_alike, prepared};
 use super::{Folder, number};
@@ -36,6 +36,28 @@ fn the_check_of_a_card_compares_gradients_and_trains() {
     let [single, half] = [0, 1].map(|at| number(&figures["gradients"][at]["gradient_error"]));
     assert!(single < 1e-3 && half > single && number(&figures["plies_per_second"]) > 0.0);
     assert!((1.0..8.0).contains(&number(&figures["validation_bits"])));
-    #[cfg(not(feature = "cuda"))]
-    folder.refuses("bench gpu", "--features cuda");
+}
+
+#[test]
+fn a_table_predicted_in_batches_keeps_its_rows_and_their_errors() {
+    let folder = Folder::new();
+    let rows = ["e4 e5,1200", "e4 e4,1500", "d4,9999", "d4 d5 c4,2200", "e4 e5,2000"];
+    folder.write("t.csv", format!("moves,elo\n{}", (rows.join("\n") + "\n").repeat(60)));
+    let [exact, batched] = ["", " --plain"].map(|flag| {
+        let table = folder.text(&format!("predict --positions t.csv --think --json{flag}"));
+        table
+            .lines()
+            .map(|it| serde_json::from_str(it).unwrap())
+            .collect::<Vec<serde_json::Value>>()
+    });
+    assert_eq!((exact.len(), batched.len()), (300, 300));
+    for (exact, batched) in exact.iter().zip(&batched) {
+        assert_eq!(
+            (&exact["error"], &exact["top_move"]),
+            (&batched["error"], &batched["top_move"])
+        );
+        let [exact, batched] =
+            [exact, batched].map(|it| it["top_probability"].as_f64().unwrap_or(0.0));
+        assert!((exact - batched).abs() < 1e-4);
+    }
 }
