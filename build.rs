@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::{Command, exit};
 use std::{env, fs};
 
-const SOURCES: &str = "src/kernels/cuda/device";
+const SOURCES: &str = "src/model/kernels/cuda/device";
 /// The first compute capability with warp matching, and the first with tensor cores for bf16.
 const VOLTA: u32 = 70;
 const AMPERE: u32 = 80;

@@ -1,4 +1,4 @@
-"""Checks `review`, `annotate` and `Style=Practical` against Stockfish and in games. See docs/reviewing.md."""
+"""Checks `review` and `annotate` against Stockfish. See docs/reviewing.md."""
 
 import argparse
 import io
@@ -118,59 +118,15 @@ def chances(arguments: argparse.Namespace) -> None:
     print(f"{len(cases)} moves, {blunders} blunders, AUC {pairs / blunders / sound:.3f}")
 
 
-def odds(arguments: argparse.Namespace) -> None:
-    """Both styles without their queen's rook or their queen, against the level of 1500."""
-    sampled = io.StringIO(
-        plywood("sample", "--games", arguments.games, "--max-plies", 2, "--seed", 0, "--elo", 1500)
-    )
-    openings = [list(game.mainline_moves()) for game in iter(lambda: chess.pgn.read_game(sampled), None)]
-
-    def play(engines: list[Engine], game: tuple[int, str]) -> float:
-        (number, style), (giver, taker) = game, engines
-        side, board = number % 2 == 0, chess.Board()
-        for move in openings[number]:
-            board.push(move)
-        board = chess.Board(board.fen())
-        board.remove_piece_at(chess.square(0 if arguments.piece == "rook" else 3, 0 if side else 7))
-        board.castling_rights = board.clean_castling_rights()
-        giver.configure({"Style": style})
-        taker.configure({"Seed": number + 1})
-        while not (board.is_game_over() or board.is_repetition() or board.is_fifty_moves()):
-            engine = giver if board.turn == side else taker
-            board.push(
-                engine.play(board, chess.engine.Limit(nodes=arguments.nodes), game=game).move
-                or chess.Move.null()
-            )
-        return float(board.turn != side) if board.is_checkmate() else 0.5
-
-    scores = {}
-    for style in arguments.styles:
-        games = [(number, style) for number in range(len(openings))]
-        scores[style] = with_engines([["plywood-uci"], ["plywood-uci", "--elo", "1500"]], play, games)
-        print(f"{style}: {statistics.mean(scores[style]):.1%} of {len(games)} games", flush=True)
-    gains = [first - last for first, last in zip(scores[arguments.styles[0]], scores[style], strict=True)]
-    margin = 1.96 * statistics.stdev(gains) / math.sqrt(len(gains))
-    print(f"the gain is {100 * statistics.mean(gains):.1f} ± {100 * margin:.1f} points")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     checks = parser.add_subparsers(required=True)
-    for check, games, nodes in [
-        (top, 100, 10**6),
-        (marks, 50, 50_000),
-        (chances, 40, 20_000),
-        (odds, 100, 10_000),
-    ]:
+    for check, games, nodes in [(top, 100, 10**6), (marks, 50, 50_000), (chances, 40, 20_000)]:
         flags = checks.add_parser(check.__name__, help=check.__doc__)
         flags.set_defaults(check=check)
         flags.add_argument("--games", type=int, default=games)
-        flags.add_argument("--nodes", type=int, default=nodes, help="Stockfish's, or each style's")
-        if check is odds:
-            flags.add_argument("--piece", choices=["rook", "queen"], default="rook")
-            flags.add_argument("--styles", nargs="+", default=["Practical", "Classic"])
-        else:
-            flags.add_argument("files", nargs="+")
+        flags.add_argument("--nodes", type=int, default=nodes, help="Stockfish's")
+        flags.add_argument("files", nargs="+")
     arguments = parser.parse_args()
     arguments.check(arguments)
 

@@ -8,7 +8,9 @@
 //! | Play, search, look up an opening | [`Player`], [`Search`], [`Book`] |
 //! | Rank moves against people | [`Exploring`] |
 //! | Run a long job | [`Scoring`], [`Sampling`], [`Annotating`], [`Reviewing`], [`Rating`], [`Fitting`], [`Preparing`], [`Training`] |
-//! | Follow or cancel one | [`Monitor`] |
+//! | Play a person, or two engines against each other | [`CasualGame`], [`Match`] |
+//! | Build a book, compress games, hide a message | [`BookBuilding`], [`Codec`], [`Hiding`] |
+//! | Follow or cancel a job | [`Monitor`] |
 //!
 //! "On all cores" means rayon's current pool.
 //!
@@ -32,11 +34,7 @@
 // Each module uses only those above it, which tests/cli/layers.rs checks.
 mod base;
 
-mod kernels;
-
 mod chess;
-
-mod vocab;
 
 mod data;
 
@@ -44,45 +42,53 @@ mod model;
 
 mod search;
 
-mod book;
-
-mod think;
-
-mod measure;
+mod predict;
 
 mod train;
 
-mod sample;
-
-mod codec;
-
-mod stego;
-
-mod player;
+mod play;
 
 mod review;
 
-mod uci;
+mod codec;
 
-mod arena;
+mod dev;
 
-mod tune;
-
-mod calibrate;
-
-mod report;
-
-mod api;
+mod app;
 
 #[doc(hidden)]
-pub mod engine;
-
-mod serve;
-
-#[doc(hidden)]
-pub mod cli;
-
-pub use api::*;
+pub use app::{cli, engine};
+pub use base::{Error, ErrorKind, Monitor, Progress, Step};
+pub use chess::{Date, Game, GameResult, Move, Side, Speed, Tier, Tiers, TimeControl};
+pub use codec::stego::{EngineOpponent, Hidden, Hiding, Key, Opponent, reveal};
+pub use codec::{Codec, Sizes};
+pub use data::html::piece_svg;
+pub use data::{
+    GameIter, Games, Keep, MoveTree, Prepared, Preparing, ShardCounts, TableFormat, Tally, TreeMove,
+};
+pub use model::ops::Precision;
+pub use model::{Condition, Conditioning, Device, FittedPlayer, ThinkingTime};
+pub use play::arena::{EngineCommand, Hypothesis, Match, MatchScore, Pace, Sprt, SprtResult};
+pub use play::{
+    CasualClock, CasualGame, Cause, Concession, Considered, Decision, Methods, Outcome, Player,
+    Style,
+};
+pub use predict::measure::{
+    Comparison, Faults, Figures, Report, ScoredPly, Scores, Scoring, Slice, TimeFit, Unmasked,
+};
+pub use predict::sample::{Sampling, Temperatures};
+pub use predict::{
+    Array, Candidate, Cursor, Features, Inputs, Model, Predicting, Prediction, RowCounts, Wdl,
+};
+pub use review::{
+    Accuracy, Annotated, Annotating, Annotation, Annotations, Branch, Departure, Drill, Estimate,
+    Exploration, ExploredMove, Exploring, GoingWrong, LeftBy, Likelier, Misplayed, Mistake,
+    MistakeKind, MoveNote, Openings, PeerGroup, PeerRow, PeerVerdict, Practice, RatedPlayer,
+    Rating, RatingSource, Ratings, Review, Reviewed, Reviewing, Sharpness, Verdict,
+};
+pub use search::book::{Book, BookBuilding, BookCounts, BookMove, BuiltBook, ExportedBook, Policy};
+pub use search::{Analysis, Limits, Score, Search, Variation};
+pub use train::{Compared, Comparing, FitReport, Fitted, Fitting, Standing, Trained, Training};
 
 #[cfg(test)]
 mod testing;

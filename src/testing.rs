@@ -4,14 +4,15 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use shakmaty::{ByColor, Color};
+use shakmaty::ByColor;
 
-use crate::book::{BookFile, BuildOptions, build};
-use crate::chess::{Date, GameInfo, GameRecord, GameResult, Line, Participant, TimeControl};
+use crate::base::Monitor;
+use crate::chess::{Date, GameInfo, GameRecord, GameResult, Line, Participant, Side, TimeControl};
+use crate::data::Games;
 use crate::data::pgn::parse_moves;
-use crate::data::{GameReader, Source};
 use crate::model::inputs::Sighting;
 use crate::model::{Condition, Example};
+use crate::search::book::{Book, BookBuilding};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
     let rng_seed = RngSeed::Fixed(1);
@@ -40,15 +41,11 @@ pub fn line_of(moves: &str) -> Line {
     Line::new(Default::default(), &parse_moves(&Default::default(), moves).unwrap())
 }
 
-pub fn book_of(pgn: &str, colour: Option<Color>) -> BookFile {
+pub fn book_of(pgn: &str, color: Option<Side>) -> Book {
     let folder = tempfile::tempdir().unwrap();
-    let [games, book] = ["games.pgn", "book"].map(|name| folder.path().join(name));
-    std::fs::write(&games, pgn).unwrap();
-    let games = GameReader::new(vec![Source::File(games)]);
-    let options =
-        BuildOptions { plies: 50, min_count: 1, colour, games_per_player: None, memory: 1 };
-    build(&games, options, &book).unwrap();
-    BookFile::open(Some(&book)).unwrap()
+    let path = folder.path().join("book");
+    BookBuilding::new(&path).run(&Games::from_pgn(pgn).color(color), &Monitor::new()).unwrap();
+    Book::open(&path).unwrap()
 }
 
 /// A legal game, from the standard start or from a set-up position.

@@ -4,7 +4,7 @@ import copy
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -14,6 +14,8 @@ from ._progress import Progress
 Path: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = Path | Iterable[object]
 """A path or URL, PGN text, a `chess.pgn.Game`, or a list of one of those kinds."""
+Color: TypeAlias = Literal["white", "black"]
+Speed: TypeAlias = Literal["bullet", "blitz", "rapid", "classical", "daily"]
 
 _GAMES_AT_ONCE = 256
 
@@ -34,20 +36,28 @@ class Games:
 
     source: Source | None = field(default=None, repr=False)
     _: KW_ONLY
-    player: str | None = None
-    """Only their games. Scores and ratings are then of their moves."""
-    limit: int | None = None
-    keep: Literal["all", "tiers"] | None = None
-    """By default all, but `prepare` keeps tiers A and B unless there is a player."""
-    min_rating: int | None = None
+    player: str | Sequence[str] | None = None
+    """Only the games of this person, who may have several accounts. Scores and ratings are of their moves."""
+    color: Color | None = None
+    """The games that the player had with this colour; without a player, this side's moves."""
+    speed: Speed | Sequence[Speed] | None = None
+    rated_from: int | None = None
     max_rating: int | None = None
-    min_seconds: int | None = None
-    """Of the base time and 40 increments."""
-    max_plies: int | None = None
+    time_from: int | None = None
+    """In seconds, of the base time and 40 increments."""
     since: str | None = None
     """As in `2020` or `2020-06-15`."""
     until: str | None = None
+    games: int | None = None
+    """The first so many."""
+    last: int | None = None
+    """The latest so many, by date."""
+    keep: Literal["all", "tiers"] | None = None
+    """By default all, but `prepare` keeps tiers A and B unless there is a player."""
+    max_plies: int | None = None
     rating_offset: int | None = None
+    encoding: str | None = None
+    """That of files without a byte order mark, as in `windows-1252`. UTF-8 by default."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """The columns of a table that hold fields, as in `{"moves": "AN"}`."""
     _paths: list[object] = field(init=False)
@@ -65,11 +75,20 @@ class Games:
         object.__setattr__(self, "_paths", parts if has_paths else [])
         object.__setattr__(self, "_text", None if has_paths else "\n\n".join(map(str, parts)))
 
-    def of_player(self, name: str) -> "Games":
+    @property
+    def _players(self) -> list[str]:
+        return [self.player] if isinstance(self.player, str) else list(self.player or [])
+
+    @property
+    def _speeds(self) -> list[str]:
+        return self.speed.split(",") if isinstance(self.speed, str) else list(self.speed or [])
+
+    def of_player(self, player: str | Sequence[str] | None, color: Color | None = None) -> "Games":
         """The same, but only theirs."""
         # The source may be an iterator, which has been read.
         theirs = copy.copy(self)
-        object.__setattr__(theirs, "player", name)
+        object.__setattr__(theirs, "player", player or self.player)
+        object.__setattr__(theirs, "color", color or self.color)
         return theirs
 
     def __iter__(self) -> Iterator[str]:

@@ -2,11 +2,11 @@
 
 import itertools
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, TypeVar, overload
 
 from . import _plywood
-from ._games import Games, Path, Source, opened
+from ._games import Color, Games, Path, Source, opened
 from ._positions import Clocks, Position, Rating, TimeControl, Where, position, rating, rows
 from ._prediction import Prediction
 from ._progress import Progress
@@ -221,10 +221,10 @@ class Model:
     def review(
         self,
         games: Games | Source,
-        player: str | None = None,
+        player: str | Sequence[str] | None = None,
         *,
         elo: Rating = None,
-        color: Literal["white", "black"] | None = None,
+        color: Color | None = None,
         top: int = 20,
         nodes: int | None = None,
         repertoire: Path | None = None,
@@ -236,7 +236,6 @@ class Model:
         """What a player should work on, as `plywood review --json` gives it."""
         inquiry = {
             "elo": rating(elo),
-            "color": color,
             "top": top,
             "nodes": nodes,
             "repertoire": repertoire,
@@ -244,7 +243,7 @@ class Model:
             "drills": drills,
             "overwrite": overwrite,
         }
-        theirs = opened(games) if player is None else opened(games).of_player(player)
+        theirs = opened(games).of_player(player, color)
         with Progress("games reviewed", progress) as shown:
             findings: dict[str, Any] = json.loads(_plywood.review(self._native, theirs, inquiry, shown))
         return findings

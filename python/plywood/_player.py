@@ -22,7 +22,7 @@ class Player:
         *,
         model: Model | Path | None = None,
         opponent_elo: Rating = None,
-        style: Literal["human", "model", "classic", "practical"] = "human",
+        style: Literal["human", "model", "classic"] = "human",
         book: bool = False,
         seed: int | None = None,
     ) -> None:

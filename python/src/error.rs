@@ -1,11 +1,14 @@
 //! The library's errors as Python's.
 
+use std::fmt::Display;
+
 use plywood::ErrorKind;
 use pyo3::exceptions::{
     PyFileExistsError, PyFileNotFoundError, PyKeyboardInterrupt, PyOSError, PyRuntimeError,
     PyValueError,
 };
 use pyo3::prelude::*;
+use strum::VariantArray;
 
 pub fn raised(error: plywood::Error) -> PyErr {
     let message = error.to_string();
@@ -20,9 +23,14 @@ pub fn raised(error: plywood::Error) -> PyErr {
 }
 
 /// The value that `name` stands for, as the argument `what`.
-pub fn one_of<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> PyResult<T> {
-    choices.iter().find(|choice| choice.0 == name).map(|choice| choice.1).ok_or_else(|| {
-        let names: Vec<_> = choices.iter().map(|choice| choice.0).collect();
-        PyValueError::new_err(format!("{what} is {name:?}, and not one of {}", names.join(", ")))
+pub fn one_of<T: VariantArray + Display + Copy>(argument: &str, name: &str) -> PyResult<T> {
+    let names: Vec<_> = T::VARIANTS.iter().map(|it| it.to_string()).collect();
+    let found =
+        names.iter().position(|it| it.eq_ignore_ascii_case(name)).map(|index| T::VARIANTS[index]);
+    found.ok_or_else(|| {
+        PyValueError::new_err(format!(
+            "{argument} is {name:?}, and not one of {}",
+            names.join(", ")
+        ))
     })
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use plywood::{Date, GameIter, Keep, Monitor};
+use plywood::{Date, GameIter, Keep, Monitor, Side, Speed};
 use pyo3::prelude::*;
 
 use crate::error::{one_of, raised};
@@ -17,16 +17,22 @@ pub struct Games {
     paths: Vec<PathBuf>,
     #[pyo3(attribute("_text"))]
     text: Option<String>,
-    player: Option<String>,
-    limit: Option<u64>,
-    keep: Option<String>,
-    min_rating: Option<u16>,
+    #[pyo3(attribute("_players"))]
+    players: Vec<String>,
+    color: Option<String>,
+    #[pyo3(attribute("_speeds"))]
+    speeds: Vec<String>,
+    rated_from: Option<u16>,
     max_rating: Option<u16>,
-    min_seconds: Option<u32>,
-    max_plies: Option<usize>,
+    time_from: Option<u32>,
     since: Option<String>,
     until: Option<String>,
+    games: Option<u64>,
+    last: Option<u64>,
+    keep: Option<String>,
+    max_plies: Option<usize>,
     rating_offset: Option<i16>,
+    encoding: Option<String>,
     columns: BTreeMap<String, String>,
 }
 
@@ -39,19 +45,22 @@ impl Games {
         };
         let date =
             |text: Option<String>| text.map(|it| it.parse::<Date>()).transpose().map_err(raised);
-        let keep =
-            |name: String| one_of("keep", &name, &[("all", Keep::All), ("tiers", Keep::Tiers)]);
-        let games = games
-            .player(self.player.as_deref())
-            .limit(self.limit)
-            .keep(self.keep.map(keep).transpose()?)
-            .min_rating(self.min_rating)
+        let speeds = self.speeds.iter().map(|name| one_of::<Speed>("speed", name));
+        let games = (self.players.iter().fold(games, |games, name| games.player(&**name)))
+            .color(self.color.map(|name| one_of::<Side>("color", &name)).transpose()?)
+            .speed(speeds.collect::<PyResult<Vec<_>>>()?)
+            .rated_from(self.rated_from)
             .max_rating(self.max_rating)
-            .min_seconds(self.min_seconds)
-            .max_plies(self.max_plies)
+            .time_from(self.time_from)
             .since(date(self.since)?)
             .until(date(self.until)?)
-            .rating_offset(self.rating_offset);
+            .games(self.games)
+            .last(self.last)
+            .keep(self.keep.map(|name| one_of::<Keep>("keep", &name)).transpose()?)
+            .max_plies(self.max_plies)
+            .rating_offset(self.rating_offset)
+            .encoding(self.encoding.as_deref())
+            .map_err(raised)?;
         self.columns
             .iter()
             .try_fold(games, |games, (field, name)| games.column(field, name))

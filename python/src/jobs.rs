@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use plywood::{
-    Annotating, Book, Comparing, Conditioning, Device, Exploring, Fitting, Precision, Preparing,
-    Rating, Reviewing, Sampling, ScoredPly, Scoring, Side, Training,
+    Annotating, Book, Comparing, Device, Exploring, Fitting, Precision, Preparing, Rating,
+    Reviewing, Sampling, ScoredPly, Scoring, Training,
 };
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
@@ -16,13 +16,6 @@ use crate::json;
 use crate::model::Model;
 use crate::position::Position;
 use crate::worker::{run, warn};
-
-const CONDITIONS: &[(&str, Conditioning)] = &[
-    ("ratings", Conditioning::Ratings),
-    ("tier", Conditioning::Tier),
-    ("none", Conditioning::None),
-    ("mixture", Conditioning::Mixture),
-];
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -85,7 +78,7 @@ pub fn score<'py>(
     progress: &Bound<'py, PyAny>,
 ) -> PyResult<(String, Bound<'py, PyDict>)> {
     let scoring = Scoring::new(&model.model)
-        .conditioning(one_of("condition", &measure.condition, CONDITIONS)?)
+        .conditioning(one_of("condition", &measure.condition)?)
         .rating(measure.elo)
         .from_ply(measure.from_ply)
         .usual_protocol(measure.usual_protocol)
@@ -111,7 +104,7 @@ pub fn compare(
         .fold(Comparing::new(), |all, (name, models)| {
             all.group(name, models.iter().map(|it| &it.model))
         })
-        .conditioning(one_of("condition", condition, CONDITIONS)?)
+        .conditioning(one_of("condition", condition)?)
         .usual_protocol(usual_protocol)
         .html(html.as_deref())
         .overwrite(overwrite);
@@ -166,7 +159,6 @@ pub fn annotate(
 #[pyo3(from_item_all)]
 pub struct Inquiry {
     elo: Option<u16>,
-    color: Option<String>,
     top: usize,
     nodes: Option<u32>,
     repertoire: Option<PathBuf>,
@@ -182,10 +174,8 @@ pub fn review(
     inquiry: Inquiry,
     progress: &Bound<'_, PyAny>,
 ) -> PyResult<String> {
-    let side = |name| one_of("color", name, &[("white", Side::White), ("black", Side::Black)]);
     let job = Reviewing::new(&model.model)
         .rating(inquiry.elo)
-        .side(inquiry.color.as_deref().map(side).transpose()?)
         .top(inquiry.top)
         .nodes(inquiry.nodes.unwrap_or(Reviewing::NODES))
         .repertoire(inquiry.repertoire.as_deref())
@@ -276,11 +266,7 @@ pub struct Run {
 
 #[pyfunction]
 pub fn train(plan: Run, progress: &Bound<'_, PyAny>) -> PyResult<String> {
-    let precision = one_of(
-        "precision",
-        &plan.precision,
-        &[("f32", Precision::F32), ("bf16", Precision::Bf16)],
-    )?;
+    let precision: Precision = one_of("precision", &plan.precision)?;
     let job = match plan.config {
         Some(config) => Training::new(config, plan.data, plan.out).resume(plan.resume),
         None => Training::resuming(plan.out).data(plan.data),

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use plywood::{Book, Limits, Monitor, Style};
+use plywood::{Book, Limits, Monitor};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -11,13 +11,6 @@ use crate::error::{one_of, raised};
 use crate::model::Model;
 use crate::position::Position;
 use crate::worker::{locked, run};
-
-const STYLES: &[(&str, Style)] = &[
-    ("human", Style::Human),
-    ("model", Style::Model),
-    ("classic", Style::Classic),
-    ("practical", Style::Practical),
-];
 
 #[pyclass(frozen, module = "plywood._plywood")]
 pub struct Player(Mutex<plywood::Player>);
@@ -36,7 +29,7 @@ impl Player {
         let mut player = plywood::Player::with_model(&model.model).map_err(raised)?;
         rating.map(|rating| player.set_rating(rating)).transpose().map_err(raised)?;
         player.set_opponent(opponent);
-        player.set_style(one_of("style", style, STYLES)?);
+        player.set_style(one_of("style", style)?);
         player.set_book(book.then(Book::built_in).transpose().map_err(raised)?.as_ref());
         seed.into_iter().for_each(|seed| player.set_seed(seed));
         Ok(Self(player.into()))

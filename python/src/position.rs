@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use plywood::{Condition, Game, Tier, TimeControl};
+use plywood::{Condition, Game, TimeControl};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -44,8 +44,7 @@ impl Position {
             time_control.as_deref().map(str::parse::<TimeControl>).transpose().map_err(raised)?;
         let mut condition = if is_tagged { game.condition() } else { Condition::new() };
         if let Some(tier) = tier {
-            condition =
-                Condition::new().tier(one_of("tier", tier, &[("A", Tier::A), ("B", Tier::B)])?);
+            condition = Condition::new().tier(one_of("tier", tier)?);
         }
         Ok((game, condition.white_rating(*white).black_rating(*black).time_control(time_control)))
     }

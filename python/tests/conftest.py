@@ -14,7 +14,7 @@ def model():
 
 @pytest.fixture(scope="session")
 def games():
-    return list(plywood.Games(limit=12))
+    return list(plywood.Games(games=12))
 
 
 @pytest.fixture(scope="session")
@@ -31,7 +31,7 @@ def command():
 @pytest.fixture(scope="session")
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
-    plywood.prepare(plywood.Games(limit=100), folder, validation=0.1)
+    plywood.prepare(plywood.Games(games=100), folder, validation=0.1)
     return folder
 
 

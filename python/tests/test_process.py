@@ -17,7 +17,7 @@ import pytest
 
 
 def work(model):
-    return model.predict_many(["e4", "a4 e5"]), model.entropy(plywood.Games(limit=2))["bits_per_ply"]
+    return model.predict_many(["e4", "a4 e5"]), model.entropy(plywood.Games(games=2))["bits_per_ply"]
 
 
 def test_a_model_without_a_folder_pickles_whole(fitted):

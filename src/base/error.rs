@@ -20,6 +20,8 @@ pub enum ErrorKind {
     UnknownVersion,
     /// The output would replace something, or another run is writing there.
     AlreadyExists,
+    /// A game is not in the state for that: it is over, or it is the other side's move.
+    InvalidState,
     /// No game was left to work on.
     NoGames,
     /// The job's [`Monitor`](crate::Monitor) was told to cancel it.
@@ -42,7 +44,8 @@ pub struct Error {
 }
 
 impl ErrorKind {
-    pub(crate) fn because(self, message: impl Display) -> Error {
+    /// An error of this kind.
+    pub fn because(self, message: impl Display) -> Error {
         Error { kind: self, cause: anyhow::anyhow!("{message}") }
     }
 
@@ -66,7 +69,8 @@ impl Error {
         self.kind
     }
 
-    pub(crate) fn system_error(&self) -> Option<&io::Error> {
+    /// What the operating system said, if that is the cause.
+    pub fn system_error(&self) -> Option<&io::Error> {
         self.cause.chain().find_map(|it| it.downcast_ref())
     }
 
@@ -91,6 +95,12 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<io::Error> for Error {
+    fn from(cause: io::Error) -> Self {
+        ErrorKind::Io.unless_known(cause)
+    }
+}
 
 pub(crate) trait OrKind<T> {
     /// See [`ErrorKind::unless_known`].

@@ -15,7 +15,7 @@ pub const NAP: Duration = Duration::from_millis(4);
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Progress<'a> {
-    /// This many games are done so far, or positions in a batch.
+    /// This many games are done so far: or positions in a batch, or bytes of an archive.
     Done(u64),
     /// There are at least this many games to do. It may grow as more are read.
     Total(u64),

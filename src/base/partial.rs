@@ -4,7 +4,7 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -23,7 +23,7 @@ static OURS: Mutex<Vec<PathBuf>> = Mutex::new(vec![]);
 
 /// The files that must go if this process is ended by a signal.
 pub fn ours() -> MutexGuard<'static, Vec<PathBuf>> {
-    OURS.lock().unwrap_or_else(PoisonError::into_inner)
+    super::locked(&OURS)
 }
 
 /// Takes the file's lock unless another has it. A file system without locks is no reason to refuse work.

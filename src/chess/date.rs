@@ -2,10 +2,12 @@
 
 use std::str::FromStr;
 
+use serde::Serialize;
+
 use crate::base::{Error, ErrorKind};
 
 /// A year, a month or a day, parsed from `2020`, `2020-06` or `2020-06-15`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 pub struct Date {
     // Parts that are not known are zero.
     pub(crate) year: u16,

@@ -5,13 +5,18 @@ use shakmaty::Position;
 use super::{GameResult, Line};
 
 /// The ways in which the rules end a game.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Ending {
     Checkmate(GameResult),
     Stalemate,
+    #[strum(serialize = "insufficient material")]
     DeadMaterial,
+    #[strum(serialize = "75-move rule")]
     SeventyFiveMoves,
+    #[strum(serialize = "threefold repetition")]
     Repetition,
+    #[strum(serialize = "fifty-move rule")]
     FiftyMoves,
 }
 
@@ -20,17 +25,6 @@ impl Ending {
         match self {
             Self::Checkmate(result) => result,
             _ => GameResult::Draw,
-        }
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Checkmate(_) => "checkmate",
-            Self::Stalemate => "stalemate",
-            Self::DeadMaterial => "insufficient material",
-            Self::SeventyFiveMoves => "75-move rule",
-            Self::Repetition => "threefold repetition",
-            Self::FiftyMoves => "fifty-move rule",
         }
     }
 }

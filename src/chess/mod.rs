@@ -1,4 +1,4 @@
-//! Games, their notation and their tiers. Positions and moves are shakmaty's.
+//! A game and its history, the rules that end it, notation, time controls, tiers and tokens. Positions and moves are shakmaty's.
 
 mod date;
 mod ending;
@@ -8,15 +8,20 @@ mod line;
 mod name;
 pub mod notation;
 mod phase;
+mod record;
+mod side;
 mod tier;
 mod time_control;
+pub mod vocab;
 
 pub use date::Date;
-pub use ending::Ending;
+pub(crate) use ending::Ending;
 pub use fen::{Setup, read_fen, split_off_moves};
-pub use game::{GameInfo, GameRecord, GameResult, MAX_PLIES, Participant, RATINGS, Termination};
+pub use game::{Game, Move};
 pub use line::{Line, after, hash, ply_number};
 pub use name::folded;
-pub use phase::Phase;
+pub(crate) use phase::Phase;
+pub use record::{GameInfo, GameRecord, GameResult, MAX_PLIES, Participant, RATINGS, Termination};
+pub use side::Side;
 pub use tier::{Tier, Tiers};
-pub use time_control::TimeControl;
+pub use time_control::{Speed, TimeControl};

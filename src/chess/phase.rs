@@ -11,8 +11,10 @@ const ENDGAME_PIECES: usize = 6;
 
 /// A part of a game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
-pub enum Phase {
+pub(crate) enum Phase {
     /// The first ten moves.
     Opening,
     /// What lies between the others.
@@ -33,10 +35,5 @@ impl Phase {
         } else {
             Self::Middlegame
         }
-    }
-
-    /// In lower case.
-    pub fn as_str(self) -> &'static str {
-        ["opening", "middlegame", "endgame"][self as usize]
     }
 }

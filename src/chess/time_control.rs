@@ -18,6 +18,24 @@ pub struct TimeControl {
     pub increment: f32,
 }
 
+/// Lichess's classes of time control, by [`TimeControl::seconds`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(strum::Display, strum::VariantArray, strum::EnumMessage)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Speed {
+    /// Under 3 minutes.
+    Bullet,
+    /// Under 8 minutes.
+    Blitz,
+    /// Under 25 minutes.
+    Rapid,
+    /// Under 6 hours.
+    Classical,
+    /// Longer, or without a clock.
+    Daily,
+}
+
 impl TimeControl {
     pub(crate) const RAPID: Self = Self { base: 600.0, increment: 0.0 };
 
@@ -29,6 +47,17 @@ impl TimeControl {
     /// The time that a player has for a game of 40 moves.
     pub fn seconds(self) -> f32 {
         self.base + 40.0 * self.increment
+    }
+
+    /// Its class.
+    pub fn speed(self) -> Speed {
+        match self.seconds() {
+            ..180.0 => Speed::Bullet,
+            ..480.0 => Speed::Blitz,
+            ..1500.0 => Speed::Rapid,
+            ..21_600.0 => Speed::Classical,
+            _ => Speed::Daily,
+        }
     }
 }
 

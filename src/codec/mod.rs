@@ -1,4 +1,4 @@
-//! Arithmetic coding of games, and the archives made with it.
+//! Arithmetic coding of games, and the archives and hidden messages made with it.
 //!
 //! `scan` cuts bytes into games and other text, and is free to improve. All else here is what an
 //! archive means, and must not change within a format version.
@@ -7,12 +7,15 @@ mod archive;
 mod arithmetic;
 mod header;
 mod layout;
+mod model;
 mod moves;
 mod scan;
 mod segment;
+pub mod stego;
 #[cfg(test)]
 mod tests;
 
-pub use archive::{Sizes, compress, decompress};
+pub use archive::{Codec, Sizes};
 pub use arithmetic::{Decoder, Encoder};
+pub use model::{Digest, open_model};
 pub use moves::weight;

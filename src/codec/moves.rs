@@ -6,7 +6,7 @@ use shakmaty::Move;
 use super::header::Header;
 use super::{Decoder, Encoder};
 use crate::chess::{GameResult, Line};
-use crate::model::{Distribution, LoadedModel, Predictor};
+use crate::model::{Distribution, Predictor, Transformer};
 
 /// The rest of a longer game is text.
 pub const MAX_PLIES: usize = 20_000;
@@ -48,7 +48,7 @@ fn encode_symbol(encoder: &mut Encoder, weights: &[u32], symbol: usize) -> f64 {
 }
 
 pub fn encode(
-    model: &LoadedModel,
+    model: &Transformer,
     header: &Header,
     played: &Played,
     encoder: &mut Encoder,
@@ -68,7 +68,7 @@ pub fn encode(
 }
 
 pub fn decode(
-    model: &LoadedModel,
+    model: &Transformer,
     header: &Header,
     decoder: &mut Decoder<impl Iterator<Item = u8>>,
 ) -> Result<Played> {

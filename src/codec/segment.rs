@@ -12,7 +12,7 @@ use super::layout::{END, Layout, Reader, Writer, take_text};
 use super::moves::{self, Costs};
 use super::scan::{Found, scan};
 use super::{Decoder, Encoder, Sizes};
-use crate::model::LoadedModel;
+use crate::model::Transformer;
 
 pub const SEGMENT_BYTES: usize = 8 << 20;
 const GAMES_IN_RUN: usize = 128;
@@ -42,7 +42,7 @@ fn unescaped(text: &[u8]) -> Vec<u8> {
     std::iter::from_fn(next).collect()
 }
 
-pub fn encode(bytes: &[u8], model: &LoadedModel, sizes: &mut Sizes) -> Result<Vec<u8>> {
+pub fn encode(bytes: &[u8], model: &Transformer, sizes: &mut Sizes) -> Result<Vec<u8>> {
     let (games, rest) = scan(bytes);
     let (runs, texts) = rayon::join(
         || {
@@ -70,7 +70,7 @@ pub fn encode(bytes: &[u8], model: &LoadedModel, sizes: &mut Sizes) -> Result<Ve
     Ok(out)
 }
 
-fn encode_run(games: &[Found], model: &LoadedModel) -> Result<(Vec<u8>, Costs)> {
+fn encode_run(games: &[Found], model: &Transformer) -> Result<(Vec<u8>, Costs)> {
     let (mut encoder, mut costs) = Default::default();
     for Found { header, played, .. } in games {
         moves::encode(model, header, played, &mut encoder, &mut costs)?;
@@ -101,7 +101,7 @@ fn encode_texts(games: &[Found], rest: &[u8], original: &[u8]) -> Result<[Vec<u8
     Ok([pack(&heads)?, pack(&tape.literals)?, tape.encoder.finish()])
 }
 
-pub fn decode(mut bytes: &[u8], model: &LoadedModel) -> Result<Vec<u8>> {
+pub fn decode(mut bytes: &[u8], model: &Transformer) -> Result<Vec<u8>> {
     let count = u32::from_le_bytes(take(&mut bytes)?.try_into()?);
     let mut unpack = || anyhow::Ok(zstd::bulk::decompress(take(&mut bytes)?, 2 * SEGMENT_BYTES)?);
     let (texts, literals) = (unpack()?, unpack()?);

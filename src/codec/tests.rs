@@ -2,18 +2,19 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::*;
+use crate::base::{Error, Monitor};
 use crate::data::pgn::write_game;
 use crate::testing::{any_game, seeded};
 
 fn packed(bytes: &[u8]) -> (Vec<u8>, Sizes) {
     let mut archive = vec![];
-    let sizes = compress(&mut &*bytes, &mut archive, None, |_| ()).unwrap();
+    let sizes = Codec::default().compress(&mut &*bytes, &mut archive, &Monitor::new()).unwrap();
     (archive, sizes)
 }
 
-fn unpacked(archive: &[u8]) -> anyhow::Result<Vec<u8>> {
+fn unpacked(archive: &[u8]) -> Result<Vec<u8>, Error> {
     let mut bytes = vec![];
-    decompress(&mut &*archive, &mut bytes, None, |_| ()).map(|_| bytes)
+    Codec::default().decompress(&mut &*archive, &mut bytes, &Monitor::new()).map(|_| bytes)
 }
 
 fn round_trip(bytes: &[u8]) -> Sizes {

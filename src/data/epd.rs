@@ -68,7 +68,7 @@ impl Epd {
     }
 
     pub fn read(name: &str, stream: impl Read) -> Result<Vec<Self>> {
-        let mut lines = Lines::new(stream).context(name.to_owned())?;
+        let mut lines = Lines::new(stream, Default::default());
         let mut positions = vec![];
         for number in 1.. {
             let place = format!("{name}:{number}");

@@ -8,11 +8,12 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Dataset;
+use crate::base::locked;
 
 const FORMAT_VERSION: u8 = 1;
 /// A slot's size over its record's.
@@ -137,7 +138,7 @@ impl Slot<'_> {
     }
 
     fn at_start<T>(&self, work: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut file = locked(&self.file);
         file.seek(SeekFrom::Start(self.place.start))?;
         work(&file)
     }

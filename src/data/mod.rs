@@ -1,10 +1,14 @@
-//! Reading and writing PGN, filters, and shards.
+//! PGN, tables and pages in and out, the one filter, and shards.
 
 mod dataset;
 mod download;
 mod epd;
 mod fact_store;
 mod filter;
+mod games;
+pub mod html;
+mod iter;
+mod latest;
 mod manifest;
 pub mod pgn;
 mod prepare;
@@ -24,11 +28,17 @@ pub use download::Remote;
 pub use epd::Epd;
 pub use fact_store::FactStore;
 pub use filter::{Filter, Keep, REFERENCE_MAX_PLIES};
-pub use prepare::{PrepareOptions, Prepared, prepare};
-pub use reader::{Batches, Bookmark, GameReader, Written};
+pub use games::{Games, commonest_names};
+pub use iter::{GameIter, WrittenGames};
+pub use pgn::{Decoding, MoveTree, TreeMove};
+pub use prepare::{Prepared, Preparing};
+pub use reader::{Batches, Written};
 pub use shard::{ShardRecord, Summary};
-pub use skip::Reason;
+pub(crate) use skip::Reason;
 pub use source::Source;
-pub use table::{Columns, Places, PositionColumns, PositionRow, Record, read_records};
+pub use table::{
+    Columns, Places, PositionColumns, PositionRow, Record, TableFormat, TableWriter, inert,
+    read_records,
+};
 pub use tally::Tally;
 pub use unfinished::ShardCounts;

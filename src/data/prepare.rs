@@ -1,8 +1,9 @@
 //! From PGN to a folder of shards.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use derive_setters::Setters;
 use rayon::prelude::*;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
@@ -11,22 +12,60 @@ use super::manifest::{FORMAT_VERSION, MANIFEST, Manifest, UNFINISHED};
 use super::reader::{Batches, InputChanged};
 use super::shard::{ShardRecord, ShardWriter};
 use super::unfinished::{self, ShardCounts, Unfinished};
-use super::{GameReader, Keep, Source, Tally};
-use crate::base::{Progress, files};
-use crate::chess::{GameRecord, Tier};
-use crate::vocab;
+use super::{Games, Keep, Source, Tally};
+use crate::base::{Error, ErrorKind, Monitor, OrKind, Progress, files, require};
+use crate::chess::{GameRecord, Tier, vocab};
 
 const LABELS: [&str; 2] = ["train", "validation"];
 
-pub struct PrepareOptions {
-    /// The share of games held out.
-    pub validation: f64,
-    /// Moves made with fewer seconds left stay out of the loss.
-    pub min_clock: f32,
-    pub shard_bytes: usize,
+/// Turns games into a data folder for [`Training`](crate::Training), on all cores and in flat memory.
+///
+/// After an interrupted run, the same job keeps the finished shards and goes on.
+///
+/// ```
+/// use plywood::{Games, Keep, Monitor, Preparing};
+///
+/// # let scratch = tempfile::tempdir().unwrap();
+/// # let folder = scratch.path();
+/// let prepared = Preparing::new(folder).run(&Games::example().keep(Keep::All), &Monitor::new())?;
+/// assert_eq!(prepared.kept, 300);
+/// # Ok::<(), plywood::Error>(())
+/// ```
+#[derive(Clone, Debug, Setters)]
+pub struct Preparing {
+    #[setters(skip)]
+    out: PathBuf,
+    /// The share of games held out, from 0 to 1. 0.01 by default.
+    validation: f64,
+    /// Leave moves made with fewer seconds on the clock out of the loss.
+    min_clock: u32,
+    /// The most that an interrupted run loses, from 1 to 2048. 256 by default.
+    shard_megabytes: u16,
 }
 
-/// What [`Preparing`](crate::Preparing) has stored.
+impl Preparing {
+    /// Shards in that folder are replaced, once the new ones are complete.
+    pub fn new(out: impl Into<PathBuf>) -> Self {
+        Self { out: out.into(), validation: 0.01, min_clock: 0, shard_megabytes: 256 }
+    }
+
+    /// The monitor hears how many games are kept.
+    pub fn run(&self, games: &Games, monitor: &Monitor) -> Result<Prepared, Error> {
+        let Self { out, validation, shard_megabytes, .. } = self;
+        let is_input = files::expand(&games.paths).iter().any(|path| files::is_same(path, out));
+        require!(!is_input, InvalidInput, "{}: --out must not be one of the inputs", out.display());
+        let is_share = (0.0..=1.0).contains(validation);
+        require!(is_share, InvalidInput, "the share {validation} is not from 0 to 1");
+        require!(
+            (1..=2048).contains(shard_megabytes),
+            InvalidInput,
+            "a shard has from 1 to 2048 MB"
+        );
+        prepare(&games.for_training(), self, monitor).or_kind(ErrorKind::InvalidInput)
+    }
+}
+
+/// What [`Preparing`] has stored.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Prepared {
@@ -49,8 +88,9 @@ fn is_held_out(game: &GameRecord, share: f64) -> bool {
 }
 
 struct Preparation<'a> {
-    games: &'a GameReader,
-    options: &'a PrepareOptions,
+    games: &'a Games,
+    options: &'a Preparing,
+    monitor: &'a Monitor,
     folder: &'a Path,
     open: [Option<ShardWriter>; 2],
     done: Unfinished,
@@ -61,7 +101,7 @@ impl Preparation<'_> {
         let (options, counts) = (self.options, &mut self.done.counts);
         let encode = |game: GameRecord| {
             let unhurried =
-                |ply| game.clock_before(ply).is_none_or(|left| left >= options.min_clock);
+                |ply| game.clock_before(ply).is_none_or(|left| left >= options.min_clock as f32);
             let record =
                 ShardRecord { scored: (0..game.moves.len()).map(unhurried).collect(), game };
             (record.encode(), is_held_out(&record.game, options.validation), record)
@@ -72,7 +112,7 @@ impl Preparation<'_> {
                 none => none.insert(ShardWriter::create(self.folder)?),
             };
             writer.push(&bytes)?;
-            let tier = self.games.filter.tiers.of(&record.game.info);
+            let tier = self.games.filter.tiers.unwrap_or_default().of(&record.game.info);
             counts.plies += record.scored.len() as u64;
             counts.unscored_plies += record.scored.iter().filter(|&&scored| !scored).count() as u64;
             counts.tier_a += u64::from(tier == Some(Tier::A));
@@ -89,15 +129,19 @@ impl Preparation<'_> {
             if self.is_full() {
                 self.close_shards().with_context(cannot_write)?;
                 self.done.bookmark = batches.at.clone();
-                self.done.save(self.folder)?;
+                // The latest games are known only at the input's end, so there is no place to go on from.
+                if self.games.filter.last.is_none() {
+                    self.done.save(self.folder)?;
+                }
             }
-            self.games.monitor.report(Progress::Done(batches.at.kept));
+            self.monitor.report(Progress::Done(batches.at.kept));
         }
         Ok(())
     }
 
     fn is_full(&self) -> bool {
-        self.open.iter().flatten().any(|writer| writer.bytes() >= self.options.shard_bytes)
+        let most = usize::from(self.options.shard_megabytes) << 20;
+        self.open.iter().flatten().any(|writer| writer.bytes() >= most)
     }
 
     /// Both at once, so that they end at the same game. The checksum in a name keeps an earlier
@@ -115,27 +159,28 @@ impl Preparation<'_> {
     }
 }
 
-pub fn prepare(games: &GameReader, options: &PrepareOptions, folder: &Path) -> Result<Prepared> {
+fn prepare(games: &Games, options: &Preparing, monitor: &Monitor) -> Result<Prepared> {
+    let Preparing { out: folder, validation, min_clock, .. } = options;
     if let Some(shards) = games.sources.iter().find(|source| matches!(source, Source::Shards(_))) {
         bail!("{}: this folder holds prepared shards; name the PGN files", shards.name());
     }
     let _lock = files::lock(folder)?;
     let cannot_write = || format!("{}: cannot write", folder.display());
-    let PrepareOptions { validation, min_clock, shard_bytes: _ } = options;
-    let settings = xxh3_64(format!("{} {validation} {min_clock}", games.fingerprint()).as_bytes());
+    let settings =
+        xxh3_64(&[games.fingerprint()?, files::json(&(validation, min_clock))?].concat());
     let format_version = unfinished::FORMAT_VERSION;
     let done = Unfinished::find(folder, settings)
-        .filter(|found| games.limit.is_none_or(|limit| found.bookmark.kept < limit))
+        .filter(|found| games.filter.games.is_none_or(|limit| found.bookmark.kept < limit))
         .unwrap_or(Unfinished { format_version, settings, ..Unfinished::default() });
     let start = done.bookmark.clone();
     let resumed_games = start.kept;
     if resumed_games > 0 {
-        games.monitor.note(format_args!("keeping the {resumed_games} games of an interrupted run, and reading on to where it stopped"));
+        monitor.note(format_args!("keeping the {resumed_games} games of an interrupted run, and reading on to where it stopped"));
     } else if folder.join(UNFINISHED).exists() {
-        games.monitor.note("starting over: the interrupted run in this folder had other inputs or flags, or its shards are damaged");
+        monitor.note("starting over: the interrupted run in this folder had other inputs or flags, or its shards are damaged");
     }
-    let mut work = Preparation { games, options, folder, open: [None, None], done };
-    let mut batches = games.batches(start, false);
+    let mut work = Preparation { games, options, monitor, folder, open: [None, None], done };
+    let mut batches = Batches::new(games, monitor, start, false);
     let outcome = work.store_all(&mut batches);
     if outcome.as_ref().is_err_and(|error| error.is::<InputChanged>()) {
         Unfinished::forget(folder)?;
@@ -145,16 +190,16 @@ pub fn prepare(games: &GameReader, options: &PrepareOptions, folder: &Path) -> R
     let end = batches.at;
     if end.kept == 0 {
         let advice = "; --keep all keeps games of any rating, speed and length";
-        let advice = if games.filter.keep == Keep::Tiers { advice } else { "" };
+        let advice = if games.filter.keep == Some(Keep::Tiers) { advice } else { "" };
         return Err(end.tally.nothing_left(advice).into());
     }
     work.close_shards().with_context(cannot_write)?;
-    let ([train, validation], tiers) = (work.done.shards, games.filter.tiers);
+    let ([train, validation], tiers) = (work.done.shards, games.filter.tiers.unwrap_or_default());
     let manifest = Manifest { format_version: FORMAT_VERSION, tiers, train, validation };
     files::write_json(&folder.join(MANIFEST), &manifest)?;
     Unfinished::forget(folder)?;
     if remove_replaced_shards(folder, &manifest).with_context(cannot_write)? {
-        games.monitor.note(format_args!("{}: its earlier shards are replaced", folder.display()));
+        monitor.note(format_args!("{}: its earlier shards are replaced", folder.display()));
     }
     Ok(Prepared { tally: end.tally, kept: end.kept, counts: work.done.counts, resumed_games })
 }

@@ -7,7 +7,7 @@ use std::sync::mpsc::SyncSender;
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::pgn::{Frame, Framer, Lines};
+use super::pgn::{Decoding, Frame, Framer, Lines};
 use super::skip::{Reason, Skip};
 use super::table::{self, Format, PARQUET_MAGIC, RowVisitor};
 use super::unpack::{NoGames, SALVAGE, read_head};
@@ -41,6 +41,7 @@ pub enum Message {
 #[derive(Clone, Copy)]
 pub struct Producer<'a> {
     pub allow_truncated: bool,
+    pub decoding: Decoding,
     pub columns: &'a Columns,
     pub sender: &'a SyncSender<Message>,
 }
@@ -129,7 +130,8 @@ impl Outbox<'_> {
                 .with_context(|| format!("{}: cannot read", self.name))?;
             return self.parquet(copy);
         }
-        let (name, columns, mut lines) = (self.name, self.producer.columns, Lines::new(whole)?);
+        let (name, columns) = (self.name, self.producer.columns);
+        let mut lines = Lines::new(whole, self.producer.decoding);
         match table::sniff(name, &mut lines, columns).context(name.to_owned())? {
             Format::Pgn => self.pgn(lines),
             Format::Ndjson => self.rows(|visit| table::read_ndjson(lines, columns, visit)),

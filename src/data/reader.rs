@@ -9,34 +9,24 @@ use anyhow::{Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::latest::Latest;
 use super::pgn::{Parsed, parse_game, write_game};
 use super::producer::{Message, Producer, Unparsed};
 use super::remark::{Kind, Remark};
 use super::skip::{Reason, Skip};
 use super::unpack::NoGames;
-use super::{Columns, Filter, Source, Tally};
+use super::{Games, Source, Tally};
 use crate::base::{ErrorKind, Monitor};
 use crate::chess::{GameRecord, RATINGS};
 
 /// How long a silent source may keep a cancelled job waiting.
 const PATIENCE: Duration = Duration::from_millis(50);
-
-#[derive(Clone)]
-pub struct GameReader {
-    pub sources: Vec<Source>,
-    pub filter: Filter,
-    pub allow_truncated: bool,
-    /// Stop after this many kept games.
-    pub limit: Option<u64>,
-    pub columns: Columns,
-    /// Added to every rating, before the filter sees it.
-    pub rating_offset: Option<i16>,
-    /// Cancels the reading, and hears of downloads.
-    pub monitor: Monitor,
-}
+const LATEST_AT_ONCE: usize = 1024;
 
 /// A game as its file has it, but for any repairs.
 pub struct Written {
+    /// From 1, among all the games of the input.
+    pub number: u64,
     pub text: String,
     /// Text of no game that stands before it, and after it.
     pub around: [String; 2],
@@ -73,80 +63,7 @@ impl fmt::Display for InputChanged {
     }
 }
 
-impl GameReader {
-    /// Every game that has a move.
-    pub fn new(sources: Vec<Source>) -> Self {
-        Self {
-            sources,
-            filter: Filter::EVERY_GAME,
-            allow_truncated: false,
-            limit: None,
-            columns: Columns::default(),
-            rating_offset: None,
-            monitor: Monitor::new(),
-        }
-    }
-
-    /// The built-in example games.
-    pub fn example() -> Self {
-        Self::new(vec![Source::EXAMPLE])
-    }
-
-    pub fn collect(&self) -> Result<(Vec<GameRecord>, Tally)> {
-        let mut games = vec![];
-        let tally = self.read(|batch| {
-            games.extend(batch);
-            Ok(())
-        })?;
-        Ok((games, tally))
-    }
-
-    /// Hands the kept games to `take`, in order, a batch at a time.
-    pub fn read(&self, mut take: impl FnMut(Vec<GameRecord>) -> Result<()>) -> Result<Tally> {
-        let mut batches = self.batches(Bookmark::default(), false);
-        while let Some(batch) = batches.next_games()? {
-            take(batch)?;
-        }
-        Ok(batches.at.tally)
-    }
-
-    /// The games before `start` are passed over without being parsed.
-    pub fn batches(&self, mut start: Bookmark, with_text: bool) -> Batches {
-        start.tally.other_names =
-            (self.filter.player.is_some() && start.kept == 0).then(Default::default);
-        let (sender, receiver) = sync_channel(4);
-        let Self { sources, allow_truncated, columns, monitor, limit, filter, .. } = self.clone();
-        // Not scoped: after an early stop it may still be waiting for standard input.
-        let producer = std::thread::spawn(move || {
-            sources.into_iter().try_for_each(|mut source| {
-                if let Source::Remote(remote) = &mut source {
-                    remote.monitor = monitor.clone();
-                    remote.games = limit.or(remote.games);
-                    remote.dates = filter.dates;
-                }
-                Producer { allow_truncated, columns: &columns, sender: &sender }.produce(&source)
-            })
-        });
-        Batches {
-            reader: self.clone(),
-            with_text,
-            receiver,
-            producer: Some(producer),
-            to_pass: start.tally.read,
-            digest: 0,
-            at: start,
-        }
-    }
-
-    /// What decides which games it gives, for an interrupted `prepare` to compare.
-    pub fn fingerprint(&self) -> String {
-        let names: Vec<_> = self.sources.iter().map(Source::name).collect();
-        let mut text = format!("{names:?} {}", self.filter.fingerprint());
-        text.extend(self.rating_offset.map(|offset| format!(" {offset:+}")));
-        text.extend((self.columns != Columns::default()).then(|| format!(" {:?}", self.columns)));
-        text
-    }
-
+impl Games {
     fn admit(&self, unparsed: Unparsed, with_text: bool) -> Admission {
         let (parsed, text, line) = match unparsed {
             Unparsed::Text(frame) => (parse_game(&frame), frame.text, frame.first_line),
@@ -160,12 +77,18 @@ impl GameReader {
             }
             Unparsed::Skipped(skip) => (Err(skip), String::new(), 0),
         };
+        let garbled = text.find(char::REPLACEMENT_CHARACTER).map(|at| {
+            let rest = &text[text[..at].rfind([' ', '\n']).map_or(0, |space| space + 1)..];
+            Kind::NotUtf8.of(rest.split([' ', '\n']).next().unwrap_or(rest))
+        });
         let Parsed { mut game, mut remarks, repaired } = match parsed {
             Ok(parsed) => parsed,
             Err(skip) => {
-                return Admission { text, line, game: Err(skip), remarks: vec![], names: vec![] };
+                let remarks = Vec::from_iter(garbled);
+                return Admission { text, line, game: Err(skip), remarks, names: vec![] };
             }
         };
+        remarks.extend(garbled);
         if let Some(offset) = self.rating_offset {
             remarks.retain(|remark| remark.kind != Kind::OtherScale);
             for rating in game.info.players.iter_mut().filter_map(|player| player.rating.as_mut()) {
@@ -178,7 +101,9 @@ impl GameReader {
             return Admission { text, line, game: Ok(game), remarks, names: vec![] };
         };
         // A doubt may be why the game is not kept.
-        remarks.retain(|remark| !remark.kind.is_repair() && reason != Reason::OtherPlayer);
+        remarks.retain(|Remark { kind, .. }| {
+            !kind.is_repair() && (reason != Reason::OtherPlayer || *kind == Kind::NotUtf8)
+        });
         let players = game.info.players.into_iter().filter(|_| reason == Reason::OtherPlayer);
         let (skip, names) =
             (Skip { reason, line, detail: String::new() }, players.map(|it| it.name).collect());
@@ -188,8 +113,11 @@ impl GameReader {
 
 /// One pass over the games.
 pub struct Batches {
-    reader: GameReader,
+    games: Games,
+    monitor: Monitor,
     with_text: bool,
+    /// With `--last`, once all games have been read.
+    latest: Option<std::vec::IntoIter<Written>>,
     receiver: Receiver<Message>,
     producer: Option<JoinHandle<Result<()>>>,
     /// Games that are still before the bookmark at which this pass began.
@@ -199,15 +127,63 @@ pub struct Batches {
 }
 
 impl Batches {
+    /// The games before `start` are passed over without being parsed.
+    pub fn new(games: &Games, monitor: &Monitor, mut start: Bookmark, with_text: bool) -> Self {
+        start.tally.other_names =
+            (!games.filter.players.is_empty() && start.kept == 0).then(Default::default);
+        let ((sender, receiver), own_monitor) = (sync_channel(4), monitor.clone());
+        let Games { sources, allow_truncated, decoding, columns, filter, .. } = games.clone();
+        // Not scoped: after an early stop it may still be waiting for standard input.
+        let producer = std::thread::spawn(move || {
+            filter.validate()?;
+            let producer =
+                Producer { allow_truncated, decoding, columns: &columns, sender: &sender };
+            sources.into_iter().try_for_each(|mut source| {
+                if let Source::Remote(remote) = &mut source {
+                    remote.monitor = own_monitor.clone();
+                    remote.games = filter.games.or(filter.last).or(remote.games);
+                    remote.dates = [filter.since, filter.until];
+                }
+                producer.produce(&source)
+            })
+        });
+        Self {
+            games: games.clone(),
+            monitor: monitor.clone(),
+            with_text,
+            latest: None,
+            receiver,
+            producer: Some(producer),
+            to_pass: start.tally.read,
+            digest: 0,
+            at: start,
+        }
+    }
+
     /// The kept games alone.
     pub fn next_games(&mut self) -> Result<Option<Vec<GameRecord>>> {
         Ok(self.next_written()?.map(|batch| batch.into_iter().filter_map(|it| it.game).collect()))
     }
 
-    /// The skipped games too.
+    /// The skipped games too, unless only the latest are wanted.
     pub fn next_written(&mut self) -> Result<Option<Vec<Written>>> {
-        while Some(self.at.kept) != self.reader.limit {
-            self.reader.monitor.check()?;
+        let Some(count) = self.games.filter.last else { return self.next_in_order() };
+        if self.latest.is_none() {
+            let mut latest = Latest::new(count as usize);
+            while let Some(batch) = self.next_in_order()? {
+                batch.into_iter().for_each(|written| latest.push(written));
+            }
+            let kept = self.latest.insert(latest.finish().into_iter()).len() as u64;
+            self.at.tally.leave_out(Reason::NotLatest, self.at.kept - kept);
+            self.at.kept = kept;
+        }
+        let batch: Vec<_> = self.latest.iter_mut().flatten().take(LATEST_AT_ONCE).collect();
+        Ok((!batch.is_empty()).then_some(batch))
+    }
+
+    fn next_in_order(&mut self) -> Result<Option<Vec<Written>>> {
+        while Some(self.at.kept) != self.games.filter.games {
+            self.monitor.check()?;
             match self.receiver.recv_timeout(PATIENCE) {
                 Ok(Message::Batch { file, games }) => return self.parse(&file, games).map(Some),
                 Ok(Message::Warning(warning)) => self.at.tally.warnings.push(warning),
@@ -225,7 +201,7 @@ impl Batches {
     fn finish(&mut self) -> Result<()> {
         let Some(producer) = self.producer.take() else { return Ok(()) };
         if let Err(error) = producer.join().map_err(|_| anyhow!("the reading thread failed"))? {
-            self.reader.monitor.check()?;
+            self.monitor.check()?;
             let kind =
                 if error.is::<NoGames>() { ErrorKind::NoGames } else { ErrorKind::InvalidData };
             bail!(kind.unless_known(error));
@@ -235,7 +211,7 @@ impl Batches {
     }
 
     fn parse(&mut self, file: &str, mut games: Vec<Unparsed>) -> Result<Vec<Written>> {
-        let Self { reader, with_text, to_pass, digest, at, .. } = self;
+        let Self { games: reader, with_text, to_pass, digest, at, .. } = self;
         if *to_pass > 0 {
             let passed = games.drain(..(*to_pass).min(games.len() as u64) as usize);
             *to_pass -= passed.len() as u64;
@@ -260,7 +236,7 @@ impl Batches {
         for (Admission { text, line, game: outcome, remarks, names }, digest) in
             parsed.into_iter().zip(digests)
         {
-            if Some(at.kept) == reader.limit {
+            if Some(at.kept) == reader.filter.games {
                 break;
             }
             at.tally.read += 1;
@@ -274,7 +250,8 @@ impl Batches {
                 at.tally.other_names = None;
             }
             let game = outcome.inspect_err(|skip| at.tally.skip(file, skip)).ok();
-            batch.push(Written { text, around: around.next().unwrap_or_default(), game });
+            let around = around.next().unwrap_or_default();
+            batch.push(Written { number: at.tally.read, text, around, game });
         }
         Ok(batch)
     }

@@ -22,6 +22,7 @@ pub enum Kind {
     UnreadClocks,
     NoMoveNumber,
     OtherScale,
+    NotUtf8,
 }
 
 impl Kind {
@@ -49,6 +50,9 @@ impl Kind {
             Self::UnreadDate => "a date that cannot be read in full",
             Self::UnreadClocks => "clocks that cannot be read, left out",
             Self::NoMoveNumber => "a FEN without a move number, which is estimated",
+            Self::NotUtf8 => {
+                "text that is not UTF-8, whose names are taken for unknown; name its encoding, as in --encoding windows-1252"
+            }
             Self::OtherScale => {
                 "ratings from another site, taken for Lichess's; --rating-offset N adds N to them"
             }

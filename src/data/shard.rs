@@ -4,18 +4,17 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Context, Result, ensure};
 use shakmaty::{ByColor, Position};
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::base::files;
+use crate::base::{files, locked};
 use crate::chess::{
-    Date, GameInfo, GameRecord, GameResult, Participant, Termination, TimeControl, notation,
+    Date, GameInfo, GameRecord, GameResult, Participant, Termination, TimeControl, notation, vocab,
 };
-use crate::vocab;
 
 const MAGIC: &[u8; 12] = b"PLYSHARD\x01\0\0\0";
 /// The number of games, and the checksum.
@@ -224,7 +223,7 @@ impl Shard {
     }
 
     fn file(&self) -> MutexGuard<'_, File> {
-        self.file.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.file)
     }
 
     fn length_between(&self, start: u64, end: u64) -> Result<u64> {

@@ -1,10 +1,10 @@
 //! Where games come from: files, folders, shards, web servers and standard input.
 
-use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
@@ -24,8 +24,8 @@ pub enum Source {
     Shards(PathBuf),
     Remote(Remote),
     Memory {
-        name: &'static str,
-        bytes: Cow<'static, [u8]>,
+        name: String,
+        bytes: Arc<dyn AsRef<[u8]> + Send + Sync>,
     },
 }
 
@@ -34,11 +34,6 @@ fn names_pgn(name: &OsStr) -> bool {
 }
 
 impl Source {
-    pub const EXAMPLE: Self = Self::Memory {
-        name: "datasets/example.pgn",
-        bytes: Cow::Borrowed(include_bytes!("../../datasets/example.pgn")),
-    };
-
     /// Expands patterns and folders, in the order of their files' names.
     pub fn find(paths: &[PathBuf]) -> Result<Vec<Self>> {
         let mut sources = vec![];
@@ -67,7 +62,7 @@ impl Source {
             Self::StandardInput => "standard input".into(),
             Self::File(path) | Self::Guess(path) | Self::Shards(path) => path.display().to_string(),
             Self::Remote(remote) => remote.url.clone(),
-            Self::Memory { name, .. } => (*name).into(),
+            Self::Memory { name, .. } => name.clone(),
         }
     }
 
@@ -88,7 +83,7 @@ impl Source {
         let mut unpacker = Unpacker { allow_truncated, visit, warn };
         match self {
             Self::StandardInput => unpacker.unpack(&name, &mut io::stdin().lock(), 0),
-            Self::Memory { bytes, .. } => unpacker.unpack(&name, &mut &**bytes, 0),
+            Self::Memory { bytes, .. } => unpacker.unpack(&name, &mut (**bytes).as_ref(), 0),
             Self::Remote(remote) => unpacker.unpack(&name, &mut remote.open(), 0),
             Self::Shards(_) => bail!("{name}: this folder holds prepared shards, not PGN"),
             Self::File(path) | Self::Guess(path) => {

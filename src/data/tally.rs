@@ -44,8 +44,14 @@ impl Tally {
         if *count <= if skip.reason.is_fault() { 5 } else { 1 } {
             let Skip { reason, line, detail } = skip;
             let colon = if detail.is_empty() { "" } else { ": " };
-            self.warnings
-                .push(format!("{file}:{line}: skipped ({}){colon}{detail}", reason.as_str()));
+            self.warnings.push(format!("{file}:{line}: skipped ({reason}){colon}{detail}"));
+        }
+    }
+
+    /// Games that were kept at first.
+    pub(crate) fn leave_out(&mut self, reason: Reason, games: u64) {
+        if games > 0 {
+            *self.skipped.entry(reason).or_default() += games;
         }
     }
 
@@ -84,12 +90,12 @@ impl Tally {
 
     /// How many games were left out for each reason, such as `illegal_move` or `bot`.
     pub fn skipped(&self) -> BTreeMap<&'static str, u64> {
-        self.skipped.iter().map(|(reason, &count)| (reason.as_str(), count)).collect()
+        self.skipped.iter().map(|(reason, &count)| (reason.into(), count)).collect()
     }
 
     /// The same for people, as in `3 bot, 1 variant`.
     pub fn reasons(&self) -> String {
-        let counts = self.skipped.iter().map(|(reason, n)| format!("{n} {}", reason.as_str()));
+        let counts = self.skipped.iter().map(|(reason, n)| format!("{n} {reason}"));
         counts.collect::<Vec<_>>().join(", ")
     }
 

@@ -8,8 +8,8 @@ use shakmaty::{Move, Position};
 use super::inputs::{Counts, Ids, Inputs, Memo};
 use super::ops::{Choice, Spans};
 use super::{Architecture, Condition, ThinkingTime};
+use crate::chess::vocab::{self, Token};
 use crate::chess::{GameResult, Line};
-use crate::vocab::{self, Token};
 
 /// A game has one outcome for all its plies, so a larger weight would teach games by heart.
 const OUTCOME_WEIGHT: f32 = 0.1;

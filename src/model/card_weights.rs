@@ -7,11 +7,11 @@ use anyhow::Result;
 use candle_core::{Device, Tensor};
 use itertools::Itertools;
 
+use super::kernels::cuda::{Card, Matrix, Queue};
 use super::ops::bridge::read;
 use super::ops::{Cuda, OnCard, Precision, Weight};
 use super::parameters::assembled;
 use super::{Architecture, Batch, Network, Parameter, Parameters};
-use crate::kernels::cuda::{Card, Matrix, Queue};
 
 /// In values, between the starts of parameters.
 const ALIGNMENT: usize = 128;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use candle_core::Device;
 
+use super::kernels::bf16;
+use super::kernels::cuda::Card;
+use super::kernels::lanes::{Instructions, instructions};
 use super::ops::{Backend, Precision};
-use crate::kernels::bf16;
-use crate::kernels::cuda::Card;
-use crate::kernels::lanes::{Instructions, instructions};
 
 #[derive(Clone)]
 pub enum Compute {
@@ -101,10 +101,6 @@ impl fmt::Display for Compute {
             Self::Candle(..) => "Metal",
             Self::Cuda(_, card) => &card.name,
         };
-        write!(
-            out,
-            "{place} in {}",
-            if self.precision() == Precision::Bf16 { "bf16" } else { "f32" }
-        )
+        write!(out, "{place} in {}", self.precision())
     }
 }

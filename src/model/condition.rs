@@ -4,7 +4,7 @@ use shakmaty::{ByColor, Color};
 
 use super::ModelConfig;
 use crate::base::{Error, require};
-use crate::chess::{GameRecord, Line, RATINGS, Tier, Tiers, TimeControl};
+use crate::chess::{Game, GameRecord, Line, RATINGS, Tier, Tiers, TimeControl};
 
 const NEITHER: ByColor<bool> = ByColor { white: false, black: false };
 
@@ -137,11 +137,14 @@ impl Condition {
 }
 
 /// How much of what a game's tags say is passed on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(strum::Display, strum::VariantArray, strum::EnumMessage)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Conditioning {
     /// All that is known: ratings, time control, clocks and tier.
+    #[default]
     Ratings,
     /// Only the tier.
     Tier,
@@ -149,6 +152,13 @@ pub enum Conditioning {
     None,
     /// Nothing; tiers A and B are mixed, by how well each explains the game so far.
     Mixture,
+}
+
+impl Game {
+    /// What the game's tags tell a model. What they leave out is unknown.
+    pub fn condition(&self) -> Condition {
+        Condition::of_game(&self.record())
+    }
 }
 
 impl Conditioning {

@@ -4,9 +4,9 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::inputs::{InputSizes, Inputs, InputsVersion};
+use super::kernels::LANES;
 use crate::base::files::parse_versioned;
 use crate::chess::{Tiers, TimeControl};
-use crate::kernels::LANES;
 
 pub const FORMAT_VERSION: u32 = 2;
 
@@ -173,7 +173,7 @@ impl ModelConfig {
     }
 
     /// As it is written today, whatever version it was read from.
-    pub(super) fn renewed(&self) -> Self {
+    pub fn renewed(&self) -> Self {
         Self { format_version: FORMAT_VERSION, ..self.clone() }
     }
 

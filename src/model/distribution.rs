@@ -3,11 +3,10 @@
 use shakmaty::{Chess, Color, Move};
 
 use super::ThinkingTime;
+use super::kernels::math::softmax;
 use super::sighted_head::{ENDINGS, OUTCOMES};
 use super::thinking_time::TIME_BINS;
-use crate::chess::GameResult;
-use crate::kernels::math::softmax;
-use crate::vocab;
+use crate::chess::{GameResult, vocab};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Distribution {

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use candle_core::{Device, Tensor};
 
+use super::kernels::cuda::Queue;
 use super::ops::Gradient;
 use super::{Architecture, Batch, CardWeights, Compute, Parameters};
-use crate::kernels::cuda::Queue;
 
 /// The loss in nats, and each parameter's gradient on the CPU. See [`super::Network::learn`].
 pub fn loss_and_gradients(

@@ -6,7 +6,7 @@ use shakmaty::{Chess, Move};
 
 use super::Distribution;
 use super::inputs::position_key;
-use crate::vocab::{self, Token};
+use crate::chess::vocab::{self, Token};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Habit {

@@ -1,4 +1,4 @@
-//! The transformer: its inputs and layers, model folders, and exact cached inference.
+//! The transformer: its inputs, its layers with their kernels, and exact cached inference.
 
 mod batch;
 mod card_weights;
@@ -6,11 +6,12 @@ mod checksum;
 mod compute;
 mod condition;
 mod config;
+mod device;
 mod distribution;
-mod folder;
 mod gradients;
 mod habits;
 pub mod inputs;
+pub mod kernels;
 mod network;
 pub mod ops;
 mod parameters;
@@ -21,6 +22,7 @@ mod tables;
 #[cfg(test)]
 mod tests;
 mod thinking_time;
+mod transformer;
 mod trunk;
 
 pub use batch::{Batch, Example};
@@ -28,8 +30,8 @@ pub use card_weights::{CardWeights, Place};
 pub use compute::Compute;
 pub use condition::{Condition, Conditioning};
 pub use config::{Architecture, FittedPlayer, ModelConfig, Stack};
+pub use device::Device;
 pub use distribution::Distribution;
-pub use folder::{CALIBRATION, Digest, LoadedModel, THINK, holds_model, model_folder, save_model};
 pub use gradients::loss_and_gradients;
 pub use habits::{Habit, Habits};
 pub use network::Network;
@@ -38,4 +40,5 @@ pub use predictor::Predictor;
 pub use storage::Storage;
 pub use tables::Tables;
 pub use thinking_time::ThinkingTime;
+pub use transformer::{CONFIG, Transformer, WEIGHTS};
 pub use trunk::Trunk;

@@ -5,13 +5,13 @@ use candle_core::Tensor;
 
 use super::batch::TokenTargets;
 use super::inputs::Inputs;
+use super::kernels::cuda::Queue;
 use super::ops::{Backend, Cuda, Fused, Ops, Pass, Plain, Precision, Spans, Weight};
 use super::parameters::{Blueprint, Builder};
 use super::sighted_head::{SightedHead, SightedLogits};
 use super::trunk::{KvCache, Trunk};
 use super::{Architecture, Batch, Compute, ParameterKind};
-use crate::kernels::cuda::Queue;
-use crate::vocab;
+use crate::chess::vocab;
 
 const OTHER_KIND: &str = "the inputs are for the other kind of model";
 

@@ -13,9 +13,8 @@ use super::inputs::{Counts, Inputs};
 use super::network::Logits;
 use super::sighted_head::SightedLogits;
 use super::trunk::KvCache;
-use super::{Condition, LoadedModel};
-use crate::chess::{Line, Tier};
-use crate::vocab;
+use super::{Condition, Transformer};
+use crate::chess::{Line, Tier, vocab};
 
 /// Bounds the memory that a very long game takes.
 const ROWS_AT_ONCE: usize = 256;
@@ -24,7 +23,7 @@ const GPU_ROWS: usize = 4096;
 /// Some plies of a line, under one condition.
 type Sequence<'a> = (&'a Line, Range<usize>, Condition);
 
-impl LoadedModel {
+impl Transformer {
     /// One prediction for each ply of each sequence, from one pass through the network.
     fn predict(
         &self,
@@ -195,7 +194,7 @@ struct Track {
 }
 
 impl Track {
-    fn follow(&mut self, model: &LoadedModel, line: &Line, rows_kept: usize) -> Result<()> {
+    fn follow(&mut self, model: &Transformer, line: &Line, rows_kept: usize) -> Result<()> {
         let rows = line.moves().len() + 1;
         // A GPU has no cache, so it takes the whole line at once.
         if model.takes_batches() {
@@ -226,7 +225,7 @@ pub struct Predictor<M> {
     line: Line,
 }
 
-impl<M: Deref<Target = LoadedModel>> Predictor<M> {
+impl<M: Deref<Target = Transformer>> Predictor<M> {
     /// Without a condition, the mixture of the two tiers.
     pub fn new(model: M, condition: Option<Condition>) -> Self {
         let track = |condition| Track { condition, cache: KvCache::default(), predictions: vec![] };

@@ -4,7 +4,6 @@ use candle_core::{Device, Tensor};
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-
 use shakmaty::Position;
 
 use super::config::{Sight, Stack};
@@ -16,6 +15,7 @@ use super::trunk::KvCache;
 use super::*;
 use crate::chess::{GameResult, Line, Tier, Tiers};
 use crate::data::pgn::parse_moves;
+use crate::predict::Model;
 use crate::testing::{example, random_line, sightings, timed_line};
 
 const PLAIN: Backend = Backend::Plain(Precision::F32);
@@ -60,9 +60,9 @@ fn stirred(architecture: &Architecture) -> Parameters {
     parameters
 }
 
-fn model(architecture: &Architecture) -> LoadedModel {
+fn model(architecture: &Architecture) -> Transformer {
     let config = ModelConfig::new(architecture.clone(), Tiers::REFERENCE, 0.25);
-    LoadedModel::new(config, &stirred(architecture).to_tensors().unwrap(), tables()).unwrap()
+    Transformer::new(config, &stirred(architecture).to_tensors().unwrap(), tables()).unwrap()
 }
 
 /// With the counts of the tests' own lines.
@@ -118,7 +118,7 @@ fn length(values: impl IntoIterator<Item = f32>) -> f32 {
 fn the_ops_of_a_gpu_and_bf16_give_the_loss_and_gradients_of_the_exact_ones() {
     for (architecture, plies) in architectures().into_iter().cartesian_product([70, 12]) {
         let (fused_loss, fused) = loss_and_gradients(&architecture, FUSED, plies);
-        let has_unit = crate::kernels::bf16::unit().is_some();
+        let has_unit = crate::model::kernels::bf16::unit().is_some();
         for (backend, rounds) in [
             (PLAIN, false),
             (Backend::Plain(Precision::Bf16), true),
@@ -178,7 +178,7 @@ fn every_gradient_matches_finite_differences() {
 
 /// Every logit of some rows of a line, by kind of logit.
 fn logits(
-    model: &LoadedModel,
+    model: &Transformer,
     backend: Backend,
     line: &Line,
     rows: std::ops::Range<usize>,
@@ -339,9 +339,9 @@ fn the_config_picks_the_version_of_the_inputs() {
     let other = Architecture { inputs_version: u32::MAX.try_into().unwrap(), ..first.clone() };
     assert!(loss_and_gradients(&other, FUSED, 6).0 > 0.0);
     let (folder, line) = (tempfile::tempdir().unwrap(), random_line(1, 9));
-    let predict = |model: &LoadedModel| Predictor::new(model, None).predict(&line).unwrap().clone();
-    save_model(&model(&other), Storage::F32, folder.path()).unwrap();
-    let stored = predict(&LoadedModel::open(Some(folder.path())).unwrap());
+    let predict = |model: &Transformer| Predictor::new(model, None).predict(&line).unwrap().clone();
+    Model::of(model(&other)).save(folder.path()).unwrap();
+    let stored = predict(&Model::open(folder.path()).unwrap().transformer);
     assert!(stored == predict(&model(&other)) && stored != predict(&model(&first)));
 
     let newer = br#"{"format_version": 1, "inputs_version": 3, "model": {"new_key": 1}}"#;
@@ -349,7 +349,7 @@ fn the_config_picks_the_version_of_the_inputs() {
     assert!(error.contains("inputs version 3") && error.contains("a newer plywood"), "{error}");
 }
 
-fn probabilities(model: &LoadedModel, line: &Line) -> Vec<f32> {
+fn probabilities(model: &Transformer, line: &Line) -> Vec<f32> {
     let mut predictor = Predictor::new(model, Some(example(0, 0, None).condition));
     predictor.predict_all(line).unwrap().iter().flat_map(|it| it.probabilities.clone()).collect()
 }
@@ -370,7 +370,7 @@ fn a_grown_model_starts_with_the_predictions_of_the_small_one() {
     let (small, line) = (model(&small), timed_line(3, 30));
     let tensors = small.parameters.grown(&large, 1).unwrap().to_tensors().unwrap();
     let config = ModelConfig::new(large, Tiers::REFERENCE, 0.25);
-    let large = LoadedModel::new(config, &tensors, tables()).unwrap();
+    let large = Transformer::new(config, &tensors, tables()).unwrap();
     assert!(largest_gap(&probabilities(&small, &line), &probabilities(&large, &line)) < 1e-6);
 }
 
@@ -385,8 +385,8 @@ fn each_storage_keeps_the_tables_and_nearly_the_predictions() {
     let mut last_size = u64::MAX;
     for (storage, tolerance) in [(Storage::F32, 0.0), (Storage::F16, 0.005), (Storage::U8, 0.05)] {
         let folder = tempfile::tempdir().unwrap();
-        save_model(&model, storage, folder.path()).unwrap();
-        let stored = LoadedModel::open(Some(folder.path())).unwrap();
+        Model::of(model.moved_to(&Compute::CPU).unwrap()).write(folder.path(), storage).unwrap();
+        let stored = Model::open(folder.path()).unwrap().transformer;
         assert!(largest_gap(&expected, &probabilities(&stored, &line)) <= tolerance, "{storage:?}");
         let size = folder.path().join("model.safetensors").metadata().unwrap().len();
         assert!(size < std::mem::replace(&mut last_size, size));

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::config::Stack;
+use super::kernels::attention::Attention;
 use super::ops::{AttentionLayer, MlpLayer, Ops, Weight};
 use super::parameters::Builder;
-use crate::kernels::attention::Attention;
 
 pub struct Trunk {
     blocks: Vec<(Option<AttentionLayer>, MlpLayer)>,

@@ -5,16 +5,18 @@ use itertools::{Itertools, izip};
 use serde::Serialize;
 use shakmaty::{ByColor, Chess, Move, Position};
 
+use super::annotator::JudgedMove;
 use super::comment::after_note;
-use super::examiner::Examined;
 use super::judgement::{Judgement, eval_text, shown};
-use super::{Estimate, Evidence, Examiner, Forecaster};
+use super::{Annotator, Estimate, Likelihoods};
+use crate::base::Monitor;
 use crate::chess::notation::{fen, numbered_line, san, uci};
 use crate::chess::{GameRecord, Line};
 use crate::data::pgn::{Amendments, Note, amended};
 use crate::model::{Condition, Distribution};
-use crate::player::{BLUNDER, centipawns};
-use crate::search::Score;
+use crate::play::{BLUNDER, centipawns};
+use crate::predict::{Cursor, Model};
+use crate::search::RawScore;
 
 const MOST_LIKELIER: usize = 3;
 const RATING_TAGS: ByColor<&str> = ByColor { white: "WhiteEloEstimate", black: "BlackEloEstimate" };
@@ -92,7 +94,7 @@ pub struct Annotation {
 fn verdict(position: &Chess, judgement: &Judgement) -> Option<Verdict> {
     let ((name, glyph), Judgement { best, played }) = (judgement.verdict()?, judgement);
     let sign = position.turn().fold_wb(1, -1);
-    let written = |score: Score| match score.mate_in() {
+    let written = |score: RawScore| match score.mate_in() {
         Some(moves) => format!("#{}", sign * moves),
         None => format!("{:+.2}", f64::from(sign * centipawns(score)) / 100.0),
     };
@@ -110,7 +112,7 @@ fn note(
     position: &Chess,
     played: Move,
     prediction: &Distribution,
-    examined: Option<&Examined>,
+    judged: Option<&JudgedMove>,
 ) -> MoveNote {
     let probability = prediction.probability_of(played);
     let ahead =
@@ -125,31 +127,42 @@ fn note(
         probability,
         bits: probability.log2().abs(),
         likelier: likelier.collect(),
-        verdict: examined.and_then(|it| verdict(position, &it.judgement)),
-        eval: examined.map(|it| eval_text(&it.judgement.played, position.turn())),
-        white_chances: examined.map(|it| for_white(it.judgement.chances()[1])),
-        blunder_chance: examined.map(|it| it.survey.chance_of_losing(BLUNDER)),
+        verdict: judged.and_then(|it| verdict(position, &it.judgement)),
+        eval: judged.map(|it| eval_text(&it.judgement.played, position.turn())),
+        white_chances: judged.map(|it| for_white(it.judgement.chances()[1])),
+        blunder_chance: judged.map(|it| it.survey.chance_of_losing(BLUNDER)),
     }
 }
 
 impl Annotation {
-    /// The probabilities are `forecaster`'s. An examiner with no nodes leaves the search out.
-    pub(crate) fn new(
-        forecaster: Forecaster,
-        examiner: &Examiner,
+    /// With no nodes, the search is left out.
+    pub(super) fn new(
+        model: &Model,
         game: &GameRecord,
+        nodes: u32,
+        monitor: &Monitor,
     ) -> Result<Self> {
-        examiner.monitor.check()?;
+        monitor.check()?;
         let (line, condition) = (Line::of_game(game), Condition::of_game(game));
-        let predictions =
-            forecaster.at_plies(&line, condition, &(0..game.moves.len()).collect_vec())?;
-        let examined =
-            if examiner.nodes > 0 { examiner.game(&line, condition, None)? } else { vec![] };
+        let (mut cursor, plies) =
+            (Cursor::new(model, condition), (0..game.moves.len()).collect_vec());
+        let (predictions, annotator) =
+            (cursor.at_plies(&line, &plies)?, Annotator::new(model, nodes, monitor));
+        let judged = match nodes {
+            0 => vec![],
+            _ if model.is_thinking => annotator.game(&line, condition, &plies, &predictions)?,
+            _ => annotator.game(
+                &line,
+                condition,
+                &plies,
+                &cursor.thinking_if_able().at_plies(&line, &plies)?,
+            )?,
+        };
         let moves = izip!(0.., &game.moves, &predictions)
-            .map(|(ply, &played, it)| note(line.position_at(ply), played, it, examined.get(ply)));
-        let evidence = Evidence::of_game(forecaster.model, game)?;
+            .map(|(ply, &played, it)| note(line.position_at(ply), played, it, judged.get(ply)));
+        let likelihoods = Likelihoods::of_game(&model.transformer, game)?;
         let ByColor { white, black } =
-            evidence.map(|side| (side.games > 0).then(|| side.estimate()));
+            likelihoods.map(|side| (side.games > 0).then(|| side.estimate()));
         let names = game.info.players.as_ref().map(|it| it.name.clone());
         Ok(Self {
             white,

@@ -6,14 +6,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 use shakmaty::{Move, Position};
 
-use super::examiner::Forecast;
-use super::{Examiner, Forecaster, RATINGS};
-use crate::book::{Counts, Offer};
+use super::{Annotator, Exploring, RATINGS};
+use crate::base::Monitor;
 use crate::chess::notation::{fen, san, uci};
 use crate::chess::{Ending, Line};
-use crate::model::Condition;
-use crate::player::{MISTAKE, Survey, centipawns, chances};
-use crate::search::Score;
+use crate::play::{MISTAKE, Survey, centipawns, chances};
+use crate::predict::Cursor;
+use crate::search::RawScore;
+use crate::search::book::{BookCounts, Offer};
 
 /// The best so many moves by each measure get so many times the nodes.
 const LEADERS: usize = 3;
@@ -22,20 +22,6 @@ const DEEPER: u64 = 6;
 const TEMPTING: f32 = 0.1;
 /// A move that is no mistake sets one if the reply is a mistake this often.
 const ENSNARING: f64 = 0.35;
-
-/// A book's games with a move. Results are the mover's.
-#[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
-pub struct BookCounts {
-    /// With those that have no result. In a Polyglot book, the move's weight.
-    pub games: u32,
-    /// Games won.
-    pub wins: u32,
-    /// Games drawn.
-    pub draws: u32,
-    /// Games lost.
-    pub losses: u32,
-}
 
 /// A legal move. Its scores are for the side that makes it.
 #[derive(Clone, Debug, Serialize)]
@@ -100,7 +86,7 @@ pub struct Exploration {
 /// What follows one move.
 struct Answered {
     played: Move,
-    score: Score,
+    score: RawScore,
     replies: Option<Survey>,
 }
 
@@ -110,28 +96,26 @@ impl Answered {
     }
 }
 
-pub struct Explorer<'a> {
-    pub mover: Forecaster<'a>,
-    /// It forecasts the replies.
-    pub examiner: Examiner<'a>,
-    pub condition: Condition,
-}
-
-impl Explorer<'_> {
-    fn answer(&self, line: &Line, moves: &[Move], nodes: u64) -> Result<Vec<Answered>> {
+impl Exploring {
+    fn answer(
+        &self,
+        replier: &Annotator,
+        line: &Line,
+        moves: &[Move],
+        nodes: u64,
+    ) -> Result<Vec<Answered>> {
         let rating = self.condition.ratings[!line.position().turn()];
-        let one = |(forecast, line): &mut (Forecast, Line), played: Move| {
+        let one = |(cursor, line): &mut (Cursor, Line), played: Move| {
             line.play(played);
             let answered = match line.claimed_ending() {
                 Some(Ending::Checkmate(_)) => {
-                    Answered { played, score: Score::MATED.one_ply_up(), replies: None }
+                    Answered { played, score: RawScore::MATED.one_ply_up(), replies: None }
                 }
-                Some(_) => Answered { played, score: Score(0), replies: None },
+                Some(_) => Answered { played, score: RawScore(0), replies: None },
                 None => {
-                    let (prediction, at) = (forecast.after(line)?, (&*line, line.moves().len()));
-                    let survey = self
-                        .examiner
-                        .analyse(at, |it| Survey::new(it, &prediction, rating, nodes))?;
+                    let (prediction, at) = (cursor.after(line)?, (&*line, line.moves().len()));
+                    let survey =
+                        replier.analyse(at, |it| Survey::new(it, &prediction, rating, nodes))?;
                     Answered {
                         played,
                         score: survey.best().score.one_ply_up(),
@@ -145,22 +129,34 @@ impl Explorer<'_> {
         // Each part reads the game once.
         let parts = moves.par_chunks(moves.len().div_ceil(rayon::current_num_threads()).max(1));
         let answered = parts.flat_map_iter(|part| {
-            let mut state = (self.examiner.forecaster.under(self.condition), line.clone());
+            let mut state = (Cursor::new(&replier.model, self.condition), line.clone());
             part.iter().map(move |&played| one(&mut state, played))
         });
         answered.collect()
     }
 
-    pub fn explore(&self, line: &Line, book: &[Offer]) -> Result<Exploration> {
-        let (position, forecaster, condition) = (line.position(), self.mover, self.condition);
-        let game_over = line.ending().map(Ending::as_str);
+    pub(super) fn explore(
+        &self,
+        line: &Line,
+        book: &[Offer],
+        monitor: &Monitor,
+    ) -> Result<Exploration> {
+        let replier = &Annotator::new(
+            self.opponent.as_ref().unwrap_or(&self.model),
+            self.nodes.max(1),
+            monitor,
+        );
+        let (position, condition) = (line.position(), self.condition);
+        let game_over = line.ending().map(Into::into);
         let conditions: Vec<_> =
             [condition].into_iter().chain(RATINGS.map(|it| condition.rating(it))).collect();
-        let predictions = conditions.into_par_iter().map(|it| forecaster.under(it).after(line));
+        let predictions = conditions
+            .into_par_iter()
+            .map(|it| Ok(Cursor::new(&self.model, it).after(line)?.into_owned()));
         let predictions: Vec<_> = predictions.collect::<Result<_>>()?;
         let legal = if game_over.is_some() { &[][..] } else { &predictions[0].moves };
         let probability = |it: &Answered| predictions[0].probability_of(it.played);
-        let mut all = self.answer(line, legal, self.examiner.nodes)?;
+        let mut all = self.answer(replier, line, legal, replier.nodes)?;
         let measures: [&dyn Fn(&Answered) -> f64; 3] =
             [&|it| it.score.0.into(), &Answered::practical, &|it| probability(it).into()];
         let leaders = measures.iter().flat_map(|measure| {
@@ -168,7 +164,7 @@ impl Explorer<'_> {
         });
         let leaders: Vec<_> = leaders.map(|it| it.played).unique().collect();
         all.retain(|it| !leaders.contains(&it.played));
-        let deepened = self.answer(line, &leaders, DEEPER * self.examiner.nodes)?;
+        let deepened = self.answer(replier, line, &leaders, DEEPER * replier.nodes)?;
         let best = deepened.iter().map(|it| chances(it.score)).fold(0.0, f64::max);
         all.extend(deepened);
         all.sort_by(|a, b| b.practical().total_cmp(&a.practical()).then(b.score.cmp(&a.score)));
@@ -180,10 +176,8 @@ impl Explorer<'_> {
                 it.moves.iter().max_by(|a, b| a.probability.total_cmp(&b.probability))
             });
             let reply_mistake_chance = replies.map_or(0.0, |it| it.chance_of_losing(MISTAKE));
-            let counts = |offer: &Offer| {
-                let Counts { games, wins, draws, losses } = offer.counts;
-                BookCounts { games: games.max(offer.weight), wins, draws, losses }
-            };
+            let counts =
+                |it: &Offer| BookCounts { games: it.counts.games.max(it.weight), ..it.counts };
             ExploredMove {
                 uci: uci(played),
                 san: san(position, played),

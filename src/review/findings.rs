@@ -13,12 +13,15 @@ use shakmaty::zobrist::Zobrist64;
 
 use super::mistake::{STEP_UP, Suspect, worth, wrong_moves};
 use super::peers::{Observation, Peers, observations};
-use super::{Departure, Examiner, Mistake, Openings, PeerRow, Repertoire, Subject};
+use super::{
+    Annotator, Departure, LeftBy, Mistake, Openings, PeerRow, RatingSource, Repertoire, Subject,
+};
 use crate::base::Progress;
-use crate::chess::Line;
 use crate::chess::notation::numbered_line;
+use crate::chess::{Line, Side};
 use crate::data::Tally;
-use crate::player::MISTAKE;
+use crate::play::MISTAKE;
+use crate::predict::Cursor;
 
 const GAMES_AT_ONCE: usize = 64;
 /// Within these plies, so small a loss counts if it comes again.
@@ -50,8 +53,8 @@ pub struct Review {
     pub player: String,
     /// The median of their games'. Each game is judged by its own, unless one was given.
     pub rating: u16,
-    /// `tags`, `moves` where no game has one, or `given`.
-    pub rating_from: &'static str,
+    /// Where it comes from.
+    pub rating_from: RatingSource,
     /// Those that were reviewed.
     pub games: usize,
     /// The most worth learning first.
@@ -77,23 +80,26 @@ struct Slip {
 }
 
 fn first_pass(
-    examiner: &Examiner,
+    annotator: &Annotator,
     subject: &Subject,
     game: usize,
 ) -> Result<(Vec<Observation>, Vec<Slip>)> {
     let (side, numbered) = &subject.games[game];
     let line = Line::of_game(&numbered.record);
-    let mut examined = examiner.game(&line, subject.condition(game, 0).1, Some(*side))?;
-    examined.retain(|it| it.ply >= subject.skipped_plies);
-    let observed = examined.iter().flat_map(|it| observations(&line, it)).collect();
-    examined.retain(|it| {
+    let own = (subject.skipped_plies..line.moves().len())
+        .filter(|&ply| numbered.record.mover(ply) == *side);
+    let (own, condition) = (own.collect_vec(), subject.condition(game, 0).1);
+    let predictions = Cursor::new(&annotator.model, condition).at_plies(&line, &own)?;
+    let mut judged = annotator.game(&line, condition, &own, &predictions)?;
+    let observed = judged.iter().flat_map(|it| observations(&line, it)).collect();
+    judged.retain(|it| {
         let bar = if it.ply < OPENING_PLIES { INACCURACY } else { MISTAKE };
         it.judgement.loss() >= bar && it.judgement.cost() > 0.0
     });
-    let plies: Vec<_> = examined.iter().map(|it| it.ply).collect();
+    let plies: Vec<_> = judged.iter().map(|it| it.ply).collect();
     let (stronger_rating, stronger) = subject.condition(game, STEP_UP);
-    let stronger = examiner.forecaster.at_plies(&line, stronger, &plies)?;
-    let slips = izip!(examined, stronger).map(|(it, stronger)| {
+    let stronger = Cursor::new(&annotator.model, stronger).at_plies(&line, &plies)?;
+    let slips = izip!(judged, stronger).map(|(it, stronger)| {
         let wrong = wrong_moves(&it.survey, &it.judgement);
         let peers = wrong.iter().map(|&played| it.survey.of(played).probability).sum();
         Slip {
@@ -147,7 +153,7 @@ fn first_confirmed<C: Sync, T: Send>(
 }
 
 fn mistakes(
-    examiner: &Examiner,
+    annotator: &Annotator,
     subject: &Subject,
     slips: &[Slip],
     top: usize,
@@ -155,7 +161,7 @@ fn mistakes(
     let mut groups = grouped(slips, |it| (it.position, it.played), |it| it.worth);
     groups.retain(|same| same.iter().any(|it| it.loss >= MISTAKE));
     let confirm =
-        |same: &Vec<&Slip>| Mistake::confirmed(examiner, subject, &suspect(same), SURE_MISTAKE);
+        |same: &Vec<&Slip>| Mistake::confirmed(annotator, subject, &suspect(same), SURE_MISTAKE);
     // The deep search changes the order a little.
     let mut found = first_confirmed(&groups, top.saturating_add(top / 4), confirm)?;
     found.sort_by(|a, b| b.worth.total_cmp(&a.worth));
@@ -163,7 +169,7 @@ fn mistakes(
     Ok(found)
 }
 
-fn misplayed(examiner: &Examiner, subject: &Subject, slips: &[Slip]) -> Result<Vec<Misplayed>> {
+fn misplayed(annotator: &Annotator, subject: &Subject, slips: &[Slip]) -> Result<Vec<Misplayed>> {
     let games = |here: &[&Slip]| here.iter().map(|it| it.game).dedup().count();
     let early = slips.iter().filter(|it| it.ply < OPENING_PLIES);
     let mut positions = grouped(early, |it| it.position, |it| it.loss);
@@ -181,7 +187,7 @@ fn misplayed(examiner: &Examiner, subject: &Subject, slips: &[Slip]) -> Result<V
     first_confirmed(&positions, MOST_MISPLAYED, |here| {
         let worst = suspect(&grouped(here.iter().copied(), |it| it.played, |it| it.loss)[0]);
         let record = &subject.games[worst.games[0]].1.record;
-        Ok(Mistake::confirmed(examiner, subject, &worst, INACCURACY)?.map(|mistake| Misplayed {
+        Ok(Mistake::confirmed(annotator, subject, &worst, INACCURACY)?.map(|mistake| Misplayed {
             moves: numbered_line(&record.start(), &record.moves[..worst.ply]),
             reached: reached[&here[0].position],
             misplayed: games(here),
@@ -191,19 +197,19 @@ fn misplayed(examiner: &Examiner, subject: &Subject, slips: &[Slip]) -> Result<V
 }
 
 impl Review {
-    pub(crate) fn new(
-        examiner: &Examiner,
+    pub(super) fn new(
+        annotator: &Annotator,
         subject: &Subject,
         repertoire: Option<&Repertoire>,
         top: usize,
     ) -> Result<Self> {
         let (mut peers, mut slips, done) = (Peers::default(), vec![], AtomicU64::new(0));
         let games = subject.games.len();
-        examiner.monitor.report(Progress::Total(games as u64));
+        annotator.monitor.report(Progress::Total(games as u64));
         for first in (0..games).step_by(GAMES_AT_ONCE) {
             let pass = |game| {
-                let found = first_pass(examiner, subject, game)?;
-                examiner.monitor.report(Progress::Done(done.fetch_add(1, Relaxed) + 1));
+                let found = first_pass(annotator, subject, game)?;
+                annotator.monitor.report(Progress::Done(done.fetch_add(1, Relaxed) + 1));
                 Ok(found)
             };
             let part = (first..games.min(first + GAMES_AT_ONCE)).into_par_iter();
@@ -221,8 +227,8 @@ impl Review {
                 .collect()
         };
         let (mistakes, misplayed) = rayon::join(
-            || mistakes(examiner, subject, &slips, top),
-            || misplayed(examiner, subject, &slips),
+            || mistakes(annotator, subject, &slips, top),
+            || misplayed(annotator, subject, &slips),
         );
         Ok(Self {
             player: subject.name.clone(),
@@ -237,31 +243,37 @@ impl Review {
         })
     }
 
-    pub(crate) fn summary(&self, tally: &Tally) -> String {
+    /// A sentence on the games and their rating.
+    pub fn summary(&self, tally: &Tally) -> String {
         let Self { games, rating, .. } = self;
         let plural = if *games == 1 { "" } else { "s" };
-        let source = if self.rating_from == "moves" { ", as estimated from the moves" } else { "" };
+        let source = if self.rating_from == RatingSource::Moves {
+            ", as estimated from the moves"
+        } else {
+            ""
+        };
         let skipped = tally.reasons();
         let skipped = if skipped.is_empty() { skipped } else { format!(" Skipped: {skipped}.") };
         format!("{games} game{plural} at a rating of {rating}{source}.{skipped}")
     }
 
-    pub(crate) fn repertoire_summary(&self) -> Option<String> {
+    /// Sentences on who left the repertoire, if one was given.
+    pub fn repertoire_summary(&self) -> Option<String> {
         let counts = self.repertoire.as_ref()?.iter().counts_by(|it| (it.color, it.left_by));
         let sentence = |color| {
-            let [player, opponent, nobody] = ["player", "opponent", "nobody"]
+            let [player, opponent, nobody] = [LeftBy::Player, LeftBy::Opponent, LeftBy::Nobody]
                 .map(|who| counts.get(&(color, who)).copied().unwrap_or(0));
             let games = player + opponent + nobody;
             (games > 0).then(|| format!("With {color}, the player left it in {player} of {games} games, and the opponent in {opponent}."))
         };
-        let sentences = ["white", "black"].into_iter().filter_map(sentence).join(" ");
+        let sentences = [Side::White, Side::Black].into_iter().filter_map(sentence).join(" ");
         Some(if counts.is_empty() { "No game was in it.".into() } else { sentences })
     }
 
     /// Those departures from the repertoire that someone made, each once with its games, commonest first.
-    pub(crate) fn departures(&self) -> Vec<(&Departure, Vec<usize>)> {
+    pub fn departures(&self) -> Vec<(&Departure, Vec<usize>)> {
         let mut same: BTreeMap<_, (&Departure, Vec<_>)> = BTreeMap::new();
-        for it in self.repertoire.iter().flatten().filter(|it| it.left_by != "nobody") {
+        for it in self.repertoire.iter().flatten().filter(|it| it.left_by != LeftBy::Nobody) {
             same.entry((it.left_by, &it.moves, &it.played)).or_insert((it, vec![])).1.push(it.game);
         }
         same.into_values().sorted_by_key(|it| (std::cmp::Reverse(it.1.len()), it.0.game)).collect()

@@ -2,8 +2,8 @@
 
 use shakmaty::{Color, Move};
 
-use crate::player::{Analysis, BLUNDER, MISTAKE, Survey, centipawns, chances};
-use crate::search::Variation;
+use crate::play::{BLUNDER, MISTAKE, Survey, centipawns, chances};
+use crate::search::{Pv, ShortSearch};
 
 /// With winning chances this near to 0 or 100, a game is decided.
 const DECIDED: f64 = 15.0;
@@ -11,8 +11,8 @@ const DECIDED: f64 = 15.0;
 const SHOWN_PLIES: usize = 7;
 
 pub struct Judgement {
-    pub best: Variation,
-    pub played: Variation,
+    pub best: Pv,
+    pub played: Pv,
 }
 
 impl Judgement {
@@ -20,10 +20,10 @@ impl Judgement {
         Self { best: survey.best().clone(), played: survey.of(played).variation.clone() }
     }
 
-    pub fn searched(analysis: &mut Analysis, played: Move, nodes: u64) -> Self {
-        let best = analysis.best_of(&[], nodes);
+    pub fn searched(search: &mut ShortSearch, played: Move, nodes: u64) -> Self {
+        let best = search.best_of(&[], nodes);
         let is_best = best.moves[0] == played;
-        let played = if is_best { best.clone() } else { analysis.best_of(&[played], nodes / 2) };
+        let played = if is_best { best.clone() } else { search.best_of(&[played], nodes / 2) };
         Self { best: if played.score > best.score { played.clone() } else { best }, played }
     }
 
@@ -54,7 +54,7 @@ pub const VERDICTS: [(f64, &str, &str); 2] =
     [(BLUNDER, "Blunder", "$4"), (MISTAKE, "Mistake", "$2")];
 
 /// It does not stop in the middle of an exchange.
-pub fn shown(Variation { moves, score, .. }: &Variation) -> &[Move] {
+pub fn shown(Pv { moves, score, .. }: &Pv) -> &[Move] {
     let is_mate = score.mate_in().is_some();
     let quiet = (SHOWN_PLIES..moves.len()).find(|&ply| !moves[ply].is_capture());
     let settled =
@@ -65,7 +65,7 @@ pub fn shown(Variation { moves, score, .. }: &Variation) -> &[Move] {
 }
 
 /// For White, once the move is made: in pawns, or as `#N`. `#0` is mate on the board.
-pub fn eval_text(variation: &Variation, mover: Color) -> String {
+pub fn eval_text(variation: &Pv, mover: Color) -> String {
     let (sign, centipawns) = (mover.fold_wb(1, -1), centipawns(variation.score));
     match variation.score.mate_in() {
         Some(moves) => format!("#{}", sign * if moves > 0 { moves - 1 } else { moves }),

@@ -5,7 +5,7 @@ use shakmaty::{Chess, Move};
 
 use super::judgement::shown;
 use crate::model::inputs::v1::net_gain;
-use crate::search::{Variation, see};
+use crate::search::{Pv, see};
 
 /// Pawns: a piece for a pawn, or the exchange.
 const MATERIAL: i32 = 2;
@@ -32,7 +32,7 @@ pub enum MistakeKind {
 }
 
 /// Pawns that the mover wins along a line. A last capture may yet be answered, and does not count.
-fn material_won(variation: &Variation) -> i32 {
+fn material_won(variation: &Pv) -> i32 {
     let taken = |played: &Move| played.capture().or(played.promotion()).map_or(0, see::value);
     let moves = shown(variation);
     let settled = moves.iter().rposition(|it| taken(it) == 0).map_or(0, |last| last + 1);
@@ -50,11 +50,11 @@ impl MistakeKind {
         Self::Positional,
     ];
 
-    pub(super) fn of(position: &Chess, best: &Variation, played: &Variation) -> Self {
+    pub(super) fn of(position: &Chess, best: &Pv, played: &Pv) -> Self {
         let [best_gain, own_gain] = [best, played].map(|it| net_gain(position, it.moves[0]));
         let [best_won, own_won] = [best, played].map(material_won);
         let is_taken = played.moves.get(1).is_some_and(|reply| reply.is_capture());
-        let mates = |it: &Variation| it.score.mate_in().map_or(0, i32::signum);
+        let mates = |it: &Pv| it.score.mate_in().map_or(0, i32::signum);
         let fits = [
             mates(best) > 0,
             mates(played) < 0,
@@ -86,9 +86,8 @@ mod tests {
     use crate::chess::Line;
     use crate::chess::notation::parse_fen;
     use crate::data::pgn::parse_moves;
-    use crate::player::Analyst;
     use crate::review::judgement::Judgement;
-    use crate::search::{Limits, Request};
+    use crate::search::{Request, ShortSearch, StopRules};
 
     #[test]
     fn each_kind_is_told_from_the_others() {
@@ -104,9 +103,9 @@ mod tests {
         for ((fen, word), kind) in cases.into_iter().zip(MistakeKind::ALL) {
             let line = Line::new(parse_fen(fen).unwrap(), &[]);
             let played = parse_moves(line.position(), word).unwrap()[0];
-            let request = Request::new(&line, Limits::default());
+            let request = Request::new(&line, StopRules::default());
             let Judgement { best, played } =
-                Analyst::of_thread(request, |it| Judgement::searched(it, played, 3000)).unwrap();
+                ShortSearch::run(request, |it| Judgement::searched(it, played, 3000)).unwrap();
             assert_eq!(MistakeKind::of(line.position(), &best, &played), kind, "{fen}");
         }
     }

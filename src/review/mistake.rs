@@ -1,17 +1,20 @@
 //! A mistake that a deep search has confirmed, with all that there is to learn from it.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 use itertools::{Itertools, izip};
 use serde::Serialize;
-use shakmaty::Move;
+use shakmaty::{Chess, Move};
 
 use super::judgement::{Judgement, shown};
-use super::{Examiner, MistakeKind, Numbered, RATINGS, Subject};
+use super::{Annotator, MistakeKind, Numbered, RATINGS, Subject};
 use crate::chess::notation::{fen, numbered, numbered_line, uci};
-use crate::chess::{Ending, Line, ply_number};
+use crate::chess::{Line, ply_number};
 use crate::model::Distribution;
-use crate::player::{Analysis, MISTAKE, Survey, chances};
-use crate::search::Variation;
+use crate::play::{MISTAKE, Survey, chances};
+use crate::predict::Cursor;
+use crate::search::{Pv, ShortSearch};
 
 /// How much stronger the player is who sets the standard.
 pub const STEP_UP: u16 = 300;
@@ -90,6 +93,17 @@ pub struct Mistake {
     pub date: String,
     /// That game on Lichess or chess.com.
     pub link: Option<String>,
+    #[serde(skip)]
+    pub(super) board: OnBoard,
+}
+
+/// A mistake's position and moves, before they became text.
+#[derive(Clone, Debug)]
+pub(super) struct OnBoard {
+    pub position: Chess,
+    pub played: Move,
+    pub accepted: Vec<Move>,
+    pub line: Vec<Move>,
 }
 
 /// The moves that lose about as much as a mistake does, or as the one played if that is less.
@@ -108,11 +122,11 @@ pub fn worth(judgement: &Judgement, [peers, stronger]: [f64; 2]) -> f64 {
 
 /// Best first, and without the move played.
 fn good_moves(
-    analysis: &mut Analysis,
+    search: &mut ShortSearch,
     survey: &Survey,
     judged: &Judgement,
     nodes: u64,
-) -> Vec<Variation> {
+) -> Vec<Pv> {
     let (best, played) = (&judged.best, judged.played.moves[0]);
     let bar = chances(best.score) - AS_GOOD.min(judged.loss() / 2.0);
     let others = survey.moves.iter().map(|it| &it.variation);
@@ -127,12 +141,12 @@ fn good_moves(
     });
     let mut good = vec![best.clone()];
     if !near.is_empty() {
-        let found = analysis.each_of(&near, nodes * near.len().min(6) as u64 / 6);
+        let found = search.each_of(&near, nodes * near.len().min(6) as u64 / 6);
         good.extend(found.into_iter().filter(|it| chances(it.score) >= bar));
     }
     // One that looks bad at first may be as good too.
     while !rest.is_empty() {
-        let next = analysis.best_of(&rest, nodes / 4);
+        let next = search.best_of(&rest, nodes / 4);
         if chances(next.score) < bar {
             break;
         }
@@ -151,7 +165,8 @@ pub struct Suspect {
 }
 
 impl Mistake {
-    pub(crate) fn consequence(&self) -> String {
+    /// A sentence on what the move allows.
+    pub fn consequence(&self) -> String {
         match (self.ending, &*self.punishment_san) {
             (Some(rule), _) => format!("It draws by {rule}."),
             (None, "") => "It allows a draw.".into(),
@@ -161,30 +176,31 @@ impl Mistake {
 
     /// `None` if it loses fewer points than `bar` after all.
     pub(super) fn confirmed(
-        examiner: &Examiner,
+        annotator: &Annotator,
         subject: &Subject,
         &Suspect { ref games, ply }: &Suspect,
         bar: f64,
     ) -> Result<Option<Self>> {
         let (_, Numbered { number, link, record }) = &subject.games[games[0]];
         let (line, played) = (Line::of_game(record).part(0..ply), record.moves[ply]);
-        let predict = |condition| examiner.forecaster.under(condition).after(&line);
+        let predict =
+            |condition| Cursor::new(&annotator.model, condition).after(&line).map(Cow::into_owned);
         let (rating, condition) = subject.condition(games[0], 0);
         let (stronger_rating, stronger) = subject.condition(games[0], STEP_UP);
         let (peers, stronger) = (predict(condition)?, predict(stronger)?);
-        let nodes = DEEPEST * examiner.nodes;
-        let found = examiner.analyse((&line, ply), |analysis| {
-            let judgement = Judgement::searched(analysis, played, nodes);
+        let nodes = DEEPEST * annotator.nodes;
+        let found = annotator.analyse((&line, ply), |search| {
+            let judgement = Judgement::searched(search, played, nodes);
             (judgement.loss() >= bar && judgement.cost() > 0.0).then(|| {
-                let survey = Survey::new(analysis, &peers, Some(rating), nodes / 4);
-                let mut good = good_moves(analysis, &survey, &judgement, nodes / 2);
-                let odds = |it: &Variation| stronger.probability_of(it.moves[0]);
+                let survey = Survey::new(search, &peers, Some(rating), nodes / 4);
+                let mut good = good_moves(search, &survey, &judgement, nodes / 2);
+                let odds = |it: &Pv| stronger.probability_of(it.moves[0]);
                 good.sort_by(|a, b| odds(b).total_cmp(&odds(a)));
                 // The one that is recommended must stand a search as deep as the best move's.
-                let is_sound = |it: &Variation| {
+                let is_sound = |it: &Pv| {
                     it.moves[0] == judgement.best.moves[0]
                         || (chances(it.score) >= judgement.chances()[0] - AS_GOOD / 2.0
-                            && chances(analysis.best_of(&it.moves[..1], nodes / 2).score)
+                            && chances(search.best_of(&it.moves[..1], nodes / 2).score)
                                 >= judgement.chances()[0] - AS_GOOD / 2.0)
                 };
                 let better = good.iter().position(is_sound).unwrap_or(0);
@@ -225,7 +241,7 @@ impl Mistake {
             accepted: good.iter().map(|it| uci(it.moves[0])).collect(),
             line: words(better),
             punishment: words(punishment),
-            ending: Line::of_game(record).part(0..ply + 1).claimed_ending().map(Ending::as_str),
+            ending: Line::of_game(record).part(0..ply + 1).claimed_ending().map(Into::into),
             played_san: numbered(position, played),
             better_san: numbered(position, better[0]),
             line_san: numbered_line(position, better),
@@ -234,6 +250,12 @@ impl Mistake {
             black: record.info.players.black.name.clone(),
             date: crate::data::pgn::date_text(record.info.date),
             link: link.clone(),
+            board: OnBoard {
+                position: position.clone(),
+                played,
+                accepted: good.iter().map(|it| it.moves[0]).collect(),
+                line: better.into(),
+            },
         }))
     }
 }

@@ -4,10 +4,10 @@ use serde::Serialize;
 use shakmaty::Position;
 
 use super::MistakeKind;
-use super::examiner::Examined;
+use super::annotator::JudgedMove;
 use crate::chess::{Line, Phase};
-use crate::measure::Mean;
-use crate::player::{MISTAKE, Surveyed};
+use crate::play::{MISTAKE, Surveyed};
+use crate::predict::measure::Mean;
 
 /// Behind a figure.
 const FEWEST_GAMES: usize = 10;
@@ -17,12 +17,47 @@ const MODELS_ERROR: f64 = 0.08;
 const CLOCKS: [(f32, &str); 3] =
     [(120.0, "over 2 minutes"), (30.0, "30 s to 2 minutes"), (0.0, "under 30 s")];
 
+/// How a player's moves are split into rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum PeerGroup {
+    /// Not at all.
+    All,
+    /// By the part of the game.
+    Phase,
+    /// By their side.
+    Color,
+    /// By the time that they had left.
+    Clock,
+    /// By [`MistakeKind`].
+    Kind,
+}
+
+/// A player beside people of their rating.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum PeerVerdict {
+    /// They lose more.
+    Weakness,
+    /// They lose less.
+    Strength,
+    /// No difference shows.
+    Usual,
+    /// Nothing can be said.
+    #[serde(rename = "too few games")]
+    #[strum(to_string = "too few games")]
+    TooFewGames,
+}
+
 /// Points of winning chances lost in each move, over some of a player's moves.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PeerRow {
-    /// `all`, `phase`, `color`, `clock` or `kind`.
-    pub by: &'static str,
+    /// What those moves have in common.
+    pub by: PeerGroup,
     /// As in `endgame` or `hung piece`.
     pub name: &'static str,
     /// With such a move.
@@ -35,18 +70,18 @@ pub struct PeerRow {
     pub expected: Option<f64>,
     /// The 95% interval of the difference.
     pub interval: Option<[f64; 2]>,
-    /// `weakness` or `strength` if the interval says so, or else `usual` or `too few games`.
-    pub verdict: &'static str,
+    /// What the interval says.
+    pub verdict: PeerVerdict,
 }
 
 /// The loss of one move, with its expectation and the variance of that.
 pub struct Observation {
-    row: (&'static str, &'static str),
+    row: (PeerGroup, &'static str),
     values: [f64; 3],
 }
 
 /// The move played and the others are scored by one and the same quick search, or the two would not compare.
-pub fn observations(line: &Line, Examined { ply, survey, .. }: &Examined) -> Vec<Observation> {
+pub fn observations(line: &Line, JudgedMove { ply, survey, .. }: &JudgedMove) -> Vec<Observation> {
     let (position, played) = (line.position_at(*ply), survey.of(line.moves()[*ply]));
     let observe = |row, loss: &dyn Fn(&Surveyed) -> f64| {
         let mean = survey.expected(loss);
@@ -55,17 +90,17 @@ pub fn observations(line: &Line, Examined { ply, survey, .. }: &Examined) -> Vec
     };
     let clock = line.clock(*ply).and_then(|left| CLOCKS.iter().find(|it| left >= it.0));
     let rows = [
-        ("all", "all moves"),
-        ("phase", Phase::of(position).as_str()),
-        ("color", position.turn().fold_wb("white", "black")),
+        (PeerGroup::All, "all moves"),
+        (PeerGroup::Phase, Phase::of(position).into()),
+        (PeerGroup::Color, position.turn().fold_wb("white", "black")),
     ];
-    let rows = rows.into_iter().chain(clock.map(|it| ("clock", it.1)));
+    let rows = rows.into_iter().chain(clock.map(|it| (PeerGroup::Clock, it.1)));
     let kinds: Vec<_> = (survey.moves.iter().filter(|it| it.loss >= MISTAKE))
         .map(|it| (it.variation.moves[0], MistakeKind::of(position, survey.best(), &it.variation)))
         .collect();
     let by_kind = MistakeKind::ALL.map(|kind| {
         let is_such = |it: &Surveyed| kinds.contains(&(it.variation.moves[0], kind));
-        observe(("kind", kind.as_str()), &|it| if is_such(it) { it.loss } else { 0.0 })
+        observe((PeerGroup::Kind, kind.as_str()), &|it| if is_such(it) { it.loss } else { 0.0 })
     });
     rows.map(|row| observe(row, &|it| it.loss)).chain(by_kind).collect()
 }
@@ -77,16 +112,16 @@ struct Sums {
     variance: f64,
 }
 
-pub struct Peers(Vec<((&'static str, &'static str), Sums)>);
+pub struct Peers(Vec<((PeerGroup, &'static str), Sums)>);
 
 impl Default for Peers {
     fn default() -> Self {
-        let rows = [("all", "all moves")]
+        let rows = [(PeerGroup::All, "all moves")]
             .into_iter()
-            .chain(Phase::ALL.map(|it| ("phase", it.as_str())))
-            .chain([("color", "white"), ("color", "black")])
-            .chain(CLOCKS.map(|it| ("clock", it.1)))
-            .chain(MistakeKind::ALL.map(|it| ("kind", it.as_str())));
+            .chain(Phase::ALL.map(|it| (PeerGroup::Phase, it.into())))
+            .chain([(PeerGroup::Color, "white"), (PeerGroup::Color, "black")])
+            .chain(CLOCKS.map(|it| (PeerGroup::Clock, it.1)))
+            .chain(MistakeKind::ALL.map(|it| (PeerGroup::Kind, it.as_str())));
         Self(rows.map(|row| (row, Sums::default())).collect())
     }
 }
@@ -112,10 +147,10 @@ impl Peers {
             let margin = margin.filter(|_| excess.games >= FEWEST_GAMES);
             let interval = margin.map(|it| [excess.value() - it, excess.value() + it]);
             let verdict = match interval {
-                None => "too few games",
-                Some([low, _]) if low > 0.0 => "weakness",
-                Some([_, high]) if high < 0.0 => "strength",
-                Some(_) => "usual",
+                None => PeerVerdict::TooFewGames,
+                Some([low, _]) if low > 0.0 => PeerVerdict::Weakness,
+                Some([_, high]) if high < 0.0 => PeerVerdict::Strength,
+                Some(_) => PeerVerdict::Usual,
             };
             let expected = margin.map(|_| expected / moves);
             let loss = expected.map(|it| (it + excess.value()).max(0.0));
@@ -131,14 +166,16 @@ mod tests {
     use super::*;
 
     /// Peers lose 30 points one time in ten.
-    fn verdict(games: usize, every: usize) -> &'static str {
+    fn verdict(games: usize, every: usize) -> String {
         let mut peers = Peers::default();
         for game in 1..=games {
             let loss = if game % every == 0 { 30.0 } else { 0.0 };
-            peers
-                .add(game, &[Observation { row: ("all", "all moves"), values: [loss, 3.0, 81.0] }]);
+            peers.add(
+                game,
+                &[Observation { row: (PeerGroup::All, "all moves"), values: [loss, 3.0, 81.0] }],
+            );
         }
-        peers.rows()[0].verdict
+        peers.rows()[0].verdict.to_string()
     }
 
     #[test]

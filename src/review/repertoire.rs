@@ -10,8 +10,21 @@ use shakmaty::{ByColor, Color, Move, Position};
 
 use super::Numbered;
 use crate::chess::notation::{fen, numbered, numbered_line, uci};
-use crate::chess::{Line, after, hash, ply_number};
+use crate::chess::{Line, Side, after, hash, ply_number};
 use crate::data::pgn::read_tree;
+
+/// Who left a repertoire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum LeftBy {
+    /// The line or the game ends here.
+    Nobody,
+    /// The other side.
+    Opponent,
+    /// The one whose games are reviewed.
+    Player,
+}
 
 /// The last position of a game that the repertoire has.
 #[derive(Clone, Debug, Serialize)]
@@ -19,16 +32,16 @@ use crate::data::pgn::read_tree;
 pub struct Departure {
     /// From 1, among all the games of the input.
     pub game: usize,
-    /// The player's: `white` or `black`.
-    pub color: &'static str,
+    /// The player's.
+    pub color: Side,
     /// Of the next move. White's first is ply 1.
     pub ply: usize,
     /// The position.
     pub fen: String,
     /// The moves that led to it, as in `1. e4 c5`.
     pub moves: String,
-    /// `player` or `opponent`; or `nobody`, if the line or the game ends here.
-    pub left_by: &'static str,
+    /// Who made the next move.
+    pub left_by: LeftBy,
     /// The next move, in UCI.
     pub played: Option<String>,
     /// The same, as in `2. c3`.
@@ -40,7 +53,8 @@ pub struct Departure {
 }
 
 impl Departure {
-    pub(crate) fn prepared(&self) -> String {
+    /// The repertoire's moves, in words.
+    pub fn prepared(&self) -> String {
         if self.expected.is_empty() {
             "anything but that".into()
         } else {
@@ -98,14 +112,14 @@ impl Repertoire {
         let has_left = played.is_some() && !moves_at(ply)?.is_empty();
         Some(Departure {
             game: game.number,
-            color: side.fold_wb("white", "black"),
+            color: Side::of(side),
             ply: ply_number(position) + 1,
             fen: fen(position),
             moves: numbered_line(line.position_at(0), &line.moves()[..ply]),
             left_by: match (has_left, is_own(ply)) {
-                (false, _) => "nobody",
-                (true, true) => "player",
-                (true, false) => "opponent",
+                (false, _) => LeftBy::Nobody,
+                (true, true) => LeftBy::Player,
+                (true, false) => LeftBy::Opponent,
             },
             played: played.map(uci),
             played_san: played.map(|it| numbered(position, it)),

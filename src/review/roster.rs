@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::rating::{Accuracy, Estimate, Evidence};
+use super::likelihoods::{Accuracy, Estimate, Likelihoods};
 use crate::chess::{Participant, folded};
 
 /// One player's estimated rating, from some of their games.
@@ -27,7 +27,7 @@ pub struct RatedPlayer {
 #[derive(Default)]
 struct Group {
     name: String,
-    evidence: Evidence,
+    likelihoods: Likelihoods,
     tags: Vec<f64>,
 }
 
@@ -44,28 +44,34 @@ impl Roster {
         Self { every, groups: vec![], open: HashMap::new() }
     }
 
-    pub fn add(&mut self, player: &Participant, evidence: &Evidence) {
-        let name = folded(&player.name);
+    /// `person` stands for all the accounts of one.
+    pub fn add(
+        &mut self,
+        player: &Participant,
+        person: Option<&String>,
+        likelihoods: &Likelihoods,
+    ) {
+        let name = folded(person.unwrap_or(&player.name));
         // Players without a name need not be the same person.
         let index = self.open.remove(&name).filter(|_| !name.is_empty()).unwrap_or_else(|| {
             self.groups.push(Group { name: player.name.clone(), ..Group::default() });
             self.groups.len() - 1
         });
         let group = &mut self.groups[index];
-        group.evidence.add(evidence);
+        group.likelihoods.add(likelihoods);
         group.tags.extend(player.rating.map(f64::from));
-        if self.every != Some(group.evidence.games) {
+        if self.every != Some(group.likelihoods.games) {
             self.open.insert(name, index);
         }
     }
 
     /// Only groups with all their games count toward the accuracy.
     pub fn finish(self) -> (Vec<RatedPlayer>, Option<Accuracy>) {
-        let rated = |Group { name, evidence, tags }| RatedPlayer {
+        let rated = |Group { name, likelihoods, tags }| RatedPlayer {
             name,
-            estimate: evidence.estimate(),
-            log_likelihoods: evidence.log_likelihoods.into(),
-            games: evidence.games,
+            estimate: likelihoods.estimate(),
+            log_likelihoods: likelihoods.log_likelihoods.into(),
+            games: likelihoods.games,
             tagged: (!tags.is_empty()).then(|| tags.iter().sum::<f64>() / tags.len() as f64),
         };
         let players: Vec<_> = self.groups.into_iter().map(rated).collect();

@@ -3,12 +3,14 @@
 use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
+use serde::Serialize;
 use shakmaty::Color;
 
-use super::Evidence;
+use super::Likelihoods;
 use crate::base::{ErrorKind, require};
-use crate::chess::{GameRecord, RATINGS, folded};
-use crate::model::{Condition, LoadedModel};
+use crate::chess::{GameRecord, RATINGS, Side, folded};
+use crate::data::{Filter, commonest_names};
+use crate::model::{Condition, Transformer};
 
 /// The games from which a rating is estimated, where none has one.
 const RATED_GAMES: usize = 20;
@@ -21,14 +23,25 @@ pub struct Numbered {
     pub record: GameRecord,
 }
 
+/// Where a review takes the player's rating from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RatingSource {
+    /// The games' own.
+    Tags,
+    /// An estimate, since no game has one.
+    Moves,
+    /// One for every game.
+    Given,
+}
+
 pub struct Subject {
     pub name: String,
     /// Each with the side that they had.
     pub games: Vec<(Color, Numbered)>,
     /// For a game that has none.
     pub rating: u16,
-    /// `tags`, `moves` or `given`. A given one holds for every game.
-    pub rating_from: &'static str,
+    pub rating_from: RatingSource,
     /// At the start of each game.
     pub skipped_plies: usize,
 }
@@ -36,19 +49,17 @@ pub struct Subject {
 /// One who is in most of the games, and in half as many again as anyone else.
 fn obvious_player(games: &[Numbered]) -> Result<String> {
     let names = games.iter().flat_map(|it| it.record.info.players.iter().map(|it| &it.name));
-    let by_name = names.filter(|name| !name.is_empty()).into_group_map_by(|name| folded(name));
-    let counts = by_name.values().map(|same| (same.len(), same[0]));
-    let ranked: Vec<_> = counts.sorted_by(|a, b| (b.0, a.1).cmp(&(a.0, b.1))).take(5).collect();
+    let ranked: Vec<_> = commonest_names(names).into_iter().take(5).collect();
     require!(
         !ranked.is_empty(),
         InvalidInput,
         "no game names its players; choose a side with --color"
     );
-    let ((most, name), second) = (ranked[0], ranked.get(1).map_or(0, |it| it.0));
+    let (&(ref name, most), second) = (&ranked[0], ranked.get(1).map_or(0, |it| it.1));
     if 2 * most > games.len() && 2 * most >= 3 * second {
         return Ok(name.clone());
     }
-    let names = ranked.iter().map(|(count, name)| format!("{name:.60?} ({count})")).join(", ");
+    let names = ranked.iter().map(|(name, count)| format!("{name:.60?} ({count})")).join(", ");
     let message =
         format!("say whose games these are with --player; the commonest names are {names}");
     Err(ErrorKind::InvalidInput.because(message).into())
@@ -58,46 +69,48 @@ impl Subject {
     /// It has no games if none of these is the player's with that colour.
     pub fn new(
         games: Vec<Numbered>,
-        name: Option<&str>,
-        color: Option<Color>,
+        filter: &Filter,
         given: Option<u16>,
-        model: &LoadedModel,
+        model: &Transformer,
     ) -> Result<Self> {
-        // Where the names do not tell, the colour does.
-        let name = match name.map_or_else(|| obvious_player(&games), |name| Ok(name.to_owned())) {
-            Err(error) if color.is_none() => return Err(error),
-            found => found.ok().map(|name| folded(&name)),
-        };
+        let mut filter = filter.clone();
+        if filter.players.is_empty() {
+            match obvious_player(&games) {
+                Err(error) if filter.color.is_none() => return Err(error),
+                // Where the names do not tell, the colour does.
+                found => filter.players.extend(found),
+            }
+        }
         let own = |game: Numbered| {
-            let is_theirs = |&side: &Color| {
-                color.is_none_or(|color| color == side)
-                    && name
-                        .as_ref()
-                        .is_none_or(|name| *name == folded(&game.record.info.players[side].name))
-            };
-            Some((Color::ALL.into_iter().find(is_theirs)?, game))
+            let side = filter.side(&game.record.info)?;
+            (filter.players.is_empty() || filter.is_player(&game.record.info, side))
+                .then_some((side, game))
         };
         let games: Vec<_> = games.into_iter().filter_map(own).collect();
         let players = || games.iter().map(|(side, game)| &game.record.info.players[*side]);
         let tags: Vec<_> = players().filter_map(|it| it.rating).sorted().collect();
         let (rating, rating_from) = match (given, tags.get(tags.len() / 2)) {
-            (Some(given), _) => (given, "given"),
-            (None, Some(&median)) => (median, "tags"),
+            (Some(given), _) => (given, RatingSource::Given),
+            (None, Some(&median)) => (median, RatingSource::Tags),
             (None, None) => {
                 let weigh = |(side, game): &(Color, Numbered)| {
-                    Evidence::of_game(model, &game.record)
+                    Likelihoods::of_game(model, &game.record)
                         .map(|it| it.into_iter().nth(usize::from(side.is_black())))
                 };
                 let each: Vec<_> =
                     games.par_iter().take(RATED_GAMES).map(weigh).collect::<Result<_>>()?;
-                let mut evidence = Evidence::default();
-                each.iter().flatten().for_each(|game| evidence.add(game));
-                (evidence.estimate().rating, "moves")
+                let mut likelihoods = Likelihoods::default();
+                each.iter().flatten().for_each(|game| likelihoods.add(game));
+                (likelihoods.estimate().rating, RatingSource::Moves)
             }
         };
-        let name = match name {
-            Some(name) => players().next().map_or(name, |it| it.name.clone()),
-            None => if color == Some(Color::White) { "White" } else { "Black" }.into(),
+        let name = match filter.players.first() {
+            Some(name) => players()
+                .map(|it| &it.name)
+                .find(|it| folded(it) == folded(name))
+                .unwrap_or(name)
+                .clone(),
+            None => if filter.color == Some(Side::White) { "White" } else { "Black" }.into(),
         };
         Ok(Self { name, games, rating, rating_from, skipped_plies: 0 })
     }
@@ -106,7 +119,11 @@ impl Subject {
     pub fn condition(&self, game: usize, more: u16) -> (u16, Condition) {
         let (side, Numbered { record, .. }) = &self.games[game];
         let mut condition = Condition::of_game(record);
-        let tags = if self.rating_from == "given" { Default::default() } else { condition.ratings };
+        let tags = if self.rating_from == RatingSource::Given {
+            Default::default()
+        } else {
+            condition.ratings
+        };
         let own = tags[*side].unwrap_or(self.rating);
         condition.ratings = tags.map(|it| Some((it.unwrap_or(own) + more).min(*RATINGS.end())));
         (condition.ratings[*side].unwrap_or(own), condition)

@@ -7,7 +7,7 @@ use shakmaty::Move;
 
 use super::ordering::{Picker, ScoredMove};
 use super::pruning::Visit;
-use super::score::{Bound, INFINITE, MATE, MAX_PLY, Score, is_proven, with_bonus};
+use super::score::{Bound, INFINITE, MATE, MAX_PLY, RawScore, is_proven, with_bonus};
 use super::step::Packed;
 use super::worker::{UNEVALUATED, Worker};
 use super::{SearchResult, Settings, Technique};
@@ -17,18 +17,19 @@ const LONGEST_EXACT_MATE: u32 = 5;
 const SOUND_DEPTH: u32 = 6;
 const MAX_DEPTH: u32 = MAX_PLY as u32 - 20;
 
+/// A principal variation.
 #[derive(Clone, Debug)]
-pub struct Variation {
+pub struct Pv {
     /// Never empty.
     pub moves: Vec<Move>,
-    pub score: Score,
+    pub score: RawScore,
     pub bound: Bound,
     pub depth: u32,
 }
 
 struct RootMove {
     /// Its score includes the bonus.
-    variation: Variation,
+    variation: Pv,
     candidate: ScoredMove,
     bonus: i32,
     /// Spent on it in all iterations.
@@ -69,7 +70,7 @@ impl Worker<'_> {
                 }
                 roots[..=first].sort_by_key(|root| Reverse(root.variation.score));
             }
-            let Variation { moves, score, .. } = &roots[0].variation;
+            let Pv { moves, score, .. } = &roots[0].variation;
             settled_for = if moves[0] == before { settled_for + 1 } else { 0 };
             let usual: i32 = *usual_score.get_or_insert(score.0);
             usual_score = Some((usual + score.0) / 2);
@@ -97,8 +98,8 @@ impl Worker<'_> {
         let unsearched = |candidate: ScoredMove| {
             let played: Move = candidate.step().into();
             let bonus = bonuses.iter().find(|it| it.0 == played).map_or(0, |it| it.1);
-            let score = Score(with_bonus(score, bonus));
-            let variation = Variation { moves: vec![played], score, bound: Bound::Exact, depth: 0 };
+            let score = RawScore(with_bonus(score, bonus));
+            let variation = Pv { moves: vec![played], score, bound: Bound::Exact, depth: 0 };
             RootMove { variation, candidate, bonus, nodes: 0 }
         };
         std::iter::from_fn(|| self.pick(0, &mut picker))
@@ -188,9 +189,9 @@ impl Worker<'_> {
             best = best.max(score);
             if score > visit.alpha {
                 self.extend_line(0, played);
-                roots[index].variation = Variation {
+                roots[index].variation = Pv {
                     moves: self.memory.frames[0].line.iter().map(|&step| step.into()).collect(),
-                    score: Score(score),
+                    score: RawScore(score),
                     bound: Bound::of(score, alpha, beta),
                     depth: self.root_depth as u32,
                 };
@@ -237,7 +238,7 @@ impl Worker<'_> {
             let mut variation = root.variation.clone();
             variation.score.0 = with_bonus(variation.score.0, -root.bonus);
             if let (Some(known), None) = (self.shared.root_score, variation.score.mate_in()) {
-                (variation.score, variation.bound) = (Score(known), Bound::Exact);
+                (variation.score, variation.bound) = (RawScore(known), Bound::Exact);
             }
             variation
         };

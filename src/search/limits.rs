@@ -4,7 +4,7 @@ use std::time::Duration;
 
 /// The search ends at the first limit that it meets.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Limits {
+pub struct StopRules {
     pub depth: Option<u32>,
     pub nodes: Option<u64>,
     /// No iteration is begun after this many nodes.
@@ -50,7 +50,7 @@ impl Clock {
     }
 }
 
-impl Limits {
+impl StopRules {
     /// What is left once some of the time is spent.
     pub fn after(self, spent: Duration) -> Self {
         let less = |time: Duration| time.saturating_sub(spent);

@@ -1,7 +1,9 @@
-//! Alpha-beta search, with a learned evaluation and learned move ordering.
+//! Alpha-beta search, with a learned evaluation and learned move ordering; and opening books.
 
 mod alpha_beta;
+mod analysis;
 pub mod board;
+pub mod book;
 mod claims;
 mod corrections;
 mod deepening;
@@ -19,6 +21,7 @@ mod score;
 mod searcher;
 pub mod see;
 mod settings;
+mod short;
 mod step;
 mod table;
 mod tablebase;
@@ -27,13 +30,15 @@ mod tests;
 mod threats;
 mod worker;
 
-pub use deepening::Variation;
+pub use analysis::{Analysis, Limits, Score, Search, Variation};
+pub use deepening::Pv;
 pub use handicap::{Handicap, Oversight};
-pub use limits::{Clock, Limits};
+pub use limits::{Clock, StopRules};
 pub use node::Node;
 pub use parameters::Parameters;
-pub use score::{Bound, Score};
+pub use score::{Bound, RawScore};
 pub use searcher::{Request, SearchResult, Searcher};
 pub use settings::{Settings, Technique};
+pub use short::ShortSearch;
 pub(crate) use step::{Packed, Step};
 pub use tablebase::Tablebase;

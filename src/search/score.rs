@@ -40,9 +40,9 @@ impl Bound {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Score(pub i32);
+pub struct RawScore(pub i32);
 
-impl Score {
+impl RawScore {
     pub const MATED: Self = Self(-MATE);
 
     /// For the side whose move led here.

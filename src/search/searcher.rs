@@ -14,14 +14,14 @@ use super::ordering::{CutoffSampler, Ordering};
 use super::score::{INFINITE, is_proven};
 use super::table::TranspositionTable;
 use super::worker::{Memory, Shared, Worker};
-use super::{Handicap, Limits, Parameters, Score, Settings, Tablebase, Variation};
+use super::{Handicap, Parameters, Pv, RawScore, Settings, StopRules, Tablebase};
 use crate::base::Monitor;
 use crate::chess::Line;
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub line: &'a Line,
-    pub limits: Limits,
+    pub limits: StopRules,
     pub settings: Settings,
     pub handicap: Handicap,
     /// Centipawns that count toward the choice of these moves, but are in no reported score.
@@ -36,7 +36,7 @@ pub struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn new(line: &'a Line, limits: Limits) -> Self {
+    pub fn new(line: &'a Line, limits: StopRules) -> Self {
         static SILENCE: LazyLock<Monitor> = LazyLock::new(Monitor::new);
         Self {
             line,
@@ -63,7 +63,7 @@ impl<'a> Request<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct SearchResult {
     /// Best first. Empty when there is no legal move.
-    pub variations: Vec<Variation>,
+    pub variations: Vec<Pv>,
     pub nodes: u64,
     pub deepest_ply: usize,
     pub elapsed: Duration,
@@ -149,11 +149,11 @@ impl Searcher {
     }
 
     /// The score once captures are played out, and whether the position is quiet already.
-    pub fn settle(&mut self, line: &Line) -> (Score, bool) {
-        let request = Request::new(line, Limits::default());
+    pub fn settle(&mut self, line: &Line) -> (RawScore, bool) {
+        let request = Request::new(line, StopRules::default());
         self.run(&request, vec![], None, |worker| {
             let score = worker.quiesce(0, -INFINITE, INFINITE);
-            (Score(score), worker.memory.frames[0].line.is_empty())
+            (RawScore(score), worker.memory.frames[0].line.is_empty())
         })
         .0
     }
@@ -161,7 +161,7 @@ impl Searcher {
     /// The quiescence search's score in the null window above `alpha`.
     #[cfg(test)]
     pub fn quiesce_in(&mut self, line: &Line, alpha: i32) -> i32 {
-        let request = Request::new(line, Limits::default());
+        let request = Request::new(line, StopRules::default());
         self.run(&request, vec![], None, |worker| worker.quiesce(0, alpha, alpha + 1)).0
     }
 

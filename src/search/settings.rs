@@ -1,6 +1,8 @@
 //! Which selective techniques the search uses.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(strum::Display, strum::VariantArray, strum::EnumMessage)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Technique {
     Aspiration,
     NullMove,

@@ -1,9 +1,9 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use clap::ValueEnum;
 use proptest::prelude::*;
 use shakmaty::{Chess, EnPassantMode, Move, Position};
+use strum::VariantArray;
 
 use super::eval::{Evaluator, Nnue, NnueWeights};
 use super::score::{MATE, MAX_PLY};
@@ -27,15 +27,15 @@ fn line(fen: &str, moves: &str) -> Line {
     Line::new(start, &moves)
 }
 
-fn depth(depth: u32) -> Limits {
-    Limits { depth: Some(depth), ..Limits::default() }
+fn depth(depth: u32) -> StopRules {
+    StopRules { depth: Some(depth), ..StopRules::default() }
 }
 
-fn nodes(nodes: u64) -> Limits {
-    Limits { nodes: Some(nodes), ..Limits::default() }
+fn nodes(nodes: u64) -> StopRules {
+    StopRules { nodes: Some(nodes), ..StopRules::default() }
 }
 
-fn best(line: &Line, limits: Limits) -> Variation {
+fn best(line: &Line, limits: StopRules) -> Pv {
     searcher().search(&Request::new(line, limits)).variations.remove(0)
 }
 
@@ -111,7 +111,7 @@ proptest! {
     fn a_mate_is_found_at_the_distance_that_trying_everything_gives(seed: u64) {
         let line = random_line(seed, 120);
         for position in (100..120).map(|ply| line.position_at(ply)) {
-            let found = best(&Line::new(position.clone(), &[]), Limits { mate: Some(2), ..depth(4) });
+            let found = best(&Line::new(position.clone(), &[]), StopRules { mate: Some(2), ..depth(4) });
             let shortest = (1..=2).find(|&moves| mates_within(position, moves));
             prop_assert_eq!(found.score.mate_in().filter(|moves| (1..=2).contains(moves)), shortest);
         }
@@ -171,8 +171,8 @@ fn draws_are_taken_by_the_side_that_is_behind() {
     let fifty = line("7k/8/8/8/8/qq6/8/6NK w - - 99 90", "");
     let bare = line("7k/8/8/8/8/5n2/6q1/7K w - - 0 1", "");
     for line in [repeating, fifty, bare] {
-        let Variation { moves, score, .. } = best(&line, depth(6));
-        assert_eq!((score, moves.len()), (Score(0), 1));
+        let Pv { moves, score, .. } = best(&line, depth(6));
+        assert_eq!((score, moves.len()), (RawScore(0), 1));
     }
     let mate_on_the_hundredth = line("k7/8/1K6/8/8/8/8/7R w - - 99 90", "");
     assert_eq!(best(&mate_on_the_hundredth, depth(4)).score.mate_in(), Some(1));
@@ -190,7 +190,7 @@ fn a_search_that_is_cut_short_still_sees_the_obvious() {
     let stalemate = line("7k/5r2/8/8/8/1Q6/8/K7 w - - 0 1", "");
     assert_ne!(uci(best(&stalemate, depth(1)).moves[0]), "b3f7");
     let bait = line("rn1qkbnr/ppp2p1p/3p2p1/4N3/2B1P1b1/2N5/PPPP1PPP/R1BQK2R b KQkq - 0 5", "");
-    assert_ne!(uci(best(&bait, Limits { mate: Some(5), ..nodes(50_000) }).moves[0]), "g4d1");
+    assert_ne!(uci(best(&bait, StopRules { mate: Some(5), ..nodes(50_000) }).moves[0]), "g4d1");
 }
 
 #[test]
@@ -227,7 +227,7 @@ fn every_technique_can_be_switched_off() {
     let count =
         |settings| searcher().search(&Request { settings, ..Request::new(&line, depth(15)) }).nodes;
     let usual = count(Settings::default());
-    for &technique in Technique::value_variants() {
+    for &technique in Technique::VARIANTS {
         assert_ne!(count(Settings::default().without(technique)), usual, "{technique:?}");
     }
 }
@@ -247,7 +247,7 @@ fn a_panic_on_the_main_thread_ends_the_helpers_too() {
     let (line, mut searcher) = (crate::testing::line_of("e4"), Searcher::built_in(1).unwrap());
     searcher.set_threads(3);
     let report = |_: &SearchResult| panic!("in the report");
-    let endless = Request { report: Some(&report), ..Request::new(&line, Limits::default()) };
+    let endless = Request { report: Some(&report), ..Request::new(&line, StopRules::default()) };
     let search = std::panic::AssertUnwindSafe(|| searcher.search(&endless));
     assert!(std::panic::catch_unwind(search).is_err());
 }

@@ -5,11 +5,11 @@ use candle_core::{Device, Tensor};
 use rand::Rng;
 use serde::Serialize;
 
-use super::Recipe;
+use super::TrainingConfig;
 use super::stream::example;
-use crate::base::random;
+use crate::base::{Monitor, random};
 use crate::chess::Tiers;
-use crate::data::{GameReader, ShardRecord};
+use crate::data::{Games, ShardRecord};
 use crate::model::ops::{Backend, Precision};
 use crate::model::{
     Architecture, Batch, Compute, Condition, ParameterKind, Parameters, loss_and_gradients,
@@ -70,7 +70,7 @@ fn stirred(model: &Architecture, random: &mut impl Rng) -> Result<Parameters> {
 /// Rounding would reorder the shortlists, and so move the gradients, unless they were held fixed.
 fn example_batch(model: &Architecture, random: &mut impl Rng) -> Result<Batch> {
     let (mut batch, mut plies) = (Batch::new(model), 0);
-    for game in GameReader::example().collect()?.0 {
+    for game in Games::example().collect(&Monitor::new())?.0 {
         if plies >= PLIES {
             break;
         }
@@ -87,10 +87,10 @@ fn example_batch(model: &Architecture, random: &mut impl Rng) -> Result<Batch> {
     Ok(batch)
 }
 
-/// On one small batch, with weights of the recipe's shape.
-pub fn agreement(recipe: &Recipe, compute: &Compute) -> Result<Agreement> {
-    super::memory::check_training(recipe, compute, 1)?;
-    let (model, random) = (&recipe.model, &mut random::stream(0, 0));
+/// On one small batch, with weights of the config's shape.
+pub fn agreement(config: &TrainingConfig, compute: &Compute) -> Result<Agreement> {
+    super::memory::check_training(config, compute, 1)?;
+    let (model, random) = (&config.model, &mut random::stream(0, 0));
     let (parameters, batch) = (stirred(model, random)?, example_batch(model, random)?);
     let of = |compute| {
         loss_and_gradients(
@@ -98,7 +98,7 @@ pub fn agreement(recipe: &Recipe, compute: &Compute) -> Result<Agreement> {
             &parameters,
             compute,
             &batch,
-            recipe.optimizer.unmasked_loss as f32,
+            config.optimizer.unmasked_loss as f32,
         )
     };
     compared(&parameters, compute.precision(), of(&Compute::CPU)?, of(compute)?)
@@ -129,7 +129,7 @@ mod tests {
     #[test]
     fn a_gradient_that_is_a_little_off_or_no_number_is_refused_by_name() {
         let parameters =
-            Parameters::random(&Recipe::open("tiny".as_ref()).unwrap().model, 0).unwrap();
+            Parameters::random(&TrainingConfig::open("tiny".as_ref()).unwrap().model, 0).unwrap();
         let exact: Vec<_> = parameters.0.iter().map(|it| it.value.clone()).collect();
         let check = |factor: f64, loss: f32| {
             let mut found = exact.clone();

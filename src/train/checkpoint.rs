@@ -1,32 +1,24 @@
-//! Checkpoints: one safetensors file each, with the run's state as JSON in its header.
+//! A run's state, and its folder of checkpoints.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use candle_core::{Device, Tensor};
-use safetensors::{SafeTensors, View};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3;
 
-use super::{Budget, Recipe};
+use super::{Budget, TrainingConfig};
 use crate::base::{files, partial};
 use crate::chess::Tiers;
-use crate::model::{LoadedModel, ModelConfig, Tables};
-
-pub const FORMAT_VERSION: u32 = 2;
-const STATE_KEY: &str = "plywood";
-const CHECKSUM_KEY: &str = "checksum";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct State {
     pub format_version: u32,
-    pub recipe: Recipe,
+    #[serde(rename = "recipe")]
+    pub config: TrainingConfig,
     pub budget: Budget,
     pub data_fingerprint: u64,
     pub step: u64,
-    /// Draws made from the data. With the recipe's seed, this is also the whole random state.
+    /// Draws made from the data. With the config's seed, this is also the whole random state.
     pub data_position: u64,
     pub plies: u64,
     pub seconds: f64,
@@ -35,64 +27,15 @@ pub struct State {
     pub tiers: Option<(Tiers, f32)>,
 }
 
-pub struct Checkpoint {
-    pub state: State,
-    pub tensors: HashMap<String, Tensor>,
-}
+pub type Checkpoint = crate::predict::Checkpoint<State>;
 
-fn checksum(state: &str, tensors: &HashMap<String, Tensor>) -> String {
-    let mut names: Vec<&String> = tensors.keys().collect();
-    names.sort();
-    let mut hash = Xxh3::new();
-    hash.update(state.as_bytes());
-    for name in names {
-        hash.update(&tensors[name].data());
-    }
-    format!("{:016x}", hash.digest())
-}
-
-impl Checkpoint {
-    pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(&files::read(path)?).with_context(|| {
-            format!(
-                "{}: cannot resume from this checkpoint; remove it to use the one before",
-                path.display()
-            )
-        })
-    }
-
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let json = serde_json::to_string(&self.state)?;
-        let header = [
-            (CHECKSUM_KEY.to_owned(), checksum(&json, &self.tensors)),
-            (STATE_KEY.to_owned(), json),
-        ];
-        Ok(safetensors::serialize(&self.tensors, Some(header.into()))?)
-    }
-
-    pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let (_, header) = SafeTensors::read_metadata(bytes)?;
-        let field = |key| header.metadata().as_ref().and_then(|fields| fields.get(key));
-        let json = field(STATE_KEY).context("it holds no training state")?;
-        let state = files::parse_versioned(json.as_bytes(), FORMAT_VERSION)?;
-        let tensors = candle_core::safetensors::load_buffer(bytes, &Device::Cpu)?;
-        ensure!(field(CHECKSUM_KEY) == Some(&checksum(json, &tensors)), "it is damaged");
-        Ok(Self { state, tensors })
-    }
-}
-
-/// A model folder, `built-in`, or a checkpoint's file.
-pub fn open_model(path: Option<&Path>) -> Result<LoadedModel> {
-    let Some(path) = path.filter(|path| path.is_file()) else { return LoadedModel::open(path) };
-    let open = |bytes: Vec<u8>| {
-        let Checkpoint { state, tensors } = Checkpoint::parse(&bytes)?;
-        state.recipe.model.check()?;
-        let (tiers, share) = state.tiers.unwrap_or((Tiers::REFERENCE, 0.5));
-        let config = ModelConfig::new(state.recipe.model, tiers, share);
-        LoadedModel::new(config, &tensors, Tables::from_tensors(&tensors)?)
-    };
-    open(files::read(path)?)
-        .with_context(|| format!("{}: not a model folder, nor a checkpoint", path.display()))
+pub fn read(path: &Path) -> Result<Checkpoint> {
+    Checkpoint::parse(&files::read(path)?).with_context(|| {
+        format!(
+            "{}: cannot resume from this checkpoint; remove it to use the one before",
+            path.display()
+        )
+    })
 }
 
 /// The checkpoints of one run.

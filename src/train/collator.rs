@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::Recipe;
+use super::TrainingConfig;
 use crate::model::{Architecture, Batch, Compute};
 
 pub struct GlobalBatch {
@@ -34,9 +34,9 @@ pub fn deal<T>(items: &[T], size: impl Fn(&T) -> usize, count: usize) -> Vec<Vec
 }
 
 impl Collator {
-    pub fn new(recipe: &Recipe, compute: &Compute) -> Self {
+    pub fn new(config: &TrainingConfig, compute: &Compute) -> Self {
         let workers = if compute.is_fused_cpu() { rayon::current_num_threads() } else { 1 };
-        Self { model: recipe.model.clone(), plies_per_batch: recipe.data.plies_per_batch, workers }
+        Self { model: config.model.clone(), plies_per_batch: config.data.plies_per_batch, workers }
     }
 
     /// `add` puts a game into a batch. Each game is one core's work, however few the batches are.
@@ -85,8 +85,10 @@ mod tests {
             anyhow::ensure!(!wait.unwrap().1.timed_out(), "some cores never came");
             Ok(())
         };
-        let collator =
-            Collator::new(&Recipe::open("gpu".as_ref()).unwrap(), &Compute::plain(Precision::F32));
+        let collator = Collator::new(
+            &TrainingConfig::open("gpu".as_ref()).unwrap(),
+            &Compute::plain(Precision::F32),
+        );
         let pool = rayon::ThreadPoolBuilder::new().num_threads(CORES).build().unwrap();
         let global =
             pool.install(|| collator.collate(&[10; CORES], |&plies| plies, meet_the_others));

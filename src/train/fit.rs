@@ -8,17 +8,19 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
+use super::ProcessGroup;
 use super::collator::Collator;
+use super::config::{OptimizerSettings, TrainingConfig};
 use super::habits::Record;
-use super::recipe::{OptimizerSettings, Recipe};
+use super::player_games::PlayerGames;
 use super::stream::example;
 use super::trainer::Trainer;
-use super::{PlayerGames, ProcessGroup};
 use crate::base::{Monitor, Progress, require};
 use crate::chess::GameRecord;
-use crate::data::ShardRecord;
-use crate::measure::Scorer;
-use crate::model::{Batch, Compute, Condition, Example, FittedPlayer, LoadedModel};
+use crate::data::{Filter, ShardRecord};
+use crate::model::{Batch, Compute, Condition, Example, FittedPlayer, Transformer};
+use crate::predict::Model;
+use crate::predict::measure::Scoring;
 
 const FEWEST_GAMES: usize = 5;
 const MOST_HELD_OUT: usize = 100;
@@ -47,7 +49,7 @@ pub struct FitReport {
     pub bits_after: f64,
 }
 
-fn recipe(model: &LoadedModel) -> Recipe {
+fn config(model: &Transformer) -> TrainingConfig {
     let optimizer = OptimizerSettings {
         muon_rate: 0.002,
         learning_rate: 0.0001,
@@ -55,7 +57,7 @@ fn recipe(model: &LoadedModel) -> Recipe {
         weight_decay: 0.0,
         ..OptimizerSettings::default()
     };
-    Recipe {
+    TrainingConfig {
         model: model.config.model.clone(),
         optimizer,
         data: Default::default(),
@@ -66,8 +68,8 @@ fn recipe(model: &LoadedModel) -> Recipe {
 
 /// Tunes all weights gently on the player's own moves, and keeps their running mean.
 struct Tuner<'a> {
-    base: &'a LoadedModel,
-    name: &'a str,
+    base: &'a Transformer,
+    filter: &'a Filter,
     trainer: Trainer,
     mean: HashMap<String, Tensor>,
     /// How far the mean moves toward the weights in a step.
@@ -77,17 +79,17 @@ struct Tuner<'a> {
 
 impl<'a> Tuner<'a> {
     /// The mean starts at the base, and reaches back about a third of a pass over so many games.
-    fn new(base: &'a LoadedModel, name: &'a str, games: usize) -> Result<Self> {
-        let trainer = Trainer::new(&recipe(base), base.parameters.clone(), &Compute::CPU)?;
+    fn new(base: &'a Transformer, filter: &'a Filter, games: usize) -> Result<Self> {
+        let trainer = Trainer::new(&config(base), base.parameters.clone(), &Compute::CPU)?;
         let pull = 1.0 / (games.div_ceil(GAMES_PER_STEP) as f64 / 3.0).max(WARM_UP_STEPS);
-        Ok(Self { base, name, trainer, mean: base.parameters.to_tensors()?, pull, step: 0 })
+        Ok(Self { base, filter, trainer, mean: base.parameters.to_tensors()?, pull, step: 0 })
     }
 
-    fn pass(&mut self, games: &[&GameRecord], monitor: &Monitor) -> Result<LoadedModel> {
-        let (base, name) = (self.base, self.name);
+    fn pass(&mut self, games: &[&GameRecord], monitor: &Monitor) -> Result<Model> {
+        let (base, filter) = (self.base, self.filter);
         let examples = |game: &&GameRecord, batch: &mut Batch| {
             let scored = (0..game.moves.len())
-                .map(|ply| game.info.side_of(name) == Some(game.mover(ply)))
+                .map(|ply| filter.side(&game.info) == Some(game.mover(ply)))
                 .collect();
             let condition = Condition::of_game(game).classified(&base.config.tiers);
             let whole = example(ShardRecord { game: (*game).clone(), scored }, condition);
@@ -95,7 +97,7 @@ impl<'a> Tuner<'a> {
             batch.push(&Example { outcome: None, ..whole }, base.tables.counts(), None);
             Ok(())
         };
-        let collator = Collator::new(&recipe(base), &Compute::CPU);
+        let collator = Collator::new(&config(base), &Compute::CPU);
         monitor.report(Progress::Total(games.len() as u64));
         for (done, games) in (0..).step_by(GAMES_PER_STEP).zip(games.chunks(GAMES_PER_STEP)) {
             monitor.report(Progress::Done(done));
@@ -111,39 +113,38 @@ impl<'a> Tuner<'a> {
                 }
             }
         }
-        LoadedModel::new(base.config.clone(), &self.mean, base.tables.clone())
+        Transformer::new(base.config.clone(), &self.mean, base.tables.clone()).map(Model::of)
     }
 }
 
 /// The latest games first judge how long to tune and how to count, and then are learned too.
 pub fn fit(
-    base: &LoadedModel,
+    base: &Model,
     player: &PlayerGames,
     seed: u64,
     monitor: &Monitor,
-) -> Result<(LoadedModel, FitReport)> {
-    let PlayerGames { name, games, duplicates, .. } = player;
+) -> Result<(Model, FitReport)> {
+    let (PlayerGames { filter, games, duplicates, .. }, fitted) = (player, player.player());
+    let (name, count) = (&fitted.name, games.len());
     require!(
-        games.len() >= FEWEST_GAMES,
+        count >= FEWEST_GAMES,
         NoGames,
-        "{name} has {} games; fitting needs at least {FEWEST_GAMES}",
-        games.len()
+        "{name} has {count} games; fitting needs at least {FEWEST_GAMES}"
     );
-    let (earlier, latest) = games.split_at(games.len() - (games.len() / 5).min(MOST_HELD_OUT));
-    let bits = |model: &LoadedModel| scorer(model, name).bits_per_ply(latest);
-    let (mut config, fitted) = (base.config.clone(), player.player());
-    config.player = Some(fitted.clone());
-    let plain = || {
-        LoadedModel::new(
-            config.clone(),
-            &base.parameters.to_tensors()?,
-            base.tables.with_habits(None)?,
-        )
+    let (earlier, latest) = games.split_at(count - (count / 5).min(MOST_HELD_OUT));
+    let bits = |model: &Model| Scoring::new(model).bits_per_ply(latest, filter);
+    let theirs = |model: &Model, habits| {
+        let Transformer { config, parameters, tables, .. } = &*model.transformer;
+        let mut config = config.clone();
+        config.player = Some(fitted.clone());
+        Transformer::new(config, &parameters.to_tensors()?, tables.with_habits(habits)?)
+            .map(Model::of)
     };
-    let (start, mut best, mut passes) = (plain()?, plain()?, 0);
-    let (bits_before, mut best_bits) = (bits(base)?, bits(&start)?);
+    let start = theirs(base, None)?;
+    let bits_before = bits(&Model { is_thinking: false, ..base.clone() })?;
+    let (mut best, mut best_bits, mut passes) = (start.clone(), bits(&start)?, 0);
     let (mut tuner, mut random) =
-        (Tuner::new(&start, name, earlier.len())?, ChaCha8Rng::seed_from_u64(seed));
+        (Tuner::new(&start.transformer, filter, earlier.len())?, ChaCha8Rng::seed_from_u64(seed));
     for pass in 1..=MOST_PASSES {
         let candidate = tuner.pass(&roughly_by_date(earlier, &mut random), monitor)?;
         let candidate_bits = bits(&candidate)?;
@@ -154,17 +155,16 @@ pub fn fit(
         (best, best_bits, passes) = (candidate, candidate_bits, pass);
     }
 
-    let record = Record::new(games, name);
-    let memory = record.best_memory(&scorer(&best, name).score_all(latest, monitor)?);
-    let tables = |games| start.tables.with_habits(memory.map(|it| record.habits(games, it)));
-    best.tables = tables(earlier.len())?;
-    let bits_after = bits(&best)?;
+    let record = Record::new(games, filter);
+    let memory = record.best_memory(&Scoring::new(&best).score_all(latest, filter, monitor)?);
+    let habits = |games| memory.map(|it| record.habits(games, it));
+    let bits_after = bits(&theirs(&best, habits(earlier.len()))?)?;
     // From the start again, since one more look at the earlier games would overfit.
-    let mut tuner = Tuner::new(&start, name, games.len())?;
+    let mut tuner = Tuner::new(&start.transformer, filter, count)?;
     for _ in 0..passes {
         best = tuner.pass(&roughly_by_date(games, &mut random), monitor)?;
     }
-    best.tables = tables(games.len())?;
+    let best = Model { transformer: theirs(&best, habits(count))?.transformer, ..base.clone() };
     let (games, duplicates, held_out_games) = (games.len(), *duplicates, latest.len());
     Ok((
         best,
@@ -178,10 +178,6 @@ pub fn fit(
             bits_after,
         },
     ))
-}
-
-fn scorer<'a>(model: &'a LoadedModel, name: &'a str) -> Scorer<'a> {
-    Scorer { player: Some(name), ..Scorer::of_every_move(model) }
 }
 
 /// A player changes, so the latest games come last; each is put off at random by up to half a pass.

@@ -6,8 +6,9 @@ use itertools::iproduct;
 use shakmaty::Position;
 
 use crate::chess::GameRecord;
-use crate::measure::GameScore;
+use crate::data::Filter;
 use crate::model::{Habit, Habits};
+use crate::predict::measure::GameScore;
 
 /// Later positions hardly ever come again.
 const PLIES: usize = 40;
@@ -22,8 +23,8 @@ pub struct Memory {
 }
 
 /// Each with its ply.
-fn own_moves(game: &GameRecord, name: &str) -> Vec<(usize, Habit)> {
-    let (side, mut position, mut moves) = (game.info.side_of(name), game.start(), vec![]);
+fn own_moves(game: &GameRecord, filter: &Filter) -> Vec<(usize, Habit)> {
+    let (side, mut position, mut moves) = (filter.side(&game.info), game.start(), vec![]);
     for (ply, &played) in game.moves.iter().take(PLIES).enumerate() {
         moves.extend((side == Some(position.turn())).then(|| (ply, Habit::new(&position, played))));
         position.play_unchecked(played);
@@ -35,8 +36,8 @@ fn own_moves(game: &GameRecord, name: &str) -> Vec<(usize, Habit)> {
 pub struct Record(Vec<Vec<(usize, Habit)>>);
 
 impl Record {
-    pub fn new(games: &[GameRecord], name: &str) -> Self {
-        Self(games.iter().map(|game| own_moves(game, name)).collect())
+    pub fn new(games: &[GameRecord], filter: &Filter) -> Self {
+        Self(games.iter().map(|game| own_moves(game, filter)).collect())
     }
 
     /// Of so many games from the first.

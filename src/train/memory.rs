@@ -3,11 +3,11 @@
 
 use anyhow::Result;
 
-use super::Recipe;
+use super::TrainingConfig;
 use super::collator::Collator;
 use crate::base::{memory, require};
+use crate::chess::vocab;
 use crate::model::{Architecture, Compute, ParameterKind, Parameters, Stack};
-use crate::vocab;
 
 const LEGAL_MOVES: f64 = 32.0;
 const GAME_PLIES: f64 = 80.0;
@@ -50,42 +50,42 @@ fn ids_per_ply(model: &Architecture) -> f64 {
     (sizes.rows.per_row + sizes.conditions) as f64 + LEGAL_MOVES * per_move
 }
 
-fn input_bytes(recipe: &Recipe, ranks: usize) -> f64 {
+fn input_bytes(config: &TrainingConfig, ranks: usize) -> f64 {
     INPUT_OVERHEAD
         * ID_BYTES
-        * ids_per_ply(&recipe.model)
-        * (recipe.data.plies_per_step / ranks) as f64
+        * ids_per_ply(&config.model)
+        * (config.data.plies_per_step / ranks) as f64
 }
 
 /// For making batches alone.
-pub fn check_batches(recipe: &Recipe) -> Result<()> {
+pub fn check_batches(config: &TrainingConfig) -> Result<()> {
     memory::check(
         "this config",
-        &[("a step's games (data.plies_per_step)", input_bytes(recipe, 1))],
+        &[("a step's games (data.plies_per_step)", input_bytes(config, 1))],
     )
 }
 
 /// Of a GPU's run, only what is in the main memory.
-pub fn check_training(recipe: &Recipe, compute: &Compute, ranks: usize) -> Result<()> {
+pub fn check_training(config: &TrainingConfig, compute: &Compute, ranks: usize) -> Result<()> {
     let (is_fused, on_cpu) = (compute.is_fused_cpu(), f64::from(compute.is_cpu()));
-    let workers = Collator::new(recipe, compute).workers as f64;
+    let workers = Collator::new(config, compute).workers as f64;
     let copies = |&(kind, count): &(ParameterKind, usize)| {
-        let stored = if recipe.optimizer.uses_muon(kind) { 2.0 } else { 3.0 };
+        let stored = if config.optimizer.uses_muon(kind) { 2.0 } else { 3.0 };
         // The weights and moments, their bytes in a checkpoint, and each worker's gradients.
         count as f64 * (2.0 * stored + on_cpu * workers)
     };
-    let weights: f64 = Parameters::sizes(&recipe.model)?.iter().map(copies).sum();
-    let plies = (workers * recipe.data.plies_per_batch as f64)
-        .min((recipe.data.plies_per_step / ranks) as f64);
+    let weights: f64 = Parameters::sizes(&config.model)?.iter().map(copies).sum();
+    let plies = (workers * config.data.plies_per_batch as f64)
+        .min((config.data.plies_per_step / ranks) as f64);
     let overhead = if is_fused { FUSED_OVERHEAD } else { PLAIN_OVERHEAD };
     let activations =
-        on_cpu * overhead * plies.max(GAME_PLIES) * activations_per_ply(&recipe.model);
+        on_cpu * overhead * plies.max(GAME_PLIES) * activations_per_ply(&config.model);
     memory::check(
         "this config",
         &[
             ("the weights and their training state ([model])", VALUE_BYTES * weights),
             ("activations (data.plies_per_batch)", VALUE_BYTES * activations),
-            ("a step's games (data.plies_per_step)", input_bytes(recipe, ranks)),
+            ("a step's games (data.plies_per_step)", input_bytes(config, ranks)),
         ],
     )
 }
@@ -114,10 +114,10 @@ fn plies_fitting(model: &Architecture, free_bytes: f64) -> Result<usize> {
 }
 
 /// On a CUDA card, sets `plies_per_batch` by the memory that is free there.
-pub fn fit_batches(recipe: &mut Recipe, compute: &Compute) -> Result<()> {
+pub fn fit_batches(config: &mut TrainingConfig, compute: &Compute) -> Result<()> {
     if let Compute::Cuda(_, card) = compute {
-        let fitting = plies_fitting(&recipe.model, card.free_memory()? as f64)?;
-        recipe.data.plies_per_batch = fitting.min(recipe.data.plies_per_step);
+        let fitting = plies_fitting(&config.model, card.free_memory()? as f64)?;
+        config.data.plies_per_batch = fitting.min(config.data.plies_per_step);
     }
     Ok(())
 }
@@ -128,7 +128,7 @@ mod tests {
 
     #[test]
     fn a_smaller_card_gets_smaller_batches_and_one_too_small_a_sentence() {
-        let model = Recipe::open("gpu".as_ref()).unwrap().model;
+        let model = TrainingConfig::open("gpu".as_ref()).unwrap().model;
         let plies = [80e9, 23e9, 7e9, 2e9].map(|bytes| plies_fitting(&model, bytes).unwrap());
         assert!(
             plies[0] == MOST_CARD_PLIES && plies[3] < plies[2] && plies[2] < plies[1],

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, ProcessGroup, Recipe, Run, Setting, Start};
+use super::{Budget, ProcessGroup, Run, Setting, Start, TrainingConfig};
 use crate::base::files;
 use crate::data::{Dataset, Split};
 
@@ -34,7 +34,7 @@ pub struct Provenance {
     first: Launch,
     resumes: Vec<Launch>,
     /// With every default and setting filled in.
-    pub config: Recipe,
+    pub config: TrainingConfig,
     pub settings: Vec<Setting>,
     /// It may differ from the config's.
     pub length: Budget,
@@ -92,7 +92,7 @@ impl Provenance {
             format_version: FORMAT_VERSION,
             first,
             resumes,
-            config: run.recipe.clone(),
+            config: run.config.clone(),
             settings: run.settings.clone(),
             length,
             from: run.from.as_deref().map(absolute).transpose()?,

@@ -13,22 +13,21 @@ use super::metrics::{Metrics, MetricsLog};
 use super::shuffle::permute;
 use super::stream::GameStream;
 use super::trainer::{DIVERGED, StepStats, Trainer};
-use super::{Budget, ProcessGroup, Provenance, Recipe, Setting, Start, agreement, memory};
+use super::{Budget, ProcessGroup, Provenance, Setting, Start, TrainingConfig, agreement, memory};
 use crate::base::{ErrorKind, Monitor, OrKind, Progress, Step, files, require};
 use crate::chess::GameRecord;
-use crate::data::{Dataset, Split};
-use crate::measure::Scorer;
-use crate::model::{
-    Compute, LoadedModel, ModelConfig, Parameters, Tables, holds_model, save_model,
-};
+use crate::data::{Dataset, Filter, Split};
+use crate::model::{Compute, ModelConfig, Parameters, Tables, Transformer};
+use crate::predict::measure::Scoring;
+use crate::predict::{Model, holds_model};
 
 const UNJUDGED: &str = "no game is held out, so nothing will show whether the model gets worse";
 
 pub struct Run {
-    pub recipe: Recipe,
-    /// Those that made the recipe what it is, for the record.
+    pub config: TrainingConfig,
+    /// Those that made the config what it is, for the record.
     pub settings: Vec<Setting>,
-    /// Overrides the recipe's and the checkpoint's.
+    /// Overrides the config's and the checkpoint's.
     pub budget: Option<Budget>,
     pub data: Vec<PathBuf>,
     pub folder: PathBuf,
@@ -72,30 +71,30 @@ pub struct Trained {
 impl Run {
     /// Of a group, only the leader writes and validates.
     pub fn train(&self, group: &ProcessGroup, monitor: &Monitor) -> Result<Trained> {
-        let Recipe { schedule, output, .. } = &self.recipe;
-        memory::check_training(&self.recipe, &self.compute, group.size)?;
+        let TrainingConfig { schedule, output, .. } = &self.config;
+        memory::check_training(&self.config, &self.compute, group.size)?;
         let collator = self.collator(monitor)?;
         let dataset = Dataset::open(&self.data, Split::Train)?;
         let validation = Dataset::open(&self.data, Split::Validation)?;
         let fingerprint = dataset.fingerprint() ^ validation.fingerprint().rotate_left(1);
         let validation = validation_games(&validation, output.validation_games)?;
-        let mut stream = GameStream::new(&dataset, &self.recipe, (self.fact_bytes, None))?;
-        let config =
-            ModelConfig::new(self.recipe.model.clone(), dataset.tiers, stream.tier_a_share);
+        let mut stream = GameStream::new(&dataset, &self.config, (self.fact_bytes, None))?;
+        let model_config =
+            ModelConfig::new(self.config.model.clone(), dataset.tiers, stream.tier_a_share);
         require!(
             !monitor.is_cancelled(),
             Cancelled,
             "interrupted before the first step; nothing changed"
         );
         if !self.compute.is_cpu() {
-            agreement(&self.recipe, &self.compute)?.require().or_kind(ErrorKind::Other)?;
+            agreement(&self.config, &self.compute)?.require().or_kind(ErrorKind::Other)?;
         }
         let _lock = group.is_leader().then(|| files::lock(&self.folder)).transpose()?;
         let checkpoint = self.first_checkpoint(group, (&dataset, fingerprint), monitor)?;
         let tables = Tables::from_tensors(&checkpoint.tensors)?;
         stream.set_tables(&tables, monitor)?;
         let (mut trainer, mut state) = self.trainer(checkpoint)?;
-        state.tiers = Some((config.tiers, config.tier_a_share));
+        state.tiers = Some((model_config.tiers, model_config.tier_a_share));
         let checkpoints = Checkpoints::of_run(&self.folder);
         if state.step == 0 {
             // An earlier run in the folder is given up only for one that can start.
@@ -113,7 +112,7 @@ impl Run {
         let mut log =
             group.is_leader().then(|| MetricsLog::open(&self.folder, state.step)).transpose()?;
         group.is_leader().then(|| Provenance::write(self, state.budget)).transpose()?;
-        let parameters = Parameters::sizes(&self.recipe.model)?.iter().map(|it| it.1).sum();
+        let parameters = Parameters::sizes(&self.config.model)?.iter().map(|it| it.1).sum();
         let ranks =
             if group.size > 1 { format!(" on {} ranks", group.size) } else { String::new() };
         monitor.note(format_args!(
@@ -125,14 +124,15 @@ impl Run {
         self.compute.advice().into_iter().for_each(|advice| monitor.note(format_args!("{advice}")));
 
         let snapshot = |trainer: &Trainer| {
-            LoadedModel::new(config.clone(), &trainer.learner.weights()?, tables.clone())
+            Transformer::new(model_config.clone(), &trainer.learner.weights()?, tables.clone())
+                .map(Model::of)
                 .context(DIVERGED)
                 .or_kind(ErrorKind::Other)
                 .map_err(anyhow::Error::from)
         };
         let validate = |trainer: &Trainer| {
-            let model = snapshot(trainer)?;
-            Scorer::of_every_move(&model.moved_to(&self.compute)?).bits_per_ply(&validation)
+            let model = Model::of(snapshot(trainer)?.transformer.moved_to(&self.compute)?);
+            Scoring::new(&model).bits_per_ply(&validation, &Filter::default())
         };
         if let Some(log) = log.as_mut().filter(|_| state.step == 0) {
             log.first_validation_bits =
@@ -218,7 +218,7 @@ impl Run {
                 is_logged: logs,
             }));
             if saves {
-                let mut tensors = snapshot(&trainer)?.parameters.to_tensors()?;
+                let mut tensors = snapshot(&trainer)?.transformer.parameters.to_tensors()?;
                 tensors.extend(trainer.learner.moments()?);
                 tensors.extend(tables.tensors());
                 let checkpoint = Checkpoint { state: state.clone(), tensors };
@@ -229,7 +229,7 @@ impl Run {
         let finished = progress_of(&state) >= 1.0;
         if finished && group.is_leader() {
             let model = snapshot(&trainer)?;
-            stream.facts.giving_way(|| save_model(&model, output.storage, &self.folder))?;
+            stream.facts.giving_way(|| model.write(&self.folder, output.storage))?;
         }
         if let Some(failure) = stream.facts.failure() {
             monitor.note(format_args!("{failure}; facts were not stored, which costs only time"));
@@ -261,22 +261,22 @@ impl Run {
 
     /// A card's batches are as large as suits its memory, unless a setting gives their size.
     fn collator(&self, monitor: &Monitor) -> Result<Collator> {
-        let mut recipe = self.recipe.clone();
+        let mut config = self.config.clone();
         if let Compute::Cuda(..) = &self.compute {
             if self.settings.iter().all(|it| it.key != "data.plies_per_batch") {
-                memory::fit_batches(&mut recipe, &self.compute)?;
+                memory::fit_batches(&mut config, &self.compute)?;
             }
             monitor.note(format_args!(
                 "{}; batches of {} plies",
-                self.compute, recipe.data.plies_per_batch
+                self.compute, config.data.plies_per_batch
             ));
         }
-        Ok(Collator::new(&recipe, &self.compute))
+        Ok(Collator::new(&config, &self.compute))
     }
 
     fn trainer(&self, Checkpoint { state, tensors }: Checkpoint) -> Result<(Trainer, State)> {
-        let parameters = Parameters::from_tensors(&self.recipe.model, &tensors)?;
-        let trainer = Trainer::new(&self.recipe, parameters, &self.compute)?;
+        let parameters = Parameters::from_tensors(&self.config.model, &tensors)?;
+        let trainer = Trainer::new(&self.config, parameters, &self.compute)?;
         if state.step > 0 {
             trainer.learner.restore(&tensors)?;
         }

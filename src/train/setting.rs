@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Recipe;
+use super::TrainingConfig;
 
 /// Each of these takes the place of the others.
 const LENGTHS: [&str; 3] = ["schedule.steps", "schedule.minutes", "schedule.passes"];
@@ -34,14 +34,14 @@ impl Setting {
     }
 
     /// The result is not checked, since a later setting may be needed to make it sound.
-    pub fn applied_to(&self, recipe: &Recipe) -> Result<Recipe> {
-        let mut recipe = recipe.clone();
+    pub fn applied_to(&self, config: &TrainingConfig) -> Result<TrainingConfig> {
+        let mut config = config.clone();
         if LENGTHS.contains(&&*self.key) {
-            (recipe.schedule.steps, recipe.schedule.minutes, recipe.schedule.passes) =
+            (config.schedule.steps, config.schedule.minutes, config.schedule.passes) =
                 (None, None, None);
         }
         let apply = || {
-            let mut all = serde_json::to_value(recipe)?;
+            let mut all = serde_json::to_value(config)?;
             let mut place = &mut all;
             for (left, part) in (0..self.key.split('.').count()).rev().zip(self.key.split('.')) {
                 let Value::Object(table) = place else { bail!("the config has no such key") };
@@ -63,7 +63,7 @@ mod tests {
 
     #[test]
     fn any_key_is_set_and_a_wrong_one_is_named() {
-        let base = Recipe::open("sighted-finish".as_ref()).unwrap();
+        let base = TrainingConfig::open("sighted-finish".as_ref()).unwrap();
         let set = |key: &str, text: &str| {
             Setting::new(key, text).applied_to(&base).map_err(|it| format!("{it:#}"))
         };

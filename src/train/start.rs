@@ -3,12 +3,13 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::census::Census;
-use super::checkpoint::{Checkpoint, Checkpoints, FORMAT_VERSION, State, open_model};
+use super::checkpoint::{self, Checkpoint, Checkpoints, State};
 use super::stream::GameStream;
 use super::{ProcessGroup, Run};
 use crate::base::{ErrorKind, Monitor, OrKind, files};
 use crate::data::{Dataset, Split};
-use crate::model::{LoadedModel, Parameters, Tables, holds_model, model_folder};
+use crate::model::{Parameters, Tables};
+use crate::predict::{CHECKPOINT_VERSION, Model, holds_model};
 
 /// What to do about an earlier run in the folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,33 +20,13 @@ pub enum Start {
 }
 
 impl Run {
-    /// A config that fitted an earlier built-in model still starts from today's, which has grown.
-    pub fn with_outgrown_shape_replaced(mut self) -> Result<Self> {
-        let is_from_built_in =
-            self.from.as_deref().is_some_and(|it| model_folder(Some(it)).is_none());
-        if !is_from_built_in && self.start != Start::Resume {
-            return Ok(self);
-        }
-        let built_in = LoadedModel::open(None)?.config.model;
-        if self.recipe.model.grows_into(&built_in) {
-            let last = Checkpoints::of_run(&self.folder).list()?.pop();
-            let saved = last
-                .filter(|_| self.start == Start::Resume)
-                .and_then(|it| Checkpoint::read(&it).ok());
-            if saved.map_or(is_from_built_in, |it| it.state.recipe.model == built_in) {
-                self.recipe.model = built_in;
-            }
-        }
-        Ok(self)
-    }
-
     /// A length in passes becomes one in steps.
     pub fn with_passes_counted(mut self) -> Result<Self> {
-        if let Some(passes) = self.recipe.schedule.passes.take() {
+        if let Some(passes) = self.config.schedule.passes.take() {
             let dataset = Dataset::open(&self.data, Split::Train)?;
-            let plies = GameStream::new(&dataset, &self.recipe, (0, None))?.plies_per_pass;
-            let steps = passes * plies / self.recipe.data.plies_per_step as f64;
-            self.recipe.schedule.steps = Some((steps as u64).max(1));
+            let plies = GameStream::new(&dataset, &self.config, (0, None))?.plies_per_pass;
+            let steps = passes * plies / self.config.data.plies_per_step as f64;
+            self.config.schedule.steps = Some((steps as u64).max(1));
         }
         Ok(self)
     }
@@ -65,8 +46,8 @@ impl Run {
             return Ok(checkpoint);
         }
         let checkpoint = Checkpoint::parse(&group.broadcast(vec![]))?;
-        let State { recipe, data_fingerprint: leaders_data, .. } = &checkpoint.state;
-        ensure!(*recipe == self.recipe, "its config differs from rank 0's");
+        let State { config, data_fingerprint: leaders_data, .. } = &checkpoint.state;
+        ensure!(*config == self.config, "its config differs from rank 0's");
         ensure!(*leaders_data == data_fingerprint, "its data differs from rank 0's");
         Ok(checkpoint)
     }
@@ -83,7 +64,7 @@ impl Run {
         match (self.start, Checkpoints::of_run(&self.folder).list()?.last()) {
             (Start::Resume, Some(path)) => {
                 return self.resume(
-                    Checkpoint::read(path).or_kind(ErrorKind::InvalidData)?,
+                    checkpoint::read(path).or_kind(ErrorKind::InvalidData)?,
                     data_fingerprint,
                     monitor,
                 );
@@ -99,9 +80,9 @@ impl Run {
         }
         let mut tables = Tables::default();
         let parameters = match &self.from {
-            None => Parameters::random(&self.recipe.model, self.recipe.data.seed)?,
+            None => Parameters::random(&self.config.model, self.config.data.seed)?,
             Some(path) => {
-                let model = open_model(Some(path)).or_kind(ErrorKind::InvalidData)?;
+                let model = Model::open(path)?.transformer;
                 let (name, found) = (path.display(), &model.config.model);
                 ensure!(
                     !path.ancestors().take(3).step_by(2).any(
@@ -110,21 +91,21 @@ impl Run {
                     "{name}: --from and --out must differ"
                 );
                 ensure!(
-                    found.grows_into(&self.recipe.model),
+                    found.grows_into(&self.config.model),
                     "{name}: the config's [model] differs from {}; it may only add layers, \
                      mlp_width, thinking_time and a later inputs_version",
                     serde_json::to_string(found)?
                 );
-                if self.recipe.model.reads_counts() {
+                if self.config.model.reads_counts() {
                     tables = model.tables.with_habits(None)?;
                 }
-                model.parameters.grown(&self.recipe.model, self.recipe.data.seed)?
+                model.parameters.grown(&self.config.model, self.config.data.seed)?
             }
         };
-        let budget = self.budget.or(self.recipe.budget());
+        let budget = self.budget.or(self.config.budget());
         let state = State {
-            format_version: FORMAT_VERSION,
-            recipe: self.recipe.clone(),
+            format_version: CHECKPOINT_VERSION,
+            config: self.config.clone(),
             budget: budget.context("the config gives no length; pass --steps or --minutes")?,
             data_fingerprint,
             step: 0,
@@ -133,7 +114,7 @@ impl Run {
             seconds: 0.0,
             tiers: None,
         };
-        if self.recipe.model.reads_counts() && tables.counts().table.is_none() {
+        if self.config.model.reads_counts() && tables.counts().table.is_none() {
             monitor.note("counting the moves of the openings");
             tables.set_counts(Census::new(dataset)?.count(monitor)?)?;
         }
@@ -149,7 +130,7 @@ impl Run {
     ) -> Result<Checkpoint> {
         let Checkpoint { mut state, tensors } = checkpoint;
         let refusal = format!("{}: cannot resume", self.folder.display());
-        let differences = state.recipe.differences(&self.recipe)?;
+        let differences = state.config.differences(&self.config)?;
         ensure!(
             differences.is_empty(),
             "{refusal} with another config: {}",
@@ -159,13 +140,13 @@ impl Run {
             state.data_fingerprint == data_fingerprint,
             "{refusal} with other data than the run began with"
         );
-        let edited = self.recipe.budget().filter(|_| self.recipe.budget() != state.recipe.budget());
+        let edited = self.config.budget().filter(|_| self.config.budget() != state.config.budget());
         if let Some(budget) = self.budget.or(edited).filter(|&budget| budget != state.budget) {
             monitor
                 .note(format_args!("the schedule now spans {budget} instead of {}", state.budget));
             state.budget = budget;
         }
-        (state.recipe, state.format_version) = (self.recipe.clone(), FORMAT_VERSION);
+        (state.config, state.format_version) = (self.config.clone(), CHECKPOINT_VERSION);
         monitor.note(format_args!("resuming after step {}", state.step));
         Ok(Checkpoint { state, tensors })
     }

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::ProcessGroup;
 use super::census::Census;
 use super::collator::deal;
-use super::recipe::{DataSettings, Recipe};
+use super::config::{DataSettings, TrainingConfig};
 use super::shuffle::permute;
 use crate::base::Monitor;
 use crate::chess::{GameInfo, Line, Participant, Termination, Tier};
@@ -69,10 +69,10 @@ impl<'a> GameStream<'a> {
     /// `facts` is the budget of the [`FactStore`], and its folder.
     pub fn new(
         dataset: &'a Dataset,
-        recipe: &'a Recipe,
+        config: &'a TrainingConfig,
         facts: (u64, Option<&Path>),
     ) -> Result<Self> {
-        let (settings, sighted) = (&recipe.data, recipe.model.sight.is_some());
+        let (settings, sighted) = (&config.data, config.model.sight.is_some());
         ensure!(
             dataset.len() > 0,
             "the data has no training games; prepare it with a smaller --validation"
@@ -92,7 +92,7 @@ impl<'a> GameStream<'a> {
             dataset,
             facts: FactStore::new(
                 dataset,
-                recipe.model.inputs_version.into(),
+                config.model.inputs_version.into(),
                 if sighted { facts.0 } else { 0 },
                 facts.1,
             ),

@@ -2,24 +2,38 @@
 
 use std::time::SystemTime;
 
+use prost::Message;
+
 use super::Metrics;
 
 /// TensorBoard takes any file with `tfevents` in its name.
 pub const FILE: &str = "events.out.tfevents.plywood";
 
-fn varint(mut number: u64) -> Vec<u8> {
-    let mut bytes = vec![];
-    while number >= 0x80 {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    bytes.push(number as u8);
-    bytes
+/// With the fields' numbers in TensorFlow's `event.proto` and `summary.proto`.
+#[derive(Message)]
+struct Event {
+    #[prost(double, tag = 1)]
+    wall_time: f64,
+    #[prost(uint64, tag = 2)]
+    step: u64,
+    #[prost(string, optional, tag = 3)]
+    file_version: Option<String>,
+    #[prost(message, optional, tag = 5)]
+    summary: Option<Summary>,
 }
 
-/// A string or a message, as the field with this number.
-fn nested(field: u8, bytes: &[u8]) -> Vec<u8> {
-    [&[field << 3 | 2][..], &varint(bytes.len() as u64), bytes].concat()
+#[derive(Message)]
+struct Summary {
+    #[prost(message, repeated, tag = 1)]
+    values: Vec<Scalar>,
+}
+
+#[derive(Message)]
+struct Scalar {
+    #[prost(string, tag = 1)]
+    tag: String,
+    #[prost(float, optional, tag = 2)]
+    value: Option<f32>,
 }
 
 fn checked(bytes: &[u8]) -> Vec<u8> {
@@ -27,15 +41,14 @@ fn checked(bytes: &[u8]) -> Vec<u8> {
     [bytes, &masked.to_le_bytes()].concat()
 }
 
-fn event(seconds_ago: f64, step: u64, content: &[u8]) -> Vec<u8> {
+fn record(event: Event, seconds_ago: f64) -> Vec<u8> {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
-    let (wall_time, step) = ((now - seconds_ago).to_le_bytes(), varint(step));
-    let event = [&[1 << 3 | 1][..], &wall_time, &[2 << 3], &step, content].concat();
+    let event = Event { wall_time: now - seconds_ago, ..event }.encode_to_vec();
     [checked(&(event.len() as u64).to_le_bytes()), checked(&event)].concat()
 }
 
 pub fn header(seconds_ago: f64) -> Vec<u8> {
-    event(seconds_ago, 0, &nested(3, b"brain.Event:2"))
+    record(Event { file_version: Some("brain.Event:2".into()), ..Event::default() }, seconds_ago)
 }
 
 pub fn scalars(metrics: &Metrics, seconds_ago: f64) -> Vec<u8> {
@@ -47,10 +60,9 @@ pub fn scalars(metrics: &Metrics, seconds_ago: f64) -> Vec<u8> {
         ("plies_per_second", Some(metrics.plies_per_second)),
         ("data_wait", Some(metrics.data_wait)),
     ];
-    let value = |(tag, value): (&str, Option<f64>)| {
-        let number = (value? as f32).to_le_bytes();
-        Some(nested(1, &[&nested(1, tag.as_bytes())[..], &[2 << 3 | 5], &number].concat()))
+    let scalar = |(tag, value): (&str, Option<f64>)| {
+        Some(Scalar { tag: tag.into(), value: Some(value? as f32) })
     };
-    let summary: Vec<u8> = named.into_iter().filter_map(value).flatten().collect();
-    event(seconds_ago, metrics.step, &nested(5, &summary))
+    let summary = Some(Summary { values: named.into_iter().filter_map(scalar).collect() });
+    record(Event { step: metrics.step, summary, ..Event::default() }, seconds_ago)
 }

@@ -8,39 +8,30 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::config::{OptimizerSettings, Schedule};
 use super::optimizer::{Optimizer, Update};
-use super::recipe::{OptimizerSettings, Schedule};
 use super::stream::{Draw, GameStream};
-use super::{ProcessGroup, Recipe};
+use super::{ProcessGroup, TrainingConfig};
 use crate::base::{Monitor, Progress, memory, random};
 use crate::data::{Dataset, Split};
 use crate::model::inputs::Counts;
 use crate::model::ops::{Backend, Choice, Gradient};
-use crate::model::{Example, LoadedModel, Parameters};
-use crate::think::{Correction, Layout, Lists, Shortlist};
+use crate::model::{Example, Parameters, Transformer};
+use crate::predict::think::{Correction, Layout, Lists, Shortlist};
 
 const BYTES_PER_PLY: f64 = 1500.0;
 /// A step's parts, whatever the number of cores, so that the result does not depend on it.
 const PARTS: usize = 4;
 const LISTS_PER_PART: usize = 256;
 
-#[derive(Clone, clap::Args)]
 pub struct ThinkPlan {
-    /// Folders that `prepare` wrote: those that the model was trained on, in the same order
-    #[arg(long, value_name = "DIR", required = true, num_args = 1..)]
+    /// Those that the model was trained on, in the same order.
     pub data: Vec<PathBuf>,
-    /// Games are drawn as at the end of a run with this config
-    #[arg(long, value_name = "CONFIG", default_value = "sighted-clocks")]
-    config: PathBuf,
-    /// How many are searched
-    #[arg(long, value_name = "N", default_value_t = 2_000_000, value_parser = clap::value_parser!(u32).range(1..))]
-    plies: u32,
-    /// How often each is learned from
-    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..))]
-    passes: u16,
-    /// Seeds the draw of the games and the first weights
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
+    /// Games are drawn as at the end of a run with it.
+    pub config: PathBuf,
+    pub plies: u32,
+    pub passes: u16,
+    pub seed: u64,
 }
 
 #[derive(Serialize)]
@@ -55,7 +46,7 @@ pub struct ThinkReport {
 /// A shortlist, and the row of the move played.
 type Case = (Shortlist, usize);
 
-fn cases(model: &LoadedModel, stream: &GameStream, draw: &Draw) -> Result<Vec<Case>> {
+fn cases(model: &Transformer, stream: &GameStream, draw: &Draw) -> Result<Vec<Case>> {
     let (examples, own) = stream.examples(draw)?;
     let (counts, mut cases) = (Counts { left_out: &own, ..model.tables.counts() }, vec![]);
     for Example { line, condition, scored, .. } in &examples {
@@ -70,12 +61,13 @@ fn cases(model: &LoadedModel, stream: &GameStream, draw: &Draw) -> Result<Vec<Ca
 }
 
 /// With the number of plies that they come from.
-fn gather(model: &LoadedModel, plan: &ThinkPlan, monitor: &Monitor) -> Result<(Vec<Case>, usize)> {
+fn gather(model: &Transformer, plan: &ThinkPlan, monitor: &Monitor) -> Result<(Vec<Case>, usize)> {
     memory::check("--plies", &[("their searches", BYTES_PER_PLY * f64::from(plan.plies))])?;
-    let mut recipe = Recipe { model: model.config.model.clone(), ..Recipe::open(&plan.config)? };
-    (recipe.data.seed, recipe.data.plies_per_step) = (plan.seed, plan.plies.min(20_000) as usize);
+    let mut config =
+        TrainingConfig { model: model.config.model.clone(), ..TrainingConfig::open(&plan.config)? };
+    (config.data.seed, config.data.plies_per_step) = (plan.seed, plan.plies.min(20_000) as usize);
     let dataset = Dataset::open(&plan.data, Split::Train)?;
-    let mut stream = GameStream::new(&dataset, &recipe, (0, None))?;
+    let mut stream = GameStream::new(&dataset, &config, (0, None))?;
     stream.set_tables(&model.tables, monitor)?;
     let (mut all, mut plies, mut position) = (vec![], 0, 0);
     while plies < plan.plies as usize {
@@ -101,7 +93,7 @@ fn differentiate(parameters: &Parameters, cases: &[Case]) -> Result<(f32, Vec<Te
 }
 
 pub fn train_correction(
-    model: &LoadedModel,
+    model: &Transformer,
     plan: &ThinkPlan,
     monitor: &Monitor,
 ) -> Result<(Correction, ThinkReport)> {

@@ -60,7 +60,7 @@ fn filters_choose_games_and_sides() {
         ("--games-per-player 2", "", "e4 2"),
         ("--player ANN", "", "e4 2"),
         ("--player ANN", "d4", "d5 1"),
-        ("--player ANN --colour black", "", ""),
+        ("--player ANN --color black", "", ""),
     ] {
         folder.text(&format!("book build few.pgn --out book --overwrite {flags}"));
         assert_eq!(shown(&folder, &format!("--book book --moves={moves}")), expected, "{flags}");

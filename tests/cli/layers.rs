@@ -4,19 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-/// Commands that are no part of the public library, and so may reach below it.
-const BELOW_THE_LIBRARY: [&str; 10] = [
-    "bench",
-    "bench_endings",
-    "bench_training",
-    "book",
-    "compress",
-    "hide",
-    "levels",
-    "solve",
-    "tune",
-    "versus",
-];
+/// What a front end may use beside the public names: plumbing, the maintainers' jobs, and the protocol.
+const BESIDE_THE_LIBRARY: [&str; 3] = ["base::", "dev::", "play::uci::"];
 
 /// Each file under `src`, with the paths after `crate::` in its code. Tests may use anything.
 fn uses() -> Vec<(String, BTreeSet<String>)> {
@@ -50,32 +39,35 @@ fn each_folder_uses_only_those_above_it() {
     let order: Vec<_> = (include_str!("../../src/lib.rs").lines())
         .filter_map(|line| line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';'))
         .collect();
-    // Any other name is of the public library.
     let rank = |name| order.iter().position(|&it| it == name);
-    let (api, apart) = (rank("api").unwrap(), ["model", "search", "book"]);
     let uses = uses();
     assert!(uses.iter().filter(|it| !it.1.is_empty()).count() > 100);
     for (file, paths) in &uses {
         let Some(own) = rank(first_part(file)) else { continue };
         for path in paths {
-            let used = rank(first_part(path)).unwrap_or(api);
-            let are_apart = [own, used].iter().all(|&it| apart.contains(&order[it]));
-            assert!(used == own || (used < own && !are_apart), "{file} uses {path}");
-            let command = file
-                .strip_prefix("cli/")
-                .map(first_part)
-                .filter(|it| !["interrupt", "searcher"].contains(it));
-            let is_server = file.starts_with("serve/");
-            if is_server || command.is_some_and(|command| !BELOW_THE_LIBRARY.contains(&command)) {
-                assert!(used >= api, "{file} goes around the library to {path}");
-            }
+            let is_allowed = match (order[own], rank(first_part(path))) {
+                // Any other name is of the public library.
+                ("app", None) => true,
+                ("app", _) => BESIDE_THE_LIBRARY.iter().any(|it| path.starts_with(it)),
+                ("search", Some(used)) => used <= own && order[used] != "model",
+                (_, used) => used.is_some_and(|used| used <= own),
+            };
+            assert!(is_allowed, "{file} uses {path}");
         }
+        let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(file));
+        assert!(order[own] == "app" || !text.unwrap().contains("clap::"), "{file} uses clap");
     }
 }
 
 #[test]
 fn a_released_version_of_the_inputs_reads_no_logic_that_may_change() {
-    let allowed = ["chess::Line", "kernels::words", "model::Condition", "model::inputs::", "vocab"];
+    let allowed = [
+        "chess::Line",
+        "model::kernels::words",
+        "model::Condition",
+        "model::inputs::",
+        "chess::vocab",
+    ];
     let frozen: Vec<_> =
         uses().into_iter().filter(|it| it.0.starts_with("model/inputs/v")).collect();
     assert!(frozen.len() > 10);

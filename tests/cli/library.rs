@@ -18,7 +18,6 @@ fn a_model_predicts_and_scores_as_the_commands_do() {
     );
     let entropy = model.entropy(folder.path("few.pgn")).unwrap();
     assert_eq!(entropy.bits_per_ply, number(&folder.json("entropy few.pgn")["bits_per_ply"]));
-    assert_eq!(entropy.skipped, 1);
     assert!(model.entropy(folder.path("none.pgn")).unwrap_err().to_string().contains("none.pgn"));
     assert!(model.predict(&game, Some(0)).is_err() && Model::open(folder.path("")).is_err());
 }

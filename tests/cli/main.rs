@@ -1,6 +1,7 @@
 //! The whole program, run as a user runs it.
 
 mod book;
+mod choosing;
 mod codec;
 mod compare;
 mod cuda;

@@ -6,11 +6,10 @@
 use anyhow::{Result, ensure};
 use shakmaty::Chess;
 
-use super::Lines;
 use super::joints::{ROSTER, joint};
 use super::lexer::{self, Lexer, Token};
 use super::numbering::number_of;
-use super::repairs;
+use super::{Lines, repairs};
 use crate::chess::notation::WrittenMove;
 use crate::data::remark::{Kind, Remark};
 
@@ -132,7 +131,7 @@ fn written_moves(text: &str) -> impl Iterator<Item = WrittenMove> {
 impl Framer {
     /// Of a whole text.
     pub fn of(bytes: &[u8]) -> Result<Self> {
-        let (mut lines, mut framer) = (Lines::new(bytes)?, Self::default());
+        let (mut lines, mut framer) = (Lines::new(bytes, Default::default()), Self::default());
         while let Some(line) = lines.next_line()? {
             framer.push_line(line.trim_end_matches('\x1A'))?;
         }

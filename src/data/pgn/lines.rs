@@ -1,17 +1,42 @@
-//! Lines of text, whatever the encoding and the line ends.
+//! Lines of text, whatever their ends.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
-use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
+use anyhow::{Context, Result};
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+const NOT_UTF8: &str = "the text is not UTF-8; name its encoding, as in --encoding windows-1252";
 pub const MAX_LINE_BYTES: usize = 16 << 20;
+
+/// How bytes become text. A byte order mark overrules the encoding.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Decoding {
+    /// UTF-8 without one.
+    pub encoding: Option<&'static Encoding>,
+    /// For a job that writes the text back. Otherwise, bytes that are no text become U+FFFD.
+    pub is_strict: bool,
+}
+
+impl Decoding {
+    pub fn named(label: Option<&str>) -> Result<Self> {
+        let known = |label: &str| {
+            Encoding::for_label_no_replacement(label.as_bytes()).with_context(|| {
+                format!(
+                    "{label:?} is no encoding; some are windows-1252, windows-1251 and utf-16le"
+                )
+            })
+        };
+        Ok(Self { encoding: label.map(known).transpose()?, is_strict: false })
+    }
+}
 
 pub struct Lines<'a> {
     reader: BufReader<Box<dyn Read + 'a>>,
     bytes: Vec<u8>,
     decoded: String,
+    is_strict: bool,
     /// The last line ended in CR, so an LF that comes next belongs to it.
     after_cr: bool,
     /// What `peek` has read, for `next_line` to give again.
@@ -19,27 +44,17 @@ pub struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(mut stream: impl Read + 'a) -> io::Result<Self> {
-        let mut head = vec![];
-        stream.by_ref().take(4).read_to_end(&mut head)?;
-        let wide = match head[..] {
-            [0xFF, 0xFE, ..] | [1..=255, 0, 1..=255, 0] => Some(UTF_16LE),
-            [0xFE, 0xFF, ..] | [0, 1..=255, 0, 1..=255] => Some(UTF_16BE),
-            _ => None,
-        };
-        let whole = Cursor::new(head).chain(stream);
-        let text: Box<dyn Read> = match wide {
-            Some(_) => Box::new(DecodeReaderBytesBuilder::new().encoding(wide).build(whole)),
-            None => Box::new(whole),
-        };
-        let reader = BufReader::with_capacity(1 << 16, text);
-        Ok(Self {
-            reader,
+    pub fn new(stream: impl Read + 'a, Decoding { encoding, is_strict }: Decoding) -> Self {
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        let text = decoder.encoding(encoding).bom_override(true).utf8_passthru(true).build(stream);
+        Self {
+            reader: BufReader::with_capacity(1 << 16, Box::new(text)),
             bytes: vec![],
             decoded: String::new(),
+            is_strict,
             after_cr: false,
             ahead: VecDeque::new(),
-        })
+        }
     }
 
     /// The line that is this many ahead. `None` at the end, and from an error on.
@@ -65,7 +80,7 @@ impl<'a> Lines<'a> {
                 other => other?,
             };
             if available.is_empty() {
-                return Ok((!self.bytes.is_empty()).then(|| self.decode()));
+                return (!self.bytes.is_empty()).then(|| self.decode()).transpose();
             }
             if std::mem::take(&mut self.after_cr) && available[0] == b'\n' {
                 self.reader.consume(1);
@@ -81,23 +96,22 @@ impl<'a> Lines<'a> {
                 return Err(io::Error::other(format!("the line is longer than {limit} MiB")));
             }
             if end.is_some() {
-                return Ok(Some(self.decode()));
+                return self.decode().map(Some);
             }
         }
     }
 
-    /// Line by line, since joined files mix encodings and have byte order marks in the middle.
-    fn decode(&mut self) -> &str {
-        let text = match std::str::from_utf8(&self.bytes) {
-            Ok(text) if text.is_ascii() => return text,
-            Ok(text) => text.into(),
-            Err(_) => {
-                WINDOWS_1252
-                    .decode_without_bom_handling(crate::base::files::without_bom(&self.bytes))
-                    .0
+    fn decode(&mut self) -> io::Result<&str> {
+        match std::str::from_utf8(&self.bytes) {
+            Ok(text) if text.is_ascii() => return Ok(text),
+            Err(_) if self.is_strict => {
+                return Err(io::Error::new(io::ErrorKind::InvalidData, NOT_UTF8));
             }
-        };
+            _ => {}
+        }
+        // Joined files have byte order marks in the middle, and web pages leave odd spaces.
+        let text = String::from_utf8_lossy(&self.bytes);
         self.decoded = text.replace(['\u{FEFF}', '\u{200B}'], "").replace('\u{A0}', " ");
-        &self.decoded
+        Ok(&self.decoded)
     }
 }

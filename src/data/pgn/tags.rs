@@ -1,10 +1,11 @@
 //! What a game's tags say.
 
+use anyhow::{Result, ensure};
 use shakmaty::Color;
 
 use super::lexer::{self, Lexer, Token};
 use super::values;
-use crate::chess::GameInfo;
+use crate::chess::{Date, GameInfo};
 use crate::data::remark::{Kind, Remark};
 
 #[derive(Default)]
@@ -38,8 +39,10 @@ impl<'a> Tags<'a> {
         ];
         for (color, name_tag, rating_tag, title_tag) in sides {
             let player = &mut self.info.players[color];
-            if is(name_tag) && value != "?" {
-                player.name = unescape(value);
+            if is(name_tag) {
+                // Names whose letters were lost could not be told apart.
+                let is_known = value != "?" && !value.contains(char::REPLACEMENT_CHARACTER);
+                player.name = if is_known { unescape(value) } else { String::new() };
             } else if is(rating_tag) {
                 player.rating = values::rating(value);
                 if player.rating.is_none() {
@@ -128,8 +131,21 @@ fn unescape(value: &str) -> String {
     text
 }
 
+fn escape(value: &str) -> String {
+    value.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " ")
+}
+
 /// One line, on which the value stays text whatever it holds.
 pub fn tag_line(name: &str, value: &str) -> String {
-    let value = value.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " ");
-    format!("[{name} \"{value}\"]\n")
+    format!("[{name} \"{}\"]\n", escape(value))
+}
+
+/// What is known of a game once it has these tags.
+pub fn reread(info: GameInfo, all: &[(String, String)]) -> Result<GameInfo> {
+    let values: Vec<_> = all.iter().map(|tag| escape(&tag.1)).collect();
+    let mut tags = Tags { info: GameInfo { date: Date::default(), ..info }, ..Tags::default() };
+    all.iter().zip(&values).for_each(|(tag, value)| tags.read(&tag.0, value));
+    tags.finish();
+    ensure!(tags.variant.is_none(), "only standard chess is played");
+    Ok(tags.info)
 }

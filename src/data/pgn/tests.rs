@@ -217,7 +217,7 @@ fn a_game_quoted_in_a_comment_is_never_taken_for_one() {
 
 #[test]
 fn oversized_lines_and_games_are_refused() {
-    let error = Lines::new(std::io::repeat(b'a')).unwrap().next_line().unwrap_err();
+    let error = Lines::new(std::io::repeat(b'a'), Default::default()).next_line().unwrap_err();
     assert!(error.to_string().contains("longer than 16 MiB"));
     let (mut framer, line) = (Framer::default(), "a".repeat(1 << 20));
     framer.push_line("1. e4 {").unwrap();

@@ -51,7 +51,7 @@ pub fn listed(columns: &[String]) -> String {
 pub type Claim = (usize, usize);
 
 /// The columns that the user has named, by field.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Columns(BTreeMap<usize, String>);
 
 impl Columns {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::io::{self, Cursor, Read};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::row::{Row, bad_row};
 use super::{Columns, Record, RowVisitor, ndjson};
@@ -11,17 +11,20 @@ use crate::data::pgn::{Lines, MAX_GAME_BYTES};
 
 pub const DELIMITERS: [u8; 3] = [b'\t', b';', b','];
 
-/// The objects of Lichess's API, which pandas writes into one cell each.
+/// The objects of Lichess's API, as JSON in one cell each.
 const GROUPS: [&str; 2] = ["players", "clock"];
 
-/// Of JSON, or of a Python dictionary.
-fn members(name: &str, cell: &str) -> Vec<(String, serde_json::Value)> {
-    let spellings =
-        [("'", "\""), (": True", ": true"), (": False", ": false"), (": None", ": null")];
-    let json = spellings.iter().fold(cell.to_owned(), |text, (from, to)| text.replace(from, to));
+fn members(name: &str, cell: &str) -> Result<Vec<(String, serde_json::Value)>> {
     let mut members = vec![];
-    ndjson::flatten(name.into(), serde_json::from_str(&json).unwrap_or_default(), &mut members);
-    members
+    if cell.starts_with('{') {
+        let object = serde_json::from_str(cell).with_context(|| {
+            format!(
+                "the cell of {name} is not JSON; in pandas, `json_normalize` makes columns of it"
+            )
+        })?;
+        ndjson::flatten(name.into(), object, &mut members);
+    }
+    Ok(members)
 }
 
 pub struct Header {
@@ -159,7 +162,7 @@ pub fn read_csv(
             claim.iter().for_each(|&claim| row.set(claim, cell.into()));
         }
         for (name, cell) in header.names.iter().zip(record).filter(|it| GROUPS.contains(&&**it.0)) {
-            for (member, value) in members(name, cell) {
+            for (member, value) in members(name, cell).with_context(|| format!("line {line}"))? {
                 columns
                     .claim(&member)
                     .into_iter()

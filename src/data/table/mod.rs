@@ -9,12 +9,14 @@ mod positions;
 mod records;
 mod row;
 mod sniff;
+mod write;
 
 use anyhow::Result;
 pub use columns::Columns;
 pub use positions::{Places, PositionColumns, PositionRow};
 pub use records::{Record, read_records};
 pub use sniff::{FORMATS, Format, sniff};
+pub use write::{TableFormat, TableWriter, inert};
 
 pub use self::csv::read_csv;
 pub use self::ndjson::read_ndjson;

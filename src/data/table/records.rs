@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::csv::{DELIMITERS, Header, read_cells};
 use super::parquet::read_values;
 use crate::chess::read_fen;
-use crate::data::pgn::Lines;
+use crate::data::pgn::{Decoding, Lines};
 use crate::data::{Epd, Source};
 
 /// A header is looked for this far, since a title may stand above it.
@@ -123,6 +123,7 @@ fn read_text(
 /// `is_wanted` knows a column that the table must have.
 pub fn read_records(
     source: &Source,
+    decoding: Decoding,
     is_wanted: &dyn Fn(&str) -> bool,
     visit: &mut RecordVisitor,
 ) -> Result<()> {
@@ -133,7 +134,8 @@ pub fn read_records(
     source.for_each_stream(
         false,
         &mut |name, stream| {
-            let read = read_text(Lines::new(stream)?, is_wanted, |record| visit(name, record));
+            let read =
+                read_text(Lines::new(stream, decoding), is_wanted, |record| visit(name, record));
             read.context(name.to_owned())
         },
         &mut |_| Ok(()),

@@ -3,7 +3,7 @@
 use shakmaty::{Move, Position};
 
 use super::{Ids, Request, SightedInputs, Table};
-use crate::vocab;
+use crate::chess::vocab;
 
 fn add(ids: &mut Ids, id: u16, count: usize) {
     ids.add_rows(1, Table { ids: count, per_row: 1 }).for_each(|row| row[0] = id);

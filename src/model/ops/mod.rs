@@ -20,9 +20,9 @@ pub use plain::Plain;
 pub use spans::Spans;
 pub use weight::{Gradient, OnCard, Weight};
 
-pub use crate::kernels::Precision;
-use crate::kernels::attention::Attention;
-use crate::kernels::math;
+pub use crate::model::kernels::Precision;
+use crate::model::kernels::attention::Attention;
+use crate::model::kernels::math;
 
 /// The ops that work on candle's tensors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

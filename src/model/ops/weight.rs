@@ -1,11 +1,12 @@
 //! A parameter as one worker sees it.
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use candle_core::{Result, Tensor, bail};
 
-use crate::kernels::bf16::Packed;
-use crate::kernels::cuda::Matrix;
+use crate::base::locked;
+use crate::model::kernels::bf16::Packed;
+use crate::model::kernels::cuda::Matrix;
 
 /// One worker's sum for one parameter.
 #[derive(Clone)]
@@ -17,7 +18,7 @@ impl Gradient {
     }
 
     pub fn sum(&self) -> MutexGuard<'_, Tensor> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 }
 

@@ -8,8 +8,8 @@ use anyhow::Result;
 use super::clusters::SIGNATURES;
 use super::terms::TERMS;
 use super::{ATTACK_WIDTH, CHANNELS, NnueWeights, WIDTH};
-use crate::kernels::vectorised;
-use crate::search::Score;
+use crate::model::kernels::vectorised;
+use crate::search::RawScore;
 use crate::search::board::PLACEMENTS;
 
 pub const CENTIPAWNS_PER_LOGIT: f32 = 200.0;
@@ -104,7 +104,7 @@ impl Nnue {
     }
 
     /// Thousandths of a win, a draw and a loss.
-    pub fn outlook(&self, score: Score) -> [u32; 3] {
+    pub fn outlook(&self, score: RawScore) -> [u32; 3] {
         let [win, loss] = [1.0, -1.0].map(|sign| {
             let lead = sign * score.0 as f32 / CENTIPAWNS_PER_LOGIT - self.draw_margin;
             (1000.0 / (1.0 + libm::expf(-lead))) as u32

@@ -9,10 +9,10 @@ use candle_core::Tensor;
 use itertools::Itertools;
 
 use super::{MUON_EPSILON, NEWTON_SCHULZ, NEWTON_SCHULZ_STEPS, Update, moment_names, saved_moment};
-use crate::kernels::Precision::F32;
-use crate::kernels::cuda::{BLOCK, Grid, Matrix, Plain, Product, Queue};
+use crate::model::kernels::Precision::F32;
+use crate::model::kernels::cuda::{BLOCK, Grid, Matrix, Plain, Product, Queue};
 use crate::model::{CardWeights, ParameterKind, Place};
-use crate::train::recipe::OptimizerSettings;
+use crate::train::config::OptimizerSettings;
 
 /// The blocks among which a sum of squares is shared: enough to fill a card.
 const MOST_PARTS: usize = 1024;

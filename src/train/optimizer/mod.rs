@@ -10,8 +10,8 @@ use candle_core::Tensor;
 pub use card::CardOptimizer;
 pub use tensors::Optimizer;
 
-use super::recipe::{OptimizerKind, OptimizerSettings};
-use crate::kernels::math::AdamStep;
+use super::config::{OptimizerKind, OptimizerSettings};
+use crate::model::kernels::math::AdamStep;
 use crate::model::{Parameter, ParameterKind};
 
 const ADAM_EPSILON: f64 = 1e-10;

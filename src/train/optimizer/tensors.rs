@@ -7,11 +7,11 @@ use candle_core::{Device, Tensor};
 use rayon::prelude::*;
 
 use super::{MUON_EPSILON, NEWTON_SCHULZ, NEWTON_SCHULZ_STEPS, Update, moment_names, saved_moment};
-use crate::kernels::math::{self, AdamStep};
+use crate::model::kernels::math::{self, AdamStep};
 use crate::model::ops::Backend;
 use crate::model::ops::bridge::{modify, read};
 use crate::model::{Parameter, Parameters};
-use crate::train::recipe::OptimizerSettings;
+use crate::train::config::OptimizerSettings;
 
 /// One parameter's state. Muon keeps no mean of squares.
 struct Moments {

@@ -7,12 +7,12 @@ use anyhow::Result;
 use candle_core::Tensor;
 
 use super::Learner;
-use crate::kernels::Precision;
-use crate::kernels::cuda::{Card, Matrix, Queue};
+use crate::model::kernels::Precision;
+use crate::model::kernels::cuda::{Card, Matrix, Queue};
 use crate::model::{CardWeights, Network, Parameters, Place};
 use crate::train::collator::GlobalBatch;
 use crate::train::optimizer::{CardOptimizer, Update};
-use crate::train::{ProcessGroup, Recipe};
+use crate::train::{ProcessGroup, TrainingConfig};
 
 pub struct CardLearner {
     queue: Queue,
@@ -27,7 +27,7 @@ pub struct CardLearner {
 
 impl CardLearner {
     pub fn new(
-        recipe: &Recipe,
+        config: &TrainingConfig,
         parameters: &Parameters,
         precision: Precision,
         card: &Arc<Card>,
@@ -36,9 +36,9 @@ impl CardLearner {
         let gradients = weights.new_gradients();
         Ok(Self {
             queue: Queue::new(card),
-            network: weights.network(&recipe.model, Some(&gradients))?,
-            optimizer: CardOptimizer::new(&recipe.optimizer, &weights)?,
-            unmasked_share: recipe.optimizer.unmasked_loss as f32,
+            network: weights.network(&config.model, Some(&gradients))?,
+            optimizer: CardOptimizer::new(&config.optimizer, &weights)?,
+            unmasked_share: config.optimizer.unmasked_loss as f32,
             unread: vec![],
             weights,
             gradients,

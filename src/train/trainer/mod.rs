@@ -12,7 +12,7 @@ use tensors::TensorLearner;
 
 use super::collator::{Collator, GlobalBatch};
 use super::optimizer::Update;
-use super::{ProcessGroup, Recipe};
+use super::{ProcessGroup, TrainingConfig};
 use crate::base::require;
 use crate::model::{Compute, Parameters};
 
@@ -47,14 +47,14 @@ pub struct StepStats {
 }
 
 impl Trainer {
-    pub fn new(recipe: &Recipe, parameters: Parameters, compute: &Compute) -> Result<Self> {
+    pub fn new(config: &TrainingConfig, parameters: Parameters, compute: &Compute) -> Result<Self> {
         let learner: Box<dyn Learner> = match compute {
             Compute::Candle(backend, device) => {
-                let workers = Collator::new(recipe, compute).workers;
-                Box::new(TensorLearner::new(recipe, parameters, (*backend, device), workers)?)
+                let workers = Collator::new(config, compute).workers;
+                Box::new(TensorLearner::new(config, parameters, (*backend, device), workers)?)
             }
             Compute::Cuda(precision, card) => {
-                Box::new(CardLearner::new(recipe, &parameters, *precision, card)?)
+                Box::new(CardLearner::new(config, &parameters, *precision, card)?)
             }
         };
         Ok(Self { learner, unread: vec![] })
@@ -99,11 +99,11 @@ mod tests {
 
     /// The losses of a few steps on the same games.
     fn losses(compute: Compute, kind: OptimizerKind, plies_per_batch: usize) -> Vec<f64> {
-        let mut recipe = Recipe::open("tiny".as_ref()).unwrap();
-        recipe.optimizer.kind = kind;
-        recipe.data.plies_per_batch = plies_per_batch;
-        let parameters = Parameters::random(&recipe.model, 1).unwrap();
-        let mut trainer = Trainer::new(&recipe, parameters, &compute).unwrap();
+        let mut config = TrainingConfig::open("tiny".as_ref()).unwrap();
+        config.optimizer.kind = kind;
+        config.data.plies_per_batch = plies_per_batch;
+        let parameters = Parameters::random(&config.model, 1).unwrap();
+        let mut trainer = Trainer::new(&config, parameters, &compute).unwrap();
         let examples = |&plies: &usize, batch: &mut Batch| {
             batch.push(
                 &example(plies as u64, plies, Some(GameResult::Draw)),
@@ -112,7 +112,7 @@ mod tests {
             );
             Ok(())
         };
-        let collator = Collator::new(&recipe, &compute);
+        let collator = Collator::new(&config, &compute);
         let global = collator.collate(&[30, 7, 19, 12, 25], |&plies| plies, examples).unwrap();
         (1..=5).for_each(|step| trainer.step(&ProcessGroup::alone(), &global, step, 0.3).unwrap());
         trainer.take_stats().unwrap().iter().map(|stats| stats.loss).collect()

@@ -7,13 +7,13 @@ use candle_core::{DType, Device, Tensor};
 use rayon::prelude::*;
 
 use super::Learner;
-use crate::kernels::math;
+use crate::model::kernels::math;
 use crate::model::ops::bridge::{modify, read};
 use crate::model::ops::{Backend, Gradient};
 use crate::model::{Network, Parameters};
 use crate::train::collator::GlobalBatch;
 use crate::train::optimizer::{Optimizer, Update};
-use crate::train::{ProcessGroup, Recipe};
+use crate::train::{ProcessGroup, TrainingConfig};
 
 /// Values that one core takes at a time in a pass over the gradients.
 const STRIP: usize = 1 << 14;
@@ -21,7 +21,7 @@ const STRIP: usize = 1 << 14;
 pub struct TensorLearner {
     parameters: Parameters,
     optimizer: Optimizer,
-    recipe: Recipe,
+    config: TrainingConfig,
     backend: Backend,
     device: Device,
     /// Each one's gradients.
@@ -36,7 +36,7 @@ impl Learner for TensorLearner {
         if group.size > 1 {
             nats = self.share_with(group, &nats)?;
         }
-        let (plies, clip) = (global.plies as f64, self.recipe.optimizer.clip);
+        let (plies, clip) = (global.plies as f64, self.config.optimizer.clip);
         let norm = (self.squared_norm()?.sqrt()? / plies)?;
         let excess = if clip > 0.0 { (&norm / clip)?.maximum(1f32)? } else { norm.ones_like()? };
         let scale = (excess * plies)?.recip()?;
@@ -65,7 +65,7 @@ impl Learner for TensorLearner {
 
 impl TensorLearner {
     pub fn new(
-        recipe: &Recipe,
+        config: &TrainingConfig,
         parameters: Parameters,
         (backend, device): (Backend, &Device),
         workers: usize,
@@ -74,9 +74,9 @@ impl TensorLearner {
         let worker = |_| parameters.0.iter().map(|it| Gradient::zeros_like(&it.value)).collect();
         Ok(Self {
             workers: (0..workers).map(worker).collect::<Result<_, _>>()?,
-            optimizer: Optimizer::new(&recipe.optimizer, backend, &parameters)?,
+            optimizer: Optimizer::new(&config.optimizer, backend, &parameters)?,
             parameters,
-            recipe: recipe.clone(),
+            config: config.clone(),
             backend,
             device: device.clone(),
             unread: vec![],
@@ -91,9 +91,9 @@ impl TensorLearner {
     /// Finds the gradients, and returns the loss in nats.
     fn differentiate(&self, global: &GlobalBatch) -> Result<Tensor> {
         let (count, Self { device, backend, .. }) = (self.workers.len(), self);
-        let unmasked_share = self.recipe.optimizer.unmasked_loss as f32;
+        let unmasked_share = self.config.optimizer.unmasked_loss as f32;
         let networks =
-            self.parameters.networks(&self.recipe.model, self.workers.iter().map(Vec::as_slice))?;
+            self.parameters.networks(&self.config.model, self.workers.iter().map(Vec::as_slice))?;
         // Batches go to workers by their number, so that the order of summation never varies.
         let work = |(index, network): (usize, &Network)| {
             self.clear(index)?;

@@ -3,7 +3,7 @@
 use shakmaty::{Bitboard, Color, Role};
 
 use super::squares::{Square, king_reach, knight_reach, pawn_reach};
-use crate::kernels::words::{Operand, Wide, Words};
+use crate::model::kernels::words::{Operand, Wide, Words};
 
 /// In pawns.
 #[inline(always)]

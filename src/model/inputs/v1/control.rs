@@ -4,7 +4,7 @@ use shakmaty::{Color, Role};
 
 use super::board::{Board, Roles};
 use super::squares::{Cover, king_reach};
-use crate::kernels::words::{Wide, Words};
+use crate::model::kernels::words::{Wide, Words};
 
 #[derive(Clone, Copy)]
 pub struct Control<W> {

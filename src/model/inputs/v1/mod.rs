@@ -35,9 +35,9 @@ use tactics::Tactics;
 
 use super::{Ids, Request, SightedInputs, Table};
 use crate::chess::Line;
-use crate::kernels::words::{Job, Words, on_widest};
+use crate::chess::vocab::{self, Token};
 use crate::model::Condition;
-use crate::vocab::{self, Token};
+use crate::model::kernels::words::{Job, Words, on_widest};
 
 const PLY_EMBEDDINGS: usize = 200;
 const SQUARES: Table = Table { ids: 2 * 6 * 64 + vocab::SIZE, per_row: 3 };

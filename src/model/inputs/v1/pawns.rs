@@ -6,7 +6,7 @@ use super::board::Board;
 use super::row::{Part, exact};
 use super::squares::{Square, beside, forward, shift};
 use super::view::{THEM, US};
-use crate::kernels::words::{Wide, Words};
+use crate::model::kernels::words::{Wide, Words};
 
 /// The squares in front of some pawns.
 #[inline(always)]

@@ -6,7 +6,7 @@ use super::quiescence::MATE;
 use super::row::{Rows, bucket, capped, exact, flag, signed};
 use super::scene::{LastMove, Scene, bitboard};
 use super::tactics::Choices;
-use crate::kernels::words::Words;
+use crate::model::kernels::words::Words;
 
 #[inline(always)]
 pub fn describe<W: Words>(scene: &Scene<W>, choices: &Choices, row: &mut Rows<u64>) {

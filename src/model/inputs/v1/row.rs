@@ -1,7 +1,7 @@
 //! Facts as ids. Each fact has a range of the embedding table to itself.
 
-use crate::kernels::words::{MOST_WORDS, Operand, Wide, Words};
 use crate::model::inputs::{Ids, Table};
+use crate::model::kernels::words::{MOST_WORDS, Operand, Wide, Words};
 
 pub const MAX_PER_ROW: usize = 80;
 const IDS_PER_WORD: usize = 4;

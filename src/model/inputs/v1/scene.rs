@@ -7,7 +7,7 @@ use super::pawns::Structure;
 use super::step::Step;
 use super::view::{THEM, US, View};
 use crate::chess::Line;
-use crate::kernels::words::{Wide, Words};
+use crate::model::kernels::words::{Wide, Words};
 
 pub fn turned(position: &Chess, mover: Color) -> shakmaty::Board {
     let board = position.board().clone();

@@ -4,7 +4,7 @@ use shakmaty::Role;
 
 use super::board::{Board, Roles};
 use super::squares::Square;
-use crate::kernels::words::{Wide, Words};
+use crate::model::kernels::words::{Wide, Words};
 
 pub struct Exchange<W> {
     pub square: Square<W>,

@@ -2,7 +2,7 @@
 
 use shakmaty::{Bitboard, Color, attacks};
 
-use crate::kernels::words::{Operand, Wide, Words};
+use crate::model::kernels::words::{Operand, Wide, Words};
 
 const A_FILE: u64 = 0x0101_0101_0101_0101;
 const STRAIGHT: [i32; 2] = [1, 8];

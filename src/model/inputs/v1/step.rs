@@ -5,8 +5,8 @@ use shakmaty::{Bitboard, Color, Move, Role};
 use super::board::{Board, Roles};
 use super::squares::{Square, forward};
 use super::view::THEM;
-use crate::kernels::words::{Wide, Words};
-use crate::vocab::{self, Token};
+use crate::chess::vocab::{self, Token};
+use crate::model::kernels::words::{Wide, Words};
 
 #[derive(Clone, Copy)]
 pub struct Step {

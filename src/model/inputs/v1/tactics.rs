@@ -9,10 +9,9 @@ use super::quiescence::{MATE, Root, after, best_gains};
 use super::scene::turned;
 use super::step::{Step, Steps};
 use super::view::{THEM, US};
-use crate::chess::Line;
-use crate::kernels::words::{MOST_WORDS, Wide, Words};
+use crate::chess::{Line, vocab};
 use crate::model::inputs::Memo;
-use crate::vocab;
+use crate::model::kernels::words::{MOST_WORDS, Wide, Words};
 
 /// One position.
 pub struct Choices {

@@ -5,7 +5,7 @@ use shakmaty::{Bitboard, Color, Rank};
 use super::board::Board;
 use super::control::Control;
 use super::squares::{Cover, Square, forward, knight_reach, pawn_reach, shift};
-use crate::kernels::words::{Wide, Words};
+use crate::model::kernels::words::{Wide, Words};
 
 pub const US: Color = Color::White;
 pub const THEM: Color = Color::Black;

@@ -3,9 +3,9 @@
 use shakmaty::{Chess, Move, Position};
 
 use super::counts::{ByBand, Counts, RECENT_BANDS};
+use crate::chess::vocab::{self, Token};
 use crate::model::Condition;
 use crate::model::inputs::Table;
-use crate::vocab::{self, Token};
 
 /// A move's share is taken of three pools: players of about this rating, recent games, early games.
 const POOLS: usize = 3;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use shakmaty::{Chess, EnPassantMode, Move, Position, Role};
 
-use crate::vocab::{self, Token};
+use crate::chess::vocab::{self, Token};
 
 pub const COUNTED_PLIES: usize = 36;
 /// The mover's lowest rating in each band but the first: of recent games, then of early ones.

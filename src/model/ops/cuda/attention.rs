@@ -5,7 +5,7 @@ use std::rc::Rc;
 use candle_core::{Result, bail};
 
 use super::{Cuda, Groups, Value};
-use crate::kernels::cuda::{Grid, Matrix, WARP};
+use crate::model::kernels::cuda::{Grid, Matrix, WARP};
 use crate::model::ops::Precision::{Bf16, F32};
 use crate::model::ops::{Attend, AttentionLayer};
 

@@ -3,8 +3,8 @@
 use candle_core::Result;
 
 use super::{Cuda, Slopes, Value, Work, lanes};
-use crate::kernels::cuda::{BLOCK, Grid, Matrix, Product};
-use crate::kernels::math::NORM_EPSILON;
+use crate::model::kernels::cuda::{BLOCK, Grid, Matrix, Product};
+use crate::model::kernels::math::NORM_EPSILON;
 use crate::model::ops::Precision::{Bf16, F32};
 use crate::model::ops::weight::OnCard;
 use crate::model::ops::{Dense, MlpLayer, Precision, Weight};

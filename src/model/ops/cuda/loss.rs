@@ -5,7 +5,7 @@ use std::rc::Rc;
 use candle_core::{Result, bail};
 
 use super::{Cuda, Groups, Ids, Value, lanes};
-use crate::kernels::cuda::{Grid, Matrix};
+use crate::model::kernels::cuda::{Grid, Matrix};
 use crate::model::ops::Precision::F32;
 use crate::model::ops::{Choice, Lose};
 

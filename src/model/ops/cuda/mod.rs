@@ -17,7 +17,7 @@ use rows::{Groups, Ids};
 use super::tape::{Slot, Sum, Tape};
 use super::weight::OnCard;
 use super::{Pass, Precision, Spans, Weight};
-use crate::kernels::cuda::{Matrix, Queue, WARP};
+use crate::model::kernels::cuda::{Matrix, Queue, WARP};
 
 pub struct Cuda<'a> {
     work: Work,

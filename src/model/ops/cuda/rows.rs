@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use candle_core::Result;
 
-use crate::kernels::cuda::{Buffer, Grid, Queue};
+use crate::model::kernels::cuda::{Buffer, Grid, Queue};
 use crate::model::ops::{Spans, kept};
 
 #[derive(Clone)]

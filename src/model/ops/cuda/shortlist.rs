@@ -5,7 +5,7 @@ use std::rc::Rc;
 use candle_core::Result;
 
 use super::{Cuda, Groups, Ids, Value};
-use crate::kernels::cuda::{Buffer, Grid, Matrix};
+use crate::model::kernels::cuda::{Buffer, Grid, Matrix};
 use crate::model::ops::Precision::F32;
 use crate::model::ops::{Pass, Rerank, Shortlist};
 

@@ -2,7 +2,7 @@
 //! would not be.
 
 use super::{Ids, Work};
-use crate::kernels::cuda::{Buffer, Grid, Matrix, WARP};
+use crate::model::kernels::cuda::{Buffer, Grid, Matrix, WARP};
 use crate::model::ops::Precision::F32;
 
 const DIGITS: usize = 256;

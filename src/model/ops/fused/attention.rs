@@ -6,7 +6,7 @@ use candle_core::Result;
 
 use super::dense::{norm, norm_backward};
 use super::{Fused, Value};
-use crate::kernels::Buffer;
+use crate::model::kernels::Buffer;
 use crate::model::ops::{Attend, AttentionLayer, Spans};
 
 impl<'a> Attend<'a> for Fused<'a> {

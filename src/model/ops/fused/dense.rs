@@ -3,9 +3,9 @@
 use candle_core::{Device, Result, Tensor};
 
 use super::{Fused, Value};
-use crate::kernels::bf16::{self, Packed};
-use crate::kernels::gemm::{self, Matrix, Mode};
-use crate::kernels::{Buffer, math};
+use crate::model::kernels::bf16::{self, Packed};
+use crate::model::kernels::gemm::{self, Matrix, Mode};
+use crate::model::kernels::{Buffer, math};
 use crate::model::ops::bridge::read;
 use crate::model::ops::{Dense, MlpLayer, Precision, Weight};
 

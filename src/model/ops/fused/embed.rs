@@ -5,7 +5,7 @@ use std::rc::Rc;
 use candle_core::Result;
 
 use super::{Fused, Ids, Value};
-use crate::kernels::{Buffer, math, sparse};
+use crate::model::kernels::{Buffer, math, sparse};
 use crate::model::ops::bridge::read;
 use crate::model::ops::{Embed, Spans, Weight};
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use candle_core::Result;
 
 use super::{Fused, Ids, Value};
-use crate::kernels::{Buffer, math};
+use crate::model::kernels::{Buffer, math};
 use crate::model::ops::{Choice, Lose, Spans};
 
 impl<'a> Lose<'a> for Fused<'a> {

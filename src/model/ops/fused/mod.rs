@@ -17,7 +17,7 @@ pub(super) use dense::product;
 use super::bridge::modify;
 use super::tape::{Slot, Sum, Tape};
 use super::{Pass, Precision, Spans, Weight};
-use crate::kernels::{Buffer, math};
+use crate::model::kernels::{Buffer, math};
 
 /// So few positions that what their moves take stays in a core's cache until the backward pass.
 const PART_ROWS: usize = 32;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use candle_core::Result;
 
 use super::{Fused, Ids, Value};
-use crate::kernels::Buffer;
+use crate::model::kernels::Buffer;
 use crate::model::ops::{Rerank, Shortlist, Spans};
 
 impl<'a> Rerank<'a> for Fused<'a> {

@@ -8,7 +8,7 @@ use candle_core::{D, Result, Tensor, bail};
 use super::dense::{norm, norm_backward};
 use super::grid::{Grid, NOTHING, mask_where};
 use super::{Plain, Value, raise};
-use crate::kernels::attention::Attention;
+use crate::model::kernels::attention::Attention;
 use crate::model::ops::{Attend, AttentionLayer, Spans, kept};
 
 /// The packed rows cut into blocks as long as the window, of which each looks at itself and the one

@@ -3,7 +3,7 @@
 use candle_core::{DType, Result, Tensor};
 
 use super::{Plain, Value, aligned, lower, raise};
-use crate::kernels::math::NORM_EPSILON;
+use crate::model::kernels::math::NORM_EPSILON;
 use crate::model::ops::{Dense, MlpLayer, Precision, Weight};
 
 /// A weight and its input, both in the precision in which they are multiplied, as its results are.

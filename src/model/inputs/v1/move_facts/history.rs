@@ -1,10 +1,10 @@
 //! How a move follows on from the last few.
 
 use super::Facts;
-use crate::kernels::words::{Wide, Words};
 use crate::model::inputs::v1::row::{Part, Rows, bucket, exact, flag};
 use crate::model::inputs::v1::scene::LastMove;
 use crate::model::inputs::v1::squares::Square;
+use crate::model::kernels::words::{Wide, Words};
 
 impl<W: Words> Facts<'_, W> {
     /// In each choice here, the last case that holds decides.

@@ -15,8 +15,8 @@ use super::squares::Cover;
 use super::step::Steps;
 use super::tactics::{Choices, Group};
 use super::view::{US, View};
-use crate::kernels::words::{Wide, Words};
 use crate::model::inputs::Ids;
+use crate::model::kernels::words::{Wide, Words};
 
 struct Facts<'a, W> {
     scene: &'a Scene<'a, W>,

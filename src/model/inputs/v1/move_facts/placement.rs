@@ -3,12 +3,12 @@
 use shakmaty::{Bitboard, Role};
 
 use super::Facts;
-use crate::kernels::words::{Wide, Words};
 use crate::model::inputs::v1::control::Control;
 use crate::model::inputs::v1::row::{Part, Rows, bucket, capped, exact, flag, signed};
 use crate::model::inputs::v1::squares::{Cover, Square, forward, king_reach, knight_reach};
 use crate::model::inputs::v1::step::Steps;
 use crate::model::inputs::v1::view::{THEM, US, View};
+use crate::model::kernels::words::{Wide, Words};
 
 /// How many of the squares a side attacks, with those that it attacks twice counted again.
 #[inline(always)]

@@ -3,12 +3,12 @@
 use shakmaty::{Bitboard, Rank, Role};
 
 use super::Facts;
-use crate::kernels::words::{Wide, Words};
 use crate::model::inputs::v1::pawns::{Structure, pattern};
 use crate::model::inputs::v1::row::{Part, Rows, bucket, exact, flag, signed};
 use crate::model::inputs::v1::scene::bitboard;
 use crate::model::inputs::v1::squares::{Square, forward, king_reach};
 use crate::model::inputs::v1::view::{THEM, US, View};
+use crate::model::kernels::words::{Wide, Words};
 
 /// The squares that their king has.
 #[inline(always)]

@@ -3,7 +3,6 @@
 use shakmaty::{Position, Role};
 
 use super::{Facts, cheapest_kind, kinds};
-use crate::kernels::words::{Wide, Words};
 use crate::model::inputs::v1::board::{Board, Roles, value};
 use crate::model::inputs::v1::quiescence::MATE;
 use crate::model::inputs::v1::row::{Part, Rows, bucket, capped, exact, flag, signed};
@@ -11,6 +10,7 @@ use crate::model::inputs::v1::see::Exchange;
 use crate::model::inputs::v1::squares::{Square, king_reach};
 use crate::model::inputs::v1::tactics::MATE_NOW;
 use crate::model::inputs::v1::view::View;
+use crate::model::kernels::words::{Wide, Words};
 
 /// What they win by taking our piece on a square, up to `most`.
 #[inline(always)]

@@ -2,12 +2,12 @@
 
 use shakmaty::{Bitboard, Color, Rank};
 
-use crate::kernels::words::{Wide, Words};
 use crate::model::inputs::v1::board::Board;
 use crate::model::inputs::v1::see::Exchange;
 use crate::model::inputs::v1::squares::{
     Cover, Square, forward, king_reach, knight_reach, pawn_reach,
 };
+use crate::model::kernels::words::{Wide, Words};
 
 pub struct Candidate<W> {
     pub from: Wide<W>,

@@ -1,6 +1,6 @@
 //! A list of nodes as one column for each of their words, so that neighbours load as lanes.
 
-use crate::kernels::words::{MOST_WORDS, Wide, Words};
+use crate::model::kernels::words::{MOST_WORDS, Wide, Words};
 
 pub const CAPACITY: usize = 2048;
 

@@ -14,7 +14,7 @@ use rounds::{Level, solve};
 use shakmaty::{Chess, Color, Move, Position, Role};
 
 use super::board::{Board, value};
-use crate::kernels::words::{Wide, Words};
+use crate::model::kernels::words::{Wide, Words};
 
 /// The score of a mate. No other score reaches it.
 pub const MATE: i32 = 30;

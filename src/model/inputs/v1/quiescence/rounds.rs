@@ -11,9 +11,9 @@ use shakmaty::{Bitboard, Color};
 use super::candidates::{Attacks, Candidate, Candidates, Captures, Evasions};
 use super::columns::Columns;
 use super::{MATE, Root};
-use crate::kernels::words::{Wide, Words};
 use crate::model::inputs::v1::board::Board;
 use crate::model::inputs::v1::squares::Square;
+use crate::model::kernels::words::{Wide, Words};
 
 /// The first columns of a list are the board's. Then come alpha, beta, and the row that waits for
 /// the node's score.

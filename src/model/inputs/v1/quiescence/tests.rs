@@ -1,5 +1,5 @@
 use super::*;
-use crate::kernels::words::{Job, on_widest};
+use crate::model::kernels::words::{Job, on_widest};
 use crate::testing::random_line;
 
 /// For White, with each board in a lane of its own.

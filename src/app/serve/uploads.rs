@@ -1,0 +1,61 @@
+//! Files of games, held in memory until a job has read them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Mutex;
+
+use anyhow::{Result, ensure};
+use axum::extract::State;
+use serde::Serialize;
+
+use super::call::{Answer, Limited, Shared, blocking, invalid, missing};
+use super::home::new_id;
+use crate::Games;
+use crate::base::locked;
+
+const MOST_HELD: usize = 4;
+const MOST_GAMES: u64 = 200_000;
+const MOST_NAMES: usize = 20;
+
+#[derive(Default)]
+pub struct Uploads(Mutex<VecDeque<(String, Games)>>);
+
+impl Uploads {
+    pub fn get(&self, id: &str) -> Result<Games> {
+        let held = locked(&self.0).iter().find(|it| it.0 == id).map(|it| it.1.clone());
+        held.ok_or_else(|| missing("that file is no longer held; choose it again"))
+    }
+}
+
+#[derive(Serialize)]
+struct Name {
+    name: String,
+    games: usize,
+}
+
+#[derive(Serialize)]
+pub struct Upload {
+    id: String,
+    games: u64,
+    players: Vec<Name>,
+    skipped: BTreeMap<&'static str, u64>,
+    warnings: Vec<String>,
+}
+
+pub async fn create(State(app): Shared, Limited(bytes): Limited<100>) -> Answer<Upload> {
+    blocking(move |monitor| {
+        let (id, file) = (new_id(), Games::from_bytes("the file", bytes));
+        let found = file.clone().games(MOST_GAMES + 1).players(monitor);
+        let (names, tally) = found.map_err(|error| invalid(error.to_string()))?;
+        let (skipped, warnings) = (tally.skipped(), tally.warnings);
+        let games = tally.read - skipped.values().sum::<u64>();
+        ensure!(games > 0, invalid(format!("no game can be read: {}", warnings.join("; "))));
+        ensure!(games <= MOST_GAMES, invalid(format!("the limit is {MOST_GAMES} games")));
+        let mut held = locked(&app.uploads.0);
+        held.push_front((id.clone(), file));
+        held.truncate(MOST_HELD);
+        let players =
+            names.into_iter().take(MOST_NAMES).map(|(name, games)| Name { name, games }).collect();
+        Ok(Upload { id, games, players, skipped, warnings })
+    })
+    .await
+}

@@ -1,0 +1,72 @@
+//! What a user asks of the player.
+
+use super::Methods;
+use crate::model::FittedPlayer;
+use crate::predict::LEVELS;
+use crate::predict::sample::Temperatures;
+
+/// How a [`Player`](crate::Player) finds its moves.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(strum::Display, strum::VariantArray, strum::VariantNames)]
+#[non_exhaustive]
+pub enum Style {
+    /// The model and the search together.
+    #[default]
+    Human,
+    /// The model alone.
+    Model,
+    /// The search alone.
+    Classic,
+}
+
+#[derive(Default)]
+pub struct Preferences {
+    pub style: Style,
+    pub limits_strength: bool,
+    pub elo: Option<u16>,
+    pub opponent: Option<u16>,
+    pub matches_opponent: bool,
+    pub keeps_pace: bool,
+    /// For [`Style::Model`].
+    pub temperatures: Temperatures,
+    /// For [`Style::Classic`].
+    pub methods: Methods,
+}
+
+impl Preferences {
+    pub const ELO: u16 = 1500;
+
+    /// `None` for full strength. A fitted model has its player's rating until it is given another.
+    pub fn rating(&self, fitted: Option<&FittedPlayer>) -> Option<u16> {
+        let imitates = matches!(self.style, Style::Human | Style::Model);
+        let own = fitted.and_then(|player| player.rating).filter(|_| imitates);
+        if self.limits_strength || self.matches_opponent {
+            let matched = self.opponent.filter(|_| self.matches_opponent);
+            let matched = matched.map(|rating| rating.clamp(*LEVELS.start(), *LEVELS.end()));
+            matched.or(self.elo).or(own).or(Some(Self::ELO))
+        } else {
+            own
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_opponent_outranks_the_option_and_the_option_a_fitted_rating() {
+        let fitted = FittedPlayer { name: "me".into(), rating: Some(1234), time_control: None };
+        let mut preferences = Preferences { opponent: Some(3500), ..Preferences::default() };
+        let ratings = |it: &Preferences| (it.rating(None), it.rating(Some(&fitted)));
+        assert_eq!(ratings(&preferences), (None, Some(1234)));
+        preferences.limits_strength = true;
+        assert_eq!(ratings(&preferences), (Some(1500), Some(1234)));
+        preferences.elo = Some(900);
+        assert_eq!(ratings(&preferences), (Some(900), Some(900)));
+        (preferences.limits_strength, preferences.matches_opponent) = (false, true);
+        assert_eq!(ratings(&preferences), (Some(2600), Some(2600)));
+        preferences.opponent = None;
+        assert_eq!(ratings(&preferences), (Some(900), Some(900)));
+    }
+}

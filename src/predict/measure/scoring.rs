@@ -1,0 +1,221 @@
+//! Bits per ply, with slices, comparisons and reports.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use derive_setters::Setters;
+
+use super::page::EntropyPage;
+use super::score::USUAL_MIN_CLOCK;
+use super::{Comparison, Report, ScoredPly, Totals, scored_plies};
+use crate::base::{Error, ErrorKind, Monitor, OrKind, OutputFile, Progress, files, require};
+use crate::data::{Filter, Games, Tally, inert};
+use crate::model::{Condition, Conditioning};
+use crate::predict::Model;
+
+/// What [`Scoring`] has measured.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Scores {
+    /// Overall and by slice.
+    pub report: Report,
+    /// If there was another model.
+    pub against: Option<Comparison>,
+    /// Empty unless they were asked for.
+    pub plies: Vec<ScoredPly>,
+    /// What became of the games that were read.
+    pub tally: Tally,
+}
+
+/// Measures how many bits a model spends on each move of some games, on all cores.
+///
+/// ```
+/// use plywood::{Games, Model, Monitor, Scoring};
+///
+/// let scoring = Scoring::new(&Model::built_in()?).from_ply(11).keep_plies(true);
+/// let scores = scoring.run(&Games::example().games(5), &Monitor::new())?;
+/// assert!(scores.report.overall.bits_per_ply < 3.0);
+/// assert_eq!(scores.plies[0].ply, 11);
+/// # Ok::<(), plywood::Error>(())
+/// ```
+#[derive(Clone, Debug, Setters)]
+pub struct Scoring {
+    #[setters(skip)]
+    pub(crate) model: Model,
+    #[setters(skip)]
+    against: Option<Model>,
+    /// What the model is told about each game.
+    pub(super) conditioning: Conditioning,
+    /// Tell the model this of both players, whatever the tags say. Slices still go by the tags.
+    #[setters(into)]
+    pub(super) rating: Option<u16>,
+    /// The first ply that counts. White's first move is ply 1.
+    pub(super) from_ply: usize,
+    /// As published figures do: start at ply 11, and stop when the mover has under 30 seconds.
+    pub(super) usual_protocol: bool,
+    /// Without it, the model sees each position as a bare FEN.
+    pub(super) history: bool,
+    /// Also give the bits without the mask of legal moves.
+    unmasked: bool,
+    /// Return a row for each ply, in [`Scores::plies`].
+    keep_plies: bool,
+    /// Seeds the resampling behind the intervals.
+    seed: u64,
+    #[setters(skip)]
+    html: Option<PathBuf>,
+    #[setters(skip)]
+    csv: Option<PathBuf>,
+    /// Let the page and the rows replace files.
+    overwrite: bool,
+}
+
+impl Scoring {
+    /// Of every move, with the model told all that the tags say.
+    pub fn new(model: &Model) -> Self {
+        Self {
+            model: model.clone(),
+            against: None,
+            conditioning: Conditioning::Ratings,
+            rating: None,
+            from_ply: 1,
+            usual_protocol: false,
+            history: true,
+            unmasked: false,
+            keep_plies: false,
+            seed: 0,
+            html: None,
+            csv: None,
+            overwrite: false,
+        }
+    }
+
+    /// Also score with this model, and give the gain over it.
+    #[must_use]
+    pub fn against(self, model: Option<&Model>) -> Self {
+        Self { against: model.cloned(), ..self }
+    }
+
+    /// Write a report, as one page.
+    #[must_use]
+    pub fn html(self, path: Option<&Path>) -> Self {
+        Self { html: path.map(Into::into), ..self }
+    }
+
+    /// Write a row for each ply.
+    #[must_use]
+    pub fn csv(self, path: Option<&Path>) -> Self {
+        Self { csv: path.map(Into::into), ..self }
+    }
+
+    /// The monitor hears how many games are done.
+    pub fn run(&self, games: &Games, monitor: &Monitor) -> Result<Scores, Error> {
+        Condition::new().rating(self.rating).checked()?;
+        require!(
+            self.rating.is_none() || self.conditioning == Conditioning::Ratings,
+            InvalidInput,
+            "a rating can be given only to a model that is told ratings"
+        );
+        self.score(&self.choice_of(games), monitor).or_kind(ErrorKind::Other)
+    }
+
+    pub(crate) fn choice_of(&self, games: &Games) -> Games {
+        games.by_side().tiers(games.filter.tiers.unwrap_or(self.model.transformer.config.tiers))
+    }
+
+    pub(crate) fn with_model(&self, model: &Model) -> Self {
+        Self { model: model.clone(), ..self.clone() }
+    }
+
+    fn score(&self, games: &Games, monitor: &Monitor) -> Result<Scores> {
+        if let Some((html, csv)) = self.html.as_ref().zip(self.csv.as_ref()) {
+            require!(
+                !files::is_same(html, csv),
+                InvalidInput,
+                "--html and --csv name the same file"
+            );
+        }
+        let create = |path: &PathBuf| OutputFile::create(path, &games.paths, self.overwrite);
+        let html = self.html.as_ref().map(create).transpose()?;
+        let mut table = self.csv.as_ref().map(create).transpose()?.map(csv::Writer::from_writer);
+        let rival = self.against.as_ref().map(|rival| self.with_model(rival));
+        let (mut totals, mut rival_totals) = (Totals::default(), Totals::default());
+        let (mut page, mut plies, mut number) = (EntropyPage::default(), vec![], 0);
+        let tally = games.read(monitor, |batch| {
+            let score = |job: &Self| job.score_all(&batch, &games.filter, monitor);
+            let (scores, rivals) =
+                (score(self)?, rival.as_ref().map(score).transpose()?.unwrap_or_default());
+            totals.add(&scores);
+            rival_totals.add(&rivals);
+            for (index, (game, score)) in batch.iter().zip(&scores).enumerate() {
+                number += 1;
+                if html.is_some() {
+                    page.add(number, game, score);
+                }
+                if table.is_some() || self.keep_plies {
+                    for ply in scored_plies(number, game, score, rivals.get(index)) {
+                        if let Some(table) = &mut table {
+                            let player = inert(&ply.player.replace(char::is_control, " "));
+                            table.serialize(ScoredPly { player, ..ply.clone() })?;
+                        }
+                        plies.extend(self.keep_plies.then_some(ply));
+                    }
+                }
+            }
+            monitor.report(Progress::Done(number as u64));
+            Ok(())
+        })?;
+        if totals.games() == 0 {
+            let advice = if self.first_ply() > 1 { "; none reaches --from-ply" } else { "" };
+            return Err(tally.nothing_left(advice).into());
+        }
+        let report = totals.report(self.unmasked, self.seed);
+        let against = rival.map(|_| totals.against(&rival_totals, self.seed));
+        if let Some(table) = table {
+            table.into_inner().map_err(|error| error.into_error())?.finish()?;
+        }
+        if let Some(file) = html {
+            let method = self.method(games, &self.model_name());
+            file.finish_with(&page.html(&report, against.as_ref(), &method)?)?;
+        }
+        Ok(Scores { report, against, plies, tally })
+    }
+
+    fn model_name(&self) -> String {
+        match self.model.folder.as_deref() {
+            Some(folder) => format!("the model {}", last_part(folder)),
+            None if self.model.fitted_player().is_some() => "a fitted model".into(),
+            None => "the built-in model".into(),
+        }
+    }
+
+    pub(crate) fn method(&self, games: &Games, model: &str) -> String {
+        let Filter { players, color, .. } = &games.filter;
+        let mut games: Vec<_> = games.paths.iter().map(|path| last_part(path)).collect();
+        games.extend(games.is_empty().then(|| "Some games".into()));
+        let condition = self.conditioning;
+        let mut text = format!(
+            "{:.300}, scored by {model} over the legal moves, from ply {}. Condition: {condition}.",
+            games.join(", "),
+            self.first_ply()
+        );
+        text.extend(
+            self.usual_protocol.then(|| {
+                format!(" A game stops when the mover has under {USUAL_MIN_CLOCK} seconds.")
+            }),
+        );
+        text.extend(self.rating.map(|it| format!(" Every player was taken for {it}.")));
+        text.extend(
+            (!players.is_empty())
+                .then(|| format!(" Only the moves of {} count.", players.join(", "))),
+        );
+        text.extend(color.map(|side| format!(" Only moves with {side} count.")));
+        text.extend(self.model.is_thinking.then_some(" Short searches corrected the model."));
+        text.extend((!self.history).then_some(" The model saw no earlier moves."));
+        text
+    }
+}
+
+/// A page is made to be passed on, so it names no folder.
+fn last_part(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}

@@ -1,0 +1,21 @@
+//! A [`Model`]: the network with its correction and its calibration. Predictions, bits per ply and
+//! sampled games all come from it.
+
+mod calibration;
+mod checkpoint;
+mod folder;
+mod insides;
+pub mod measure;
+mod model;
+mod prediction;
+pub mod sample;
+mod table;
+pub mod think;
+
+pub use calibration::{Calibration, LEVEL_NODES, LEVELS, Level, Tilt, interpolated};
+pub use checkpoint::{CHECKPOINT_VERSION, Checkpoint};
+pub use folder::{ModelFiles, holds_model, model_folder};
+pub use insides::{Array, Features, Inputs};
+pub use model::Model;
+pub use prediction::{Candidate, Cursor, Prediction, Wdl};
+pub use table::{Predicting, RowCounts};

@@ -1,0 +1,299 @@
+//! A prediction for each row of a table.
+
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use derive_setters::Setters;
+use indexmap::IndexMap;
+use itertools::{Itertools, izip};
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Cursor, Model, Prediction};
+use crate::base::{Error, ErrorKind, Monitor, OrKind, OutputFile, Progress};
+use crate::chess::{Game, Side};
+use crate::data::{
+    Decoding, Places, PositionColumns, PositionRow, Record, Source, TableFormat, TableWriter,
+    read_records,
+};
+use crate::model::Condition;
+
+const ROWS_AT_ONCE: usize = 4096;
+/// Further bad rows are only counted.
+const MOST_NOTED: u64 = 5;
+
+/// What [`Predicting`] has written.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct RowCounts {
+    /// As many as were read.
+    pub rows: u64,
+    /// Those that have an `error` in place of a prediction.
+    pub bad_rows: u64,
+}
+
+/// Adds a model's prediction to each row of a table of positions, on all cores and in flat memory.
+///
+/// ```
+/// use plywood::{Model, Monitor, Predicting};
+///
+/// let (predicting, mut table) = (Predicting::new(&Model::built_in()?), vec![]);
+/// let predicted = predicting.write("datasets/bench.epd", &mut table, &Monitor::new())?;
+/// assert!(predicted.rows == 40 && table.starts_with(b"fen,"));
+/// # Ok::<(), plywood::Error>(())
+/// ```
+#[derive(Clone, Debug, Setters)]
+#[setters(into)]
+pub struct Predicting {
+    #[setters(skip)]
+    model: Model,
+    /// What the model is told where a row says nothing.
+    condition: Condition,
+    #[setters(skip)]
+    columns: PositionColumns,
+    #[setters(skip)]
+    decoding: Decoding,
+    /// By default it follows the file's name. Without a file it is CSV, or NDJSON for NDJSON.
+    format: Option<TableFormat>,
+    /// List only so many of the likeliest moves.
+    top: Option<usize>,
+    /// Let [`save`](Self::save) replace a file.
+    overwrite: bool,
+}
+
+/// A row that has been read.
+struct Case {
+    game: Game,
+    condition: Condition,
+    played: String,
+}
+
+/// The prediction, and the probability of the row's own moves if it has any.
+type Found = (Prediction, Option<f32>);
+
+impl Case {
+    fn found(self, prediction: Prediction) -> Result<Found> {
+        let mut probability = None;
+        for word in self.played.split_whitespace() {
+            let uci = self.game.parse_move(word)?.uci;
+            let own = prediction.moves.iter().filter(|it| it.uci == uci).map(|it| it.probability);
+            *probability.get_or_insert(0.0) += own.sum::<f32>();
+        }
+        Ok((prediction, probability))
+    }
+}
+
+/// With the digits of a single.
+fn number(value: f32) -> Value {
+    value.to_string().parse().map_or(Value::Null, Value::Number)
+}
+
+impl Predicting {
+    /// It lists every legal move.
+    pub fn new(model: &Model) -> Self {
+        let (condition, columns, decoding) = Default::default();
+        Self {
+            model: model.clone(),
+            condition,
+            columns,
+            decoding,
+            format: None,
+            top: None,
+            overwrite: false,
+        }
+    }
+
+    /// Names the column that holds a field, such as `fen`, `moves`, `move` or `elo`.
+    pub fn column(mut self, field: &str, column: &str) -> Result<Self, Error> {
+        self.columns.name(field, column).or_kind(ErrorKind::InvalidInput).map(|()| self)
+    }
+
+    /// As [`Games::encoding`](crate::Games::encoding).
+    pub fn encoding<'a>(self, label: impl Into<Option<&'a str>>) -> Result<Self, Error> {
+        let decoding = Decoding::named(label.into()).or_kind(ErrorKind::InvalidInput)?;
+        Ok(Self { decoding, ..self })
+    }
+
+    /// `positions` is a file of CSV, NDJSON, Parquet or EPD, or `-`. The monitor hears how many rows are
+    /// done, and of the first bad ones.
+    pub fn write(
+        &self,
+        positions: impl AsRef<Path>,
+        out: &mut dyn Write,
+        monitor: &Monitor,
+    ) -> Result<RowCounts, Error> {
+        self.condition.checked()?;
+        self.predict_table(positions.as_ref(), out, monitor).or_kind(ErrorKind::InvalidInput)
+    }
+
+    /// The same into a file, which appears only once it is whole.
+    pub fn save(
+        &self,
+        positions: impl AsRef<Path>,
+        out: impl AsRef<Path>,
+        monitor: &Monitor,
+    ) -> Result<RowCounts, Error> {
+        let (positions, out) = (PathBuf::from(positions.as_ref()), out.as_ref());
+        let save = || -> Result<_> {
+            let format = self.format.or(TableFormat::of_file(out)).with_context(|| {
+                format!("{}: name it .csv, .tsv, .ndjson or .jsonl", out.display())
+            })?;
+            let mut file = OutputFile::create(out, [&positions], self.overwrite)?;
+            let predicted = self.clone().format(format).write(&positions, &mut file, monitor)?;
+            file.finish().map(|()| predicted)
+        };
+        save().or_kind(ErrorKind::InvalidInput)
+    }
+
+    fn case(&self, row: PositionRow) -> Result<Case> {
+        let PositionRow { fen, moves, played, mut ratings, side_ratings, time_control } = row;
+        let game = match fen {
+            Some(fen) => {
+                Game::from_fen(&fen).and_then(|mut game| game.play(&moves).map(|()| game))?
+            }
+            None => Game::from_text(&moves)?,
+        };
+        let own = ratings[0];
+        if game.turn() == Side::Black {
+            ratings.reverse();
+        }
+        let [white, black] = [0, 1].map(|side| side_ratings[side].or(ratings[side]).or(own));
+        let tags = game.condition();
+        let condition = (self.condition.white_rating(white.or(tags.ratings.white)))
+            .black_rating(black.or(tags.ratings.black));
+        let condition = condition.time_control(time_control.or(tags.time_control));
+        Ok(Case { game, condition, played })
+    }
+
+    /// The outer error is the device's.
+    fn predict(
+        &self,
+        cursor: &mut Cursor,
+        rows: Vec<Result<PositionRow>>,
+    ) -> Result<Vec<Result<Found>>, Error> {
+        let cases: Vec<_> = rows.into_iter().map(|row| self.case(row?)).collect();
+        let games: Vec<_> = cases.iter().flatten().map(|it| (&it.game, it.condition)).collect();
+        let mut predictions = cursor.predict_each(&games)?.into_iter();
+        let found = |case: Result<Case>| {
+            case?.found(predictions.next().context("each case is predicted")??)
+        };
+        Ok(cases.into_iter().map(found).collect())
+    }
+
+    fn added(&self, places: &Places, found: &Result<Found>, is_json: bool) -> Vec<(&str, Value)> {
+        let prediction = found.as_ref().ok().map(|it| &it.0);
+        let (top, outcome) =
+            (prediction.and_then(|it| it.moves.first()), prediction.and_then(|it| it.outcome));
+        let listed = prediction.map(|prediction| {
+            let moves = prediction.moves.iter().take(self.top.unwrap_or(usize::MAX));
+            match is_json {
+                true => moves.map(|it| (it.uci.clone(), number(it.probability))).collect(),
+                false => Value::from(
+                    moves.map(|it| format!("{}:{}", it.uci, number(it.probability))).join(" "),
+                ),
+            }
+        });
+        let mut cells = vec![
+            ("top_move", top.map(|it| it.uci.clone()).into()),
+            ("top_san", top.map(|it| it.san.clone()).into()),
+            ("top_probability", top.map(|it| number(it.probability)).into()),
+            ("win", outcome.map(|it| number(it.win)).into()),
+            ("draw", outcome.map(|it| number(it.draw)).into()),
+            ("loss", outcome.map(|it| number(it.loss)).into()),
+        ];
+        let own = found.as_ref().ok().and_then(|it| it.1).map(number);
+        cells.extend(places.has_move().then(|| ("move_probability", own.into())));
+        cells.push(("probabilities", listed.into()));
+        cells.push(("error", found.as_ref().err().map(|error| format!("{error:#}")).into()));
+        cells
+    }
+
+    fn predict_table(
+        &self,
+        positions: &Path,
+        out: &mut dyn Write,
+        monitor: &Monitor,
+    ) -> Result<RowCounts> {
+        let (mut out, mut writer, mut predicted) =
+            (BufWriter::new(out), None, RowCounts::default());
+        let mut flush = |name: &str, records: Vec<Record>| -> Result<()> {
+            let Some(first) = records.first() else { return Ok(()) };
+            let usual = if first.is_json { TableFormat::Ndjson } else { TableFormat::Csv };
+            let (format, writer) = writer.get_or_insert_with(|| {
+                let format = self.format.unwrap_or(usual);
+                (format, TableWriter::new(format))
+            });
+            let (is_json, names) = (*format == TableFormat::Ndjson, first.names.clone());
+            let shared = self.columns.places(&names);
+            let complete = |(record, own, found): (Record, Option<Places>, Result<Found>)| {
+                let places = own.as_ref().unwrap_or(&shared);
+                let cells = record.names.iter().map(String::as_str).zip(record.cells);
+                let mut row = IndexMap::new();
+                for (name, cell) in cells.chain(self.added(places, &found, is_json)) {
+                    let others = (2..).map(|number| format!("{name}_{number}"));
+                    let free = [name.to_owned()]
+                        .into_iter()
+                        .chain(others)
+                        .find(|it| !row.contains_key(it));
+                    row.extend(free.map(|name| (name, cell)));
+                }
+                (record.line, row, found.err())
+            };
+            let complete_all = |cursor: &mut Cursor, records: Vec<Record>| {
+                monitor.check()?;
+                let own = |it: &Record| (it.names != names).then(|| self.columns.places(&it.names));
+                let own: Vec<_> = records.iter().map(own).collect();
+                let rows = records
+                    .iter()
+                    .zip(&own)
+                    .map(|(it, own)| own.as_ref().unwrap_or(&shared).row(it));
+                let found = self.predict(cursor, rows.collect())?;
+                Ok(izip!(records, own, found).map(complete).collect_vec())
+            };
+            let chunks = records.into_par_iter().chunks(self.model.games_at_once());
+            let rows = chunks.map_init(|| Cursor::new(&self.model, Condition::new()), complete_all);
+            for (line, row, fault) in rows.collect::<Result<Vec<_>, Error>>()?.into_iter().flatten()
+            {
+                predicted.rows += 1;
+                predicted.bad_rows += u64::from(fault.is_some());
+                if let Some(fault) = fault.filter(|_| predicted.bad_rows <= MOST_NOTED) {
+                    monitor.note(format_args!("{name}:{line}: {fault:#}"));
+                }
+                writer.add(&mut out, &row).with_context(|| format!("line {line}"))?;
+            }
+            monitor.report(Progress::Done(predicted.rows));
+            Ok(())
+        };
+        for source in Source::find(&[positions.into()])? {
+            let (mut waiting, mut file) = (vec![], String::new());
+            read_records(
+                &source,
+                Decoding { is_strict: true, ..self.decoding },
+                &|name| self.columns.holds_positions(name),
+                &mut |name, record| {
+                    if name != file || waiting.len() == ROWS_AT_ONCE {
+                        flush(&file, std::mem::take(&mut waiting))?;
+                    }
+                    if name != file && !record.names.is_empty() {
+                        self.columns.check(&record.names)?;
+                        let places = self.columns.places(&record.names);
+                        monitor.note(format_args!("{name}: {}", places.describe(&record.names)));
+                    }
+                    name.clone_into(&mut file);
+                    waiting.push(record);
+                    Ok(())
+                },
+            )?;
+            flush(&file, waiting)?;
+        }
+        out.flush().context("cannot write the table")?;
+        ensure!(
+            predicted.rows > predicted.bad_rows,
+            "{}: no row has a position that can be read",
+            positions.display()
+        );
+        Ok(predicted)
+    }
+}

@@ -1,0 +1,204 @@
+//! Telling a player what to work on.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use derive_setters::Setters;
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::drills::drills;
+use super::page::review_page;
+use super::{Annotator, Numbered, Repertoire, Review, Subject};
+use crate::base::{Error, ErrorKind, Monitor, OrKind, OutputFile, files, require};
+use crate::chess::{Game, Side};
+use crate::data::pgn::all_tags;
+use crate::data::{Filter, Games, Source, Tally, Written, WrittenGames};
+use crate::model::Condition;
+use crate::predict::Model;
+
+const MOST_GAMES: usize = 20_000;
+/// Of an account, unless there is a limit.
+const LATEST_GAMES: u64 = 200;
+
+/// What [`Reviewing`] has found.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Reviewed {
+    /// The findings.
+    #[serde(flatten)]
+    pub review: Review,
+    /// What became of the games that were read.
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// The game that was reviewed, if there was just one.
+    #[serde(skip)]
+    pub only_game: Option<Game>,
+}
+
+/// Finds one player's mistakes that are worth learning, their weaknesses and their openings.
+///
+/// ```
+/// use plywood::{Games, Model, Monitor, Reviewing};
+///
+/// let games = Games::from_pgn("[Black \"Ann\"] 1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. Qxf7# 1-0");
+/// let review = Reviewing::new(&Model::built_in()?).rating(1000).run(&games, &Monitor::new())?.review;
+/// assert_eq!((&*review.mistakes[0].played, &*review.mistakes[0].better), ("g8f6", "g7g6"));
+/// # Ok::<(), plywood::Error>(())
+/// ```
+#[derive(Clone, Debug, Setters)]
+pub struct Reviewing {
+    #[setters(skip)]
+    model: Model,
+    /// For the quick look at each move. The deeper searches grow with it.
+    nodes: u32,
+    /// How many mistakes to confirm and list.
+    top: usize,
+    /// Leave out so many plies of each game, which were not the player's choice.
+    skip_plies: usize,
+    /// The rating of the player and their opponents, in place of the games' own.
+    #[setters(into)]
+    rating: Option<u16>,
+    #[setters(skip)]
+    repertoire: Option<PathBuf>,
+    #[setters(skip)]
+    html: Option<PathBuf>,
+    #[setters(skip)]
+    drills: Option<PathBuf>,
+    /// Let the page and the drills replace files.
+    overwrite: bool,
+}
+
+/// From a tag that Lichess or chess.com writes.
+fn link(text: &str) -> Option<String> {
+    let is_game = |url: &String| {
+        let path = ["https://lichess.org/", "https://www.chess.com/"]
+            .iter()
+            .find_map(|it| url.strip_prefix(it));
+        path.is_some_and(|it| {
+            !it.is_empty() && it.chars().all(|it| it.is_ascii_alphanumeric() || it == '/')
+        })
+    };
+    let tags = all_tags(text).into_iter().filter(|it| ["Site", "Link"].contains(&&*it.0));
+    tags.map(|it| it.1).find(is_game)
+}
+
+impl Reviewing {
+    /// For a quick look at each move.
+    pub const NODES: u32 = 4000;
+
+    /// For the top 20 mistakes.
+    pub fn new(model: &Model) -> Self {
+        Self {
+            model: model.clone(),
+            nodes: Self::NODES,
+            top: 20,
+            skip_plies: 0,
+            rating: None,
+            repertoire: None,
+            html: None,
+            drills: None,
+            overwrite: false,
+        }
+    }
+
+    /// PGN with variations, to find where each game left it.
+    #[must_use]
+    pub fn repertoire(self, path: Option<&Path>) -> Self {
+        Self { repertoire: path.map(Into::into), ..self }
+    }
+
+    /// Write the findings as one page.
+    #[must_use]
+    pub fn html(self, path: Option<&Path>) -> Self {
+        Self { html: path.map(Into::into), ..self }
+    }
+
+    /// Write the mistakes as PGN for a study.
+    #[must_use]
+    pub fn drills(self, path: Option<&Path>) -> Self {
+        Self { drills: path.map(Into::into), ..self }
+    }
+
+    /// Of the games' [`player`](Games::player), or the one who is in most of them, on all cores. The
+    /// monitor hears how many games there are, and how many are done.
+    pub fn run(&self, games: &Games, monitor: &Monitor) -> Result<Reviewed, Error> {
+        self.review(&games.paths, monitor, || read(games, monitor)).or_kind(ErrorKind::Other)
+    }
+
+    /// Of one side's moves in one game.
+    pub fn game(&self, game: &Game, side: Side, monitor: &Monitor) -> Result<Reviewed, Error> {
+        let only = Numbered { number: 1, link: None, record: game.record() };
+        let name =
+            Some(only.record.info.players[side.color()].name.clone()).filter(|it| !it.is_empty());
+        let filter =
+            Filter { color: Some(side), players: Vec::from_iter(name), ..Filter::default() };
+        let mut tally = Tally::default();
+        tally.read = 1;
+        self.review(&[], monitor, || Ok((vec![only], filter, tally))).or_kind(ErrorKind::Other)
+    }
+
+    fn review(
+        &self,
+        inputs: &[PathBuf],
+        monitor: &Monitor,
+        read: impl FnOnce() -> Result<(Vec<Numbered>, Filter, Tally)>,
+    ) -> Result<Reviewed> {
+        Condition::new().rating(self.rating).checked()?;
+        if let Some((html, drills)) = self.html.as_ref().zip(self.drills.as_ref()) {
+            let is_same = files::is_same(html, drills);
+            require!(!is_same, InvalidInput, "the page and the drills are the same file");
+        }
+        let create = |path: &PathBuf| {
+            OutputFile::create(path, inputs.iter().chain(&self.repertoire), self.overwrite)
+        };
+        let [html, study] =
+            [&self.html, &self.drills].map(|path| path.as_ref().map(create).transpose());
+        let (html, study) = (html?, study?);
+        let repertoire = self.repertoire.as_deref().map(Repertoire::open).transpose();
+        let repertoire = repertoire.or_kind(ErrorKind::InvalidData)?;
+        let (games, filter, tally) = read()?;
+        let subject = Subject::new(games, &filter, self.rating, &self.model.transformer)?;
+        let subject = Subject { skipped_plies: self.skip_plies, ..subject };
+        require!(
+            !subject.games.is_empty(),
+            NoGames,
+            "{:?} has no game with that colour",
+            subject.name
+        );
+        let annotator = Annotator::new(&self.model, self.nodes.max(1), monitor);
+        let review = Review::new(&annotator, &subject, repertoire.as_ref(), self.top)?;
+        html.map(|file| file.finish_with(&review_page(&review, &tally)?)).transpose()?;
+        study.map(|file| file.finish_with(&drills(&review.mistakes))).transpose()?;
+        let only_game =
+            subject.games.into_iter().exactly_one().ok().map(|it| Game::of(it.1.record, vec![]));
+        Ok(Reviewed { review, tally, only_game })
+    }
+}
+
+/// Of accounts, only the latest games unless there is a limit; and their owner is the player.
+fn read(games: &Games, monitor: &Monitor) -> Result<(Vec<Numbered>, Filter, Tally)> {
+    let mut games = games.by_side();
+    let is_for_owner = games.sources.len() == 1 && games.filter.players.is_empty();
+    for source in &mut games.sources {
+        if let Source::Remote(remote) = source {
+            remote.games = Some(LATEST_GAMES);
+            games.filter.players.extend(remote.account.clone().filter(|_| is_for_owner));
+        }
+    }
+    let (mut written, mut all) = (WrittenGames::new(&games, monitor), vec![]);
+    while let Some(Written { number, text, game, .. }) = written.next(1)?.pop() {
+        all.extend(game.map(|record| Numbered {
+            number: number as usize,
+            link: link(&text),
+            record,
+        }));
+        require!(
+            all.len() <= MOST_GAMES,
+            InvalidInput,
+            "a review takes at most {MOST_GAMES} games; choose some with --player, --since or --last"
+        );
+    }
+    anyhow::ensure!(!all.is_empty(), written.tally().nothing_left(""));
+    Ok((all, games.filter, written.tally().clone()))
+}
