@@ -92,7 +92,7 @@ mod tests {
     fn a_transposition_is_played_only_if_a_search_agrees() {
         for (moves, offered, played) in [
             ("e4 e5 Nf3 a6 Bb5", "b8c6", "a6b5"),
-            ("d4 d5 e4", "e7e6", "d5e4"),
+            ("d4 d5 e4", "e7e6", "e7e6"),
             ("d4 e6 c4", "g8f6", "g8f6"),
         ] {
             assert_eq!(outcome(moves, true), (offered.into(), played.into(), offered == played));

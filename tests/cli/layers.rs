@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 /// What a front end may use beside the public names: plumbing, the maintainers' jobs, and the protocol.
-const BESIDE_THE_LIBRARY: [&str; 3] = ["base::", "dev::", "play::uci::"];
+const BESIDE_THE_LIBRARY: [&str; 4] = ["app::", "base::", "dev::", "play::uci::"];
 
 /// Each file under `src`, with the paths after `crate::` in its code. Tests may use anything.
 fn uses() -> Vec<(String, BTreeSet<String>)> {
@@ -67,6 +67,7 @@ fn a_released_version_of_the_inputs_reads_no_logic_that_may_change() {
         "model::Condition",
         "model::inputs::",
         "chess::vocab",
+"chess::{Line, vocab}",
     ];
     let frozen: Vec<_> =
         uses().into_iter().filter(|it| it.0.starts_with("model/inputs/v")).collect();

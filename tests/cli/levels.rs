@@ -79,7 +79,7 @@ fn a_calibration_in_a_models_folder_is_used_and_reported_on() {
     let careful = &json("levels")["bands"][0];
     assert!(number(&careful["human"]["loss"]) < number(&careful["model"]["loss"]));
     folder.write("model/calibration.json", r#"{"format_version":2}"#);
-    folder.refuses("levels games.pgn --model model", "calibration.json: format version 2");
+    folder.refuses("levels games.pgn --model model", "calibration.json: not a calibration: format version 2");
     folder.refuses(
         "levels games.pgn --judge no-such-engine",
         "the judge: no-such-engine: cannot start",

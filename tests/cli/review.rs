@@ -103,7 +103,7 @@ fn what_is_unclear_is_said() {
     folder.write("one.pgn", export(&[MATED]));
     folder.refuses("review one.pgn", "--player; the commonest names are \"Ann\" (1), \"w1\" (1)");
     folder.refuses("review one.pgn --player Bo", "\"Ann\" (1)");
-    folder.refuses("review one.pgn --player ann --color white", "no game with that colour");
+    folder.refuses("review one.pgn --player ann --color white", "skipped 1 other_colour");
     folder.refuses("review one.pgn --html out --drills ./out", "the same file");
     folder.write("bare.pgn", "[FEN \"7k/8/6K1/8/8/8/8/5Q2 w - - 0 60\"]\n60. Qf7 *");
     folder.refuses("review bare.pgn", "--color");

@@ -34,7 +34,7 @@ fn a_damaged_model_is_refused_and_one_saved_anew_opens() {
 fn a_model_stays_until_the_one_that_replaces_it_is_whole() {
     let folder = prepared();
     folder.text("train tiny --data data --out run --steps 2");
-    folder.write("run/calibration.json", "for the old model");
+    folder.write("run/calibration.json", include_bytes!("../../models/default/calibration.json"));
     let answer = folder.text("predict --model run");
     folder
         .write("wild.toml", format!("{TINY}\n[optimizer]\nlearning_rate = 1e9\nweight_decay = 1"));
@@ -130,16 +130,16 @@ fn an_interrupted_run_leaves_nothing_and_a_killed_one_is_swept() {
 }
 
 #[test]
-fn a_key_in_utf_16_is_refused_when_empty_and_named_when_it_fails() {
+fn a_key_in_utf_16_is_refused_when_empty_and_is_another_key() {
     let folder = Folder::new();
     for empty in [&b"\xFF\xFE"[..], b"\xFE\xFF", b"\xFF\xFE\r\0\n\0"] {
         folder.write("empty", empty);
-        folder.refuses("hide --key-file empty --message hi", "empty: the key is empty");
+        folder.refuses("hide --key-file empty --message hi", "the key is empty");
     }
     folder.write("narrow", "ok");
     folder.write("wide", b"\xFF\xFEo\0k\0");
     folder.write("hidden.pgn", folder.text("hide --key-file narrow --message hi --short"));
-    folder.refuses("reveal hidden.pgn --key-file wide", "wide is not UTF-8");
+    folder.refuses("reveal hidden.pgn --key-file wide", "no message");
     // Such a key may have hidden something already, so it is still tried.
     folder.refuses("reveal hidden.pgn --key-file empty", "no message");
 }

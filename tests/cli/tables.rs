@@ -40,12 +40,12 @@ fn a_table_gives_what_the_same_games_give_in_pgn() {
     });
     folder.write("one.ndjson", format!("{row}\n"));
     let cells = row.as_object().unwrap();
-    let as_python = |cell: &serde_json::Value| match cell.as_str() {
+    let as_json = |cell: &serde_json::Value| match cell.as_str() {
         Some(text) => text.to_owned(),
-        None => format!("\"{}\"", cell.to_string().replace('"', "'")),
+        None => format!("\"{}\"", cell.to_string().replace('"', "\"\"")),
     };
     let lines =
-        [cells.keys().cloned().collect::<Vec<_>>(), cells.values().map(as_python).collect()];
+        [cells.keys().cloned().collect::<Vec<_>>(), cells.values().map(as_json).collect()];
     folder.write("pandas.csv", lines.map(|line| line.join(",")).join("\n"));
     for input in ["pandas.csv", "one.csv", "named --column moves=züge", "one.ndjson"] {
         assert_eq!(shards(&folder, input), expected, "{input}");

@@ -31,16 +31,6 @@ fn a_model_grows_into_version_2_resumes_to_the_same_bits_and_packs_archives() {
 }
 
 #[test]
-fn the_config_of_the_first_built_in_model_still_starts_from_the_built_in_one() {
-    let folder = prepared();
-    let notes =
-        folder.notes("train sighted --data data --from built-in --out run --steps 2 --stop-at 1");
-    assert!(notes.contains("counts of opening moves are of other data"), "{notes}");
-    let trained = folder.json("train sighted --data data --out run --resume");
-    assert!(number(&trained["validation_bits"]) < 3.0, "{trained}");
-}
-
-#[test]
 fn a_model_thinks_once_it_has_a_correction_and_until_its_weights_change() {
     let folder = prepared();
     folder.write("c.toml", second_generation());

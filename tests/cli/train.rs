@@ -177,7 +177,7 @@ fn sources_and_rating_bands_are_weighted() {
 fn the_built_in_model_has_a_name_wherever_a_model_is_taken() {
     let folder = Folder::new();
     folder.text("prepare games.pgn --out data --validation 0.05");
-    let tuned = folder.json("train sighted --data data --out run --steps 1 --from built-in");
+    let tuned = folder.json("train finetune --data data --out run --steps 1 --from built-in");
     assert!(super::number(&tuned["validation_bits"]) < 3.0, "{tuned}");
     assert_eq!(folder.text("predict --model built-in"), folder.text("predict"));
     folder.write("few.pgn", "1. e4 e5 *");

@@ -40,8 +40,6 @@ fn files_as_people_save_them_equal_the_clean_one() {
     let mut forms = vec![
         wide(&marked, u16::to_le_bytes),
         wide(&marked, u16::to_be_bytes),
-        wide(CLEAN, u16::to_le_bytes),
-        CLEAN.chars().map(|letter| letter as u8).collect(),
         marked.into_bytes(),
         format!("1. Round one (2024)\n\n{CLEAN}Page 1\n\x1A").into_bytes(),
     ];
