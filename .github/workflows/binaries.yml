@@ -20,7 +20,6 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # The oldest runner, since a binary needs the C library that it was built with, or a later one.
           - { runner: ubuntu-24.04, system: linux-x86_64 }
           - { runner: ubuntu-24.04-arm, system: linux-arm64 }
           - { runner: macos-latest, system: macos-arm64 }
@@ -34,9 +33,21 @@ jobs:
       - uses: actions/checkout@v7
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: cargo test --release --locked
-      - name: Install and pack
+      # A binary needs the C library that it was built with, or a later one.
+      - name: Install with glibc 2.28
+        if: runner.os == 'Linux'
         run: |
-          cargo install --locked --path . --root installed
+          toolchain=$(rustc --print sysroot)
+          docker run --rm --user "$(id -u)" -v "$PWD:/plywood" -v "$toolchain:/rust:ro" -w /plywood -e CARGO_HOME=/tmp/cargo \
+            "quay.io/pypa/manylinux_2_28_$(uname -m)" \
+            sh -c 'PATH=/rust/bin:$PATH cargo install --locked --path . --root installed --target-dir /tmp/target'
+          newest=$(objdump -T installed/bin/* | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -1)
+          printf '%s\n' "$newest" GLIBC_2.28 | sort -V --check
+      - name: Install
+        if: runner.os != 'Linux'
+        run: cargo install --locked --path . --root installed
+      - name: Pack
+        run: |
           mv installed/bin "$NAME"
           "$NAME/plywood" demo
           cp README.md LICENSE "$NAME"

@@ -1,6 +1,6 @@
 """Choosing moves as a person would."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from . import _plywood
 from ._games import Path
@@ -13,7 +13,7 @@ class Player:
     """Plays like a person of a Lichess rapid rating from 600 to 2600.
 
     Without one it plays at full strength, or at a fitted model's own rating. With a `seed`, the same
-    game so far always gets the same move.
+    game so far always gets the same move. A pickled copy starts as after `new_game`.
     """
 
     def __init__(
@@ -26,9 +26,20 @@ class Player:
         book: bool = False,
         seed: int | None = None,
     ) -> None:
-        native = (model if isinstance(model, Model) else Model(model))._native
+        self._model = model if isinstance(model, Model) else Model(model)
+        self._settings = (rating(elo), rating(opponent_elo), style, book, seed)
+        self._start()
+
+    def _start(self) -> None:
         with Progress("moves", shown=False):
-            self._native = _plywood.Player(native, rating(elo), rating(opponent_elo), style, book, seed)
+            self._native = _plywood.Player(self._model._native, *self._settings)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name != "_native"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._start()
 
     def choose(
         self, where: Where = "", /, *, clock: float | None = None, increment: float = 0, nodes: int = 100_000

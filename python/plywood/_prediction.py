@@ -19,6 +19,9 @@ class Prediction:
     """The median time that the move will take, from a model that has learned it."""
     game_over: str | None
     """The rule that has ended the game, such as `checkmate`."""
+    white_elo_used: int | None = None
+    """What the model took for White, within the 600 to 2900 that it knows. Likewise `black_elo_used`."""
+    black_elo_used: int | None = None
 
     def _by(self, notation: int) -> dict[str, float]:
         numbers = struct.unpack(f"<{len(self._probabilities) // 4}f", self._probabilities)

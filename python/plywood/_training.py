@@ -19,12 +19,13 @@ def prepare(
     *,
     validation: float = 0.01,
     min_clock: int = 0,
+    overwrite: bool = False,
     progress: bool | None = None,
 ) -> dict[str, Any]:
-    """Turns games into a folder for `train`. It keeps tiers A and B, unless `Games` says otherwise."""
+    """Turns games into a folder for `train`. It keeps all but bots' and cheats', unless `Games` says otherwise."""
     with Progress("games kept", progress) as shown:
         figures: dict[str, Any] = json.loads(
-            _plywood.prepare(opened(games), out, validation, min_clock, shown)
+            _plywood.prepare(opened(games), out, validation, min_clock, overwrite, shown)
         )
     return figures
 

@@ -128,9 +128,9 @@ pub fn sample(
     let sampling = Sampling::new(&model.model)
         .opening(&game)
         .condition(condition)
-        .temperatures(temperatures.unwrap_or_default())
         .max_plies(max_plies)
         .seed(seed);
+    let sampling = temperatures.into_iter().fold(sampling, Sampling::temperatures);
     run(progress, |monitor| sampling.run(count, monitor)?.map(|game| Ok(game?.to_pgn())).collect())
 }
 
@@ -240,10 +240,13 @@ pub fn prepare(
     out: PathBuf,
     validation: f64,
     min_clock: u32,
+    overwrite: bool,
     progress: &Bound<'_, PyAny>,
 ) -> PyResult<String> {
-    let (job, games) =
-        (Preparing::new(out).validation(validation).min_clock(min_clock), games.open()?);
+    let (job, games) = (
+        Preparing::new(out).validation(validation).min_clock(min_clock).overwrite(overwrite),
+        games.open()?,
+    );
     let prepared = run(progress, |monitor| job.run(&games, monitor))?;
     warn(progress, &prepared.tally).and_then(|()| json(&prepared))
 }

@@ -21,14 +21,30 @@ pub struct Model {
 }
 
 /// The arguments of `plywood.Prediction`: the moves in UCI and SAN by turns, their probabilities as
-/// bytes, win, draw and loss, the median seconds, and the rule that has ended the game.
-type Packed =
-    (String, Vec<u8>, Option<f32>, Option<f32>, Option<f32>, Option<f32>, Option<&'static str>);
+/// bytes, win, draw and loss, the median seconds, the rule that has ended the game, and the ratings used.
+type Packed = (
+    String,
+    Vec<u8>,
+    Option<f32>,
+    Option<f32>,
+    Option<f32>,
+    Option<f32>,
+    Option<&'static str>,
+    Option<u16>,
+    Option<u16>,
+);
 
 fn predict(cursor: &mut Cursor, position: &Position, top: Option<usize>) -> PyResult<Packed> {
     let (game, condition) = position.read()?;
-    let Prediction { mut moves, outcome, thinking_time, game_over, .. } =
-        cursor.set_condition(condition).and_then(|()| cursor.predict(&game)).map_err(raised)?;
+    let Prediction {
+        mut moves,
+        outcome,
+        thinking_time,
+        game_over,
+        white_elo_used,
+        black_elo_used,
+        ..
+    } = cursor.set_condition(condition).and_then(|()| cursor.predict(&game)).map_err(raised)?;
     moves.truncate(top.unwrap_or(usize::MAX));
     let words: Vec<_> = moves.iter().flat_map(|it| [&*it.uci, &*it.san]).collect();
     let probabilities = moves.iter().flat_map(|it| it.probability.to_le_bytes()).collect();
@@ -41,6 +57,8 @@ fn predict(cursor: &mut Cursor, position: &Position, top: Option<usize>) -> PyRe
         loss,
         thinking_time.map(|it| it.quantile(0.5)),
         game_over,
+        white_elo_used,
+        black_elo_used,
     ))
 }
 

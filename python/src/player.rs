@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use crate::error::{one_of, raised};
 use crate::model::Model;
 use crate::position::Position;
-use crate::worker::{locked, run};
+use crate::worker::{in_pool, locked, run};
 
 #[pyclass(frozen, module = "plywood._plywood")]
 pub struct Player(Mutex<plywood::Player>);
@@ -19,6 +19,7 @@ pub struct Player(Mutex<plywood::Player>);
 impl Player {
     #[new]
     fn new(
+        py: Python<'_>,
         model: &Model,
         rating: Option<u16>,
         opponent: Option<u16>,
@@ -26,7 +27,8 @@ impl Player {
         book: bool,
         seed: Option<u64>,
     ) -> PyResult<Self> {
-        let mut player = plywood::Player::with_model(&model.model).map_err(raised)?;
+        let mut player =
+            in_pool(py, || plywood::Player::with_model(&model.model))?.map_err(raised)?;
         rating.map(|rating| player.set_rating(rating)).transpose().map_err(raised)?;
         player.set_opponent(opponent);
         player.set_style(one_of("style", style)?);
@@ -35,8 +37,8 @@ impl Player {
         Ok(Self(player.into()))
     }
 
-    fn new_game(&self, py: Python<'_>) {
-        py.detach(|| locked(&self.0).new_game())
+    fn new_game(&self, py: Python<'_>) -> PyResult<()> {
+        in_pool(py, || locked(&self.0).new_game())
     }
 
     /// `clock` is the seconds left, and the increment.

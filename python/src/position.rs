@@ -38,14 +38,14 @@ impl Position {
             };
             game.set_clocks(clock(white)?, clock(black)?);
         }
-        let is_tagged =
-            ["WhiteElo", "BlackElo", "TimeControl"].iter().any(|it| game.tag(it).is_some());
         let time_control =
             time_control.as_deref().map(str::parse::<TimeControl>).transpose().map_err(raised)?;
-        let mut condition = if is_tagged { game.condition() } else { Condition::new() };
+        let mut condition = Condition::new();
         if let Some(tier) = tier {
-            condition = Condition::new().tier(one_of("tier", tier)?);
+            condition = condition.tier(one_of("tier", tier)?);
         }
-        Ok((game, condition.white_rating(*white).black_rating(*black).time_control(time_control)))
+        let given = condition.white_rating(*white).black_rating(*black).time_control(time_control);
+        let condition = game.condition_given(given);
+        Ok((game, condition))
     }
 }

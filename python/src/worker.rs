@@ -67,6 +67,12 @@ impl News {
     }
 }
 
+/// For short work that may use several threads.
+pub fn in_pool<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    let pool = pool(py)?;
+    Ok(py.detach(|| pool.install(work)))
+}
+
 /// `progress` is a `plywood._progress.Progress`.
 pub fn run<T: Send>(
     progress: &Bound<'_, PyAny>,

@@ -44,8 +44,9 @@ def test_runs_are_compared_and_tensorboard_reads_them(data, tmp_path):
     runs = [tmp_path / name for name in "ab"]
     for seed, run in enumerate(runs):
         trained = plywood.train("tiny", data, out=run, seed=seed, settings={"schedule.steps": 10})
-    plywood.train(out=runs[1], resume=True, steps=20)
     events = EventAccumulator(str(runs[1])).Reload()
+    plywood.train(out=runs[1], resume=True, steps=20)
+    events.Reload()
     lines = [json.loads(line) for line in (runs[1] / "metrics.jsonl").read_text().splitlines()]
     assert [it.step for it in events.Scalars("loss")] == [0, 10, 20]
     assert [it.value for it in events.Scalars("loss")] == pytest.approx([it["loss"] for it in lines])

@@ -107,3 +107,13 @@ def test_a_player_plays_a_whole_game(model):
     assert game(1) == game(1) != game(2)
     assert plywood.Player().choose("f3 e5 g4", nodes=1000) == "d8h4"
     assert plywood.Player(1500).choose("f3 e5 g4 Qh4#") is None
+
+
+def test_a_batch_and_a_table_agree(model, command, tmp_path):
+    old = '[Date "2013.05.01"] [WhiteElo "1900"] [BlackElo "1700"] [TimeControl "60+0"] 1. e4'
+    for row in [{"pgn": old, "elo": None}, {"pgn": old, "elo": 1200}, {"pgn": "d4", "elo": 400}]:
+        pd.DataFrame([row]).to_csv(tmp_path / "in.csv", index=False)
+        printed = command("predict", "--positions", tmp_path / "in.csv")
+        (found,) = model.predict_many([row["pgn"]], elo=[row["elo"]])
+        assert found.moves == pytest.approx(printed["probabilities"])
+        assert found.black_elo_used == printed["black_elo_used"]

@@ -17,7 +17,16 @@ import pytest
 
 
 def work(model):
-    return model.predict_many(["e4", "a4 e5"]), model.entropy(plywood.Games(games=2))["bits_per_ply"]
+    player = plywood.Player(1500, model=model, seed=1)
+    player.new_game()
+    bits = model.entropy(plywood.Games(games=2))["bits_per_ply"]
+    return model.predict_many(["e4", "a4 e5"]), bits, player.choose("e4")
+
+
+def test_a_player_pickles_with_its_model_and_its_seed(fitted):
+    player, lines = plywood.Player(900, model=fitted, seed=3), ["", "e4", "d4", "c4", "a3", "e4 e5"]
+    copy = pickle.loads(pickle.dumps(player))
+    assert [copy.choose(line) for line in lines] == [player.choose(line) for line in lines]
 
 
 def test_a_model_without_a_folder_pickles_whole(fitted):

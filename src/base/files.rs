@@ -10,8 +10,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-pub use super::partial::{Claim, publish, publish_together, temporary_in};
-use super::{Error, partial, require};
+pub use super::partial::{publish, publish_together, temporary_in};
+use super::{Error, checksum, partial, require};
 
 const SMALL_BYTES: u64 = 16 << 20;
 
@@ -36,11 +36,16 @@ pub fn allow_many_open() {
     let _ = rlimit::increase_nofile_limit(u64::MAX);
 }
 
+/// A file of that name may be another program's, so it is never emptied.
+pub fn open_lock(folder: &Path) -> std::io::Result<fs::File> {
+    fs::File::options().append(true).create(true).open(folder.join(".lock"))
+}
+
 /// Creates `folder` and keeps other plywood processes out of it until the file is dropped.
 pub fn lock(folder: &Path) -> Result<fs::File> {
     let failure = || format!("{}: cannot write to this folder", folder.display());
     fs::create_dir_all(folder).with_context(failure)?;
-    let file = fs::File::create(folder.join(".lock")).with_context(failure)?;
+    let file = open_lock(folder).with_context(failure)?;
     require!(
         partial::try_lock(&file),
         AlreadyExists,
@@ -59,34 +64,6 @@ pub fn is_same(one: &Path, other: &Path) -> bool {
             .or_else(|| Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?)))
     };
     resolved(one).is_some_and(|one| Some(one) == resolved(other))
-}
-
-/// Refuses, before any work is done, a file that must not or cannot be written.
-pub fn claim_output<'a>(
-    path: &Path,
-    inputs: impl IntoIterator<Item = &'a PathBuf>,
-    overwrite: bool,
-) -> Result<Claim> {
-    let inputs = expand(&inputs.into_iter().cloned().collect::<Vec<_>>());
-    let is_input = inputs.iter().any(|input| is_same(input, path));
-    require!(!is_input, InvalidInput, "{}: the output would replace an input", path.display());
-    require!(!path.is_dir(), InvalidInput, "{} is a folder; name a file", path.display());
-    // Renaming would put a plain file in place of a device or a pipe.
-    require!(
-        path.is_file() || !path.exists(),
-        InvalidInput,
-        "{} is not a plain file",
-        path.display()
-    );
-    let claim = Claim::new(folder_of(path), path)?;
-    require!(
-        overwrite || !path.exists(),
-        AlreadyExists,
-        "{} exists; --overwrite replaces it",
-        path.display()
-    );
-    partial::sweep(folder_of(path));
-    Ok(claim)
 }
 
 /// Expands `*` and `?` where the shell has not, as on Windows. Any other path stays as it is.
@@ -120,8 +97,9 @@ pub fn read_small(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// An object, with a checksum that [`parse_versioned`] verifies.
 pub fn json(value: &impl Serialize) -> Result<Vec<u8>> {
-    Ok((serde_json::to_string_pretty(value)? + "\n").into())
+    checksum::added_to_json(&(serde_json::to_string_pretty(value)? + "\n"))
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
@@ -147,5 +125,6 @@ pub fn parse_versioned<T: DeserializeOwned>(json: &[u8], newest: u32) -> Result<
     let json = without_bom(json);
     let Versioned { format_version } = serde_json::from_slice(json)?;
     check_version(format_version, format_version.clamp(1, newest))?;
+    checksum::verify_json(json)?;
     Ok(serde_json::from_slice(json)?)
 }

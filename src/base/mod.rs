@@ -1,5 +1,6 @@
 //! What any part may need: errors, files, random numbers, progress and cancelling.
 
+pub mod checksum;
 mod error;
 pub mod files;
 pub mod memory;
@@ -13,7 +14,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use error::{Error, ErrorKind};
 pub(crate) use error::{OrKind, require};
 pub use monitor::{Monitor, NAP, Progress, Step};
-pub use output::OutputFile;
+pub use output::{Mark, OutputFile, claim_output, require_own};
+pub use partial::Claim;
 
 /// Whatever we guard is whole between two statements, so another thread's panic is no reason to stop.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

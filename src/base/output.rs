@@ -1,12 +1,81 @@
-//! A file that a job was asked to write.
+//! The one rule for outputs: an input, or what plywood did not write, is never replaced, and what it
+//! did write only when told.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use same_file::Handle;
 use tempfile::NamedTempFile;
 
-use super::files::{self, Claim};
+use super::{Claim, files, partial, require};
+
+const MARKED_BYTES: u64 = 1 << 20;
+
+/// Text that is near the start of each file of a kind that plywood writes, in every release.
+#[derive(Clone, Copy)]
+pub struct Mark(pub &'static str);
+
+impl Mark {
+    /// For a format with no room for one, where being told must do.
+    pub const NONE: Self = Self("");
+    pub const PAGE: Self = Self("content=\"default-src 'none'; style-src 'unsafe-inline'\"");
+
+    /// An empty file has nothing to lose.
+    pub fn is_on(self, path: &Path) -> Result<bool> {
+        let mut head = vec![];
+        let read = File::open(path).and_then(|file| file.take(MARKED_BYTES).read_to_end(&mut head));
+        read.with_context(|| format!("{}: cannot read", path.display()))?;
+        Ok(head.is_empty() || memchr::memmem::find(&head, self.0.as_bytes()).is_some())
+    }
+}
+
+/// Refuses files that are there without their marks. The first vouches for the rest, damaged or not.
+pub fn require_own(files: impl IntoIterator<Item = (PathBuf, Mark)>) -> Result<()> {
+    for (index, (path, mark)) in files.into_iter().enumerate().filter(|it| it.1.0.exists()) {
+        require!(
+            mark.is_on(&path)?,
+            AlreadyExists,
+            "{} is not a file of this kind that plywood wrote, so it is never replaced; move it, or write elsewhere",
+            path.display()
+        );
+        if index == 0 && path.metadata()?.len() > 0 {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// `input` is a file, a folder of which all is read, or `-`.
+fn is_read(path: &Path, input: &Path) -> bool {
+    if input == "-" {
+        return path.is_file()
+            && Handle::stdin().is_ok_and(|own| Handle::from_path(path).is_ok_and(|it| it == own));
+    }
+    let inside = || Some(path.canonicalize().ok()?.starts_with(input.canonicalize().ok()?));
+    files::is_same(input, path) || inside() == Some(true)
+}
+
+/// Refuses, before any work is done, a file that must not or cannot be written.
+pub fn claim_output<'a>(
+    (path, mark): (&Path, Mark),
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+    overwrite: bool,
+) -> Result<Claim> {
+    let (name, folder) = (path.display(), files::folder_of(path));
+    let inputs = files::expand(&inputs.into_iter().cloned().collect::<Vec<_>>());
+    let is_input = inputs.iter().any(|input| is_read(path, input));
+    require!(!is_input, InvalidInput, "{name}: the output would replace an input");
+    require!(!path.is_dir(), InvalidInput, "{name} is a folder; name a file");
+    // Renaming would put a plain file in place of a device or a pipe.
+    require!(path.is_file() || !path.exists(), InvalidInput, "{name} is not a plain file");
+    let claim = Claim::new(folder, path)?;
+    require_own([(path.into(), mark)])?;
+    require!(overwrite || !path.exists(), AlreadyExists, "{name} exists; --overwrite replaces it");
+    partial::sweep(folder);
+    Ok(claim)
+}
 
 /// It is refused before any work is done if it must not be written, and appears only once it is whole.
 pub struct OutputFile {
@@ -17,11 +86,11 @@ pub struct OutputFile {
 
 impl OutputFile {
     pub fn create<'a>(
-        path: &Path,
+        (path, mark): (&Path, Mark),
         inputs: impl IntoIterator<Item = &'a PathBuf>,
         overwrite: bool,
     ) -> Result<Self> {
-        let _claim = files::claim_output(path, inputs, overwrite)?;
+        let _claim = claim_output((path, mark), inputs, overwrite)?;
         Ok(Self { path: path.into(), file: files::temporary_in(files::folder_of(path))?, _claim })
     }
 

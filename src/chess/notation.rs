@@ -71,9 +71,12 @@ impl WrittenMove {
             }
             _ => {}
         }
+        if let [.., b'(', _, b')'] = text {
+            text = &text[..text.len() - 1];
+        }
         let promotion = take_last(&mut text, Role::from_char);
         if promotion.is_some() {
-            take_last(&mut text, |sign| matches!(sign, '=' | '/').then_some(()));
+            take_last(&mut text, |sign| matches!(sign, '=' | '/' | '(').then_some(()));
         }
         let to_rank = take_last(&mut text, Rank::from_char)?;
         let to = Square::from_coords(take_last(&mut text, File::from_char)?, to_rank);
@@ -100,6 +103,7 @@ impl WrittenMove {
                 (role, file, rank, capture, to, promotion)
             }
         };
+        let may_be_bishops = (role, file, rank, promotion) == (None, Some(File::B), None, None);
         let from = file.zip(rank).map(|(file, rank)| Square::from_coords(file, rank));
         let role = role.or_else(|| position.board().role_at(from?)).unwrap_or(Role::Pawn);
         if role == Role::King
@@ -126,6 +130,11 @@ impl WrittenMove {
         match (matching.next(), matching.next()) {
             (Some(&only), None) => Ok(only),
             (Some(_), Some(_)) => Err(MoveError::Ambiguous),
+            // `bc4`, where no pawn fits.
+            (None, _) if may_be_bishops => {
+                let role = Some(Role::Bishop);
+                Self::Normal { role, file: None, rank, capture, to, promotion }.resolve(position)
+            }
             (None, _) => Err(MoveError::Illegal),
         }
     }
@@ -198,7 +207,7 @@ mod tests {
     fn loose_spellings_name_the_same_move() {
         let fen = "8/1k2P3/8/3pP3/8/8/8/RN2K2R w KQ d6 0 1";
         let spellings: [(&str, &[&str]); 4] = [
-            ("e7e8q", &["e8=Q", "e8Q", "e7e8q", "e7-e8=Q", "e8=Q!?", "e8/Q", "e8=♕"]),
+            ("e7e8q", &["e8=Q", "e8Q", "e7e8q", "e7-e8=Q", "e8=Q!?", "e8/Q", "e8=♕", "e8(Q)+"]),
             ("e1g1", &["O-O", "0-0", "o-o", "e1g1", "e1h1", "Ke1-g1", "0–0"]),
             ("e5d6", &["exd6", "ed6", "exd6e.p.", "e5xd6", "e5d6", "Pxd6"]),
             ("b1c3", &["Nc3", "b1c3", "Nb1-c3", "♘c3", "nc3", "Nc3+-", "Nbc3"]),
@@ -213,7 +222,10 @@ mod tests {
     #[test]
     fn a_bishop_in_lower_case_is_not_taken_for_a_pawn() {
         let fen = "k7/8/8/8/2B5/8/1P6/K7 w - - 0 1";
-        assert_eq!(["bb3", "b3"].map(|word| read(fen, word).unwrap()), ["c4b3", "b2b3"]);
+        assert_eq!(
+            ["bb3", "b3", "bd5"].map(|word| read(fen, word).unwrap()),
+            ["c4b3", "b2b3", "c4d5"]
+        );
     }
 
     #[test]

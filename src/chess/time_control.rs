@@ -74,6 +74,15 @@ impl FromStr for TimeControl {
                 "{text:?} is not a time control; write seconds, as in 600 or 180+2"
             ))
         };
+        // As in `3 days per move` and `1 in 3 days`.
+        if let Some((before, _)) = text.to_lowercase().split_once("day") {
+            let days =
+                before.trim_end().rsplit([' ', '/']).next().and_then(|it| it.parse::<u8>().ok());
+            return Ok(Self {
+                base: 86_400.0 * f32::from(days.ok_or_else(refusal)?),
+                increment: 0.0,
+            });
+        }
         let digits = |it: char| it.is_ascii_digit();
         let (period, after) = text.split_once(':').unwrap_or((text, ""));
         let hours = period.trim().rsplit('/').next().unwrap_or_default();
@@ -158,6 +167,9 @@ mod tests {
             ["3600d5", "40/3600d5:1800d5", "3600+5d", "G/60;d5", "G/60 d5", "60min+5s", "1:00:00+5"]
         {
             assert_eq!(seconds(delayed), Some(3800.0), "{delayed}");
+        }
+        for daily in ["1/259200", "3 days per move", "1 in 3 days", "3 Days/move"] {
+            assert_eq!(seconds(daily), Some(259_200.0), "{daily}");
         }
         assert_eq!(seconds("*180"), Some(180.0));
         assert_eq!(seconds("-"), Some(f32::INFINITY));

@@ -89,7 +89,7 @@ impl Epd {
     pub fn open(path: &Path) -> Result<Vec<Self>> {
         let mut positions = vec![];
         Source::File(path.into()).for_each_stream(
-            false,
+            (false, &Default::default()),
             &mut |name, stream| {
                 positions.extend(Self::read(name, stream)?);
                 Ok(())

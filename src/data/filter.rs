@@ -52,12 +52,12 @@ pub struct Filter {
     pub games: Option<u64>,
     /// Only the latest so many by date, whichever way the input is sorted. At most a million.
     pub last: Option<u64>,
-    /// By default all, but [`Preparing`](crate::Preparing) keeps the tiers unless there is a player.
+    /// By default all.
     pub keep: Option<Keep>,
     /// The thresholds of the tiers. By default the usual ones, or those of the model that scores.
     pub tiers: Option<Tiers>,
     /// Whether to drop bots' games and those ended for cheating. By default they are dropped with
-    /// [`Keep::Tiers`], and by [`Preparing`](crate::Preparing) unless there is a player.
+    /// [`Keep::Tiers`], and by [`Preparing`](crate::Preparing) and [`BookBuilding`](crate::BookBuilding) unless there is a player.
     pub humans_only: Option<bool>,
     /// Only games of at most this length. By default any, or 200 with [`Keep::Tiers`].
     pub max_plies: Option<usize>,

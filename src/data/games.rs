@@ -9,8 +9,8 @@ use derive_setters::Setters;
 use itertools::Itertools;
 
 use super::pgn::Decoding;
-use super::{Batches, Columns, Filter, GameIter, Keep, Source, Tally, WrittenGames};
-use crate::base::{Error, ErrorKind, Monitor, OrKind, files};
+use super::{Batches, Columns, Filter, GameIter, Repeats, Source, Tally, WrittenGames};
+use crate::base::{Error, ErrorKind, Monitor, OrKind};
 use crate::chess::{GameRecord, Speed, folded};
 
 /// Where games come from, and which of them to use. Nothing is read until a job or an iterator asks.
@@ -42,6 +42,10 @@ pub struct Games {
     /// Use the games before the cut of a cut-off archive, which is otherwise an error.
     #[setters(generate)]
     pub(crate) allow_truncated: bool,
+    /// Refuse input that unpacks to more bytes than this. By default there is no limit.
+    #[setters(generate, into)]
+    pub(crate) max_unpacked: Option<u64>,
+    pub(crate) repeats: Repeats,
 }
 
 impl Games {
@@ -55,10 +59,12 @@ impl Games {
             decoding,
             rating_offset: None,
             allow_truncated: false,
+            max_unpacked: None,
+            repeats: Repeats::Ignored,
         }
     }
 
-    /// A file of PGN, CSV, NDJSON or Parquet (plain, zst, gz, bz2 or zip), a folder of them, a pattern, a URL,
+    /// A file of PGN, CSV, JSON or Parquet (plain, zst, gz, bz2 or zip), a folder of them, a pattern, a URL,
     /// `lichess:YYYY-MM`, `lichess:@NAME`, `-` for standard input, or a prepared folder for its held-out games.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::open_all([path])
@@ -138,6 +144,11 @@ impl Games {
         Ok((commonest_names(&names), tally.or_kind(ErrorKind::InvalidData)?))
     }
 
+    /// The files that are read, with those inside folders.
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
+        self.sources.iter().filter_map(Source::path).collect()
+    }
+
     /// Hands the kept games to `take`, in order, a batch at a time.
     pub(crate) fn read(
         &self,
@@ -164,7 +175,7 @@ impl Games {
     pub(crate) fn fingerprint(&self) -> Result<Vec<u8>> {
         let names: Vec<_> = self.sources.iter().map(Source::name).collect();
         let encoding = self.decoding.encoding.map(|it| it.name());
-        files::json(&(names, &self.filter, &self.columns, encoding, self.rating_offset))
+        Ok(serde_json::to_vec(&(names, &self.filter, &self.columns, encoding, self.rating_offset))?)
     }
 
     /// For a job that can count one side's moves alone.
@@ -177,11 +188,15 @@ impl Games {
         Self { decoding: Decoding { is_strict: true, ..self.decoding }, ..self.clone() }
     }
 
-    pub(crate) fn for_training(&self) -> Self {
-        let (mut games, is_everyones) = (self.clone(), self.filter.players.is_empty());
-        games.filter.keep = games.filter.keep.or(is_everyones.then_some(Keep::Tiers));
-        games.filter.humans_only = games.filter.humans_only.or(is_everyones.then_some(true));
-        games
+    /// For a job that learns how people play: without bots and cheats, unless there is a player.
+    pub(crate) fn of_people(&self) -> Self {
+        let Filter { humans_only, players, .. } = &self.filter;
+        self.clone().humans_only(humans_only.unwrap_or(players.is_empty()))
+    }
+
+    /// For a job that would count a game twice.
+    pub(crate) fn with_repeats(&self, repeats: Repeats) -> Self {
+        Self { repeats, ..self.clone() }
     }
 }
 

@@ -1,5 +1,6 @@
 //! PGN, tables and pages in and out, the one filter, and shards.
 
+mod budget;
 mod dataset;
 mod download;
 mod epd;
@@ -7,14 +8,18 @@ mod fact_store;
 mod filter;
 mod games;
 pub mod html;
+mod http;
 mod iter;
 mod latest;
+mod lichess;
 mod manifest;
 pub mod pgn;
 mod prepare;
 mod producer;
 mod reader;
 mod remark;
+mod remote;
+mod repeats;
 mod shard;
 mod skip;
 mod source;
@@ -24,7 +29,6 @@ mod unfinished;
 mod unpack;
 
 pub use dataset::{Dataset, Split};
-pub use download::Remote;
 pub use epd::Epd;
 pub use fact_store::FactStore;
 pub use filter::{Filter, Keep, REFERENCE_MAX_PLIES};
@@ -33,11 +37,13 @@ pub use iter::{GameIter, WrittenGames};
 pub use pgn::{Decoding, MoveTree, TreeMove};
 pub use prepare::{Prepared, Preparing};
 pub use reader::{Batches, Written};
+pub use remote::Remote;
+pub use repeats::Repeats;
 pub use shard::{ShardRecord, Summary};
 pub(crate) use skip::Reason;
 pub use source::Source;
 pub use table::{
-    Columns, Places, PositionColumns, PositionRow, Record, TableFormat, TableWriter, inert,
+    Cell, Columns, Places, PositionColumns, PositionRow, Record, TableFormat, TableWriter, inert,
     read_records,
 };
 pub use tally::Tally;

@@ -13,7 +13,7 @@ use super::reader::{Batches, InputChanged};
 use super::shard::{ShardRecord, ShardWriter};
 use super::unfinished::{self, ShardCounts, Unfinished};
 use super::{Games, Keep, Source, Tally};
-use crate::base::{Error, ErrorKind, Monitor, OrKind, Progress, files, require};
+use crate::base::{Error, ErrorKind, Mark, Monitor, OrKind, Progress, files, require, require_own};
 use crate::chess::{GameRecord, Tier, vocab};
 
 const LABELS: [&str; 2] = ["train", "validation"];
@@ -23,11 +23,11 @@ const LABELS: [&str; 2] = ["train", "validation"];
 /// After an interrupted run, the same job keeps the finished shards and goes on.
 ///
 /// ```
-/// use plywood::{Games, Keep, Monitor, Preparing};
+/// use plywood::{Games, Monitor, Preparing};
 ///
 /// # let scratch = tempfile::tempdir().unwrap();
 /// # let folder = scratch.path();
-/// let prepared = Preparing::new(folder).run(&Games::example().keep(Keep::All), &Monitor::new())?;
+/// let prepared = Preparing::new(folder).run(&Games::example(), &Monitor::new())?;
 /// assert_eq!(prepared.kept, 300);
 /// # Ok::<(), plywood::Error>(())
 /// ```
@@ -41,12 +41,20 @@ pub struct Preparing {
     min_clock: u32,
     /// The most that an interrupted run loses, from 1 to 2048. 256 by default.
     shard_megabytes: u16,
+    /// Replace a finished data folder, once the new shards are complete.
+    overwrite: bool,
 }
 
 impl Preparing {
-    /// Shards in that folder are replaced, once the new ones are complete.
+    /// Into this folder. It keeps every game but bots' and cheats', unless [`Games`] says otherwise.
     pub fn new(out: impl Into<PathBuf>) -> Self {
-        Self { out: out.into(), validation: 0.01, min_clock: 0, shard_megabytes: 256 }
+        Self {
+            out: out.into(),
+            validation: 0.01,
+            min_clock: 0,
+            shard_megabytes: 256,
+            overwrite: false,
+        }
     }
 
     /// The monitor hears how many games are kept.
@@ -61,7 +69,7 @@ impl Preparing {
             InvalidInput,
             "a shard has from 1 to 2048 MB"
         );
-        prepare(&games.for_training(), self, monitor).or_kind(ErrorKind::InvalidInput)
+        prepare(&games.of_people(), self, monitor).or_kind(ErrorKind::InvalidInput)
     }
 }
 
@@ -164,10 +172,20 @@ fn prepare(games: &Games, options: &Preparing, monitor: &Monitor) -> Result<Prep
     if let Some(shards) = games.sources.iter().find(|source| matches!(source, Source::Shards(_))) {
         bail!("{}: this folder holds prepared shards; name the PGN files", shards.name());
     }
+    require_own(
+        [(MANIFEST, "\"strong_rating\""), (UNFINISHED, "\"bookmark\"")]
+            .map(|it| (folder.join(it.0), Mark(it.1))),
+    )?;
     let _lock = files::lock(folder)?;
+    require!(
+        options.overwrite || !folder.join(MANIFEST).exists(),
+        AlreadyExists,
+        "{} holds prepared games; --overwrite replaces them",
+        folder.display()
+    );
     let cannot_write = || format!("{}: cannot write", folder.display());
     let settings =
-        xxh3_64(&[games.fingerprint()?, files::json(&(validation, min_clock))?].concat());
+        xxh3_64(&[games.fingerprint()?, serde_json::to_vec(&(validation, min_clock))?].concat());
     let format_version = unfinished::FORMAT_VERSION;
     let done = Unfinished::find(folder, settings)
         .filter(|found| games.filter.games.is_none_or(|limit| found.bookmark.kept < limit))
@@ -211,7 +229,8 @@ fn remove_replaced_shards(folder: &Path, manifest: &Manifest) -> Result<bool> {
         let name = entry?.file_name().to_string_lossy().into_owned();
         let shard = super::fact_store::shard_of(&name).unwrap_or_else(|| name.clone());
         let is_ours = shard.ends_with(".shard")
-            && name.split_once('-').is_some_and(|(label, _)| LABELS.contains(&label));
+            && name.split_once('-').is_some_and(|(label, _)| LABELS.contains(&label))
+            && shard.rsplit(['-', '.']).nth(1).is_some_and(|checksum| checksum.len() == 16);
         if is_ours && !manifest.train.contains(&shard) && !manifest.validation.contains(&shard) {
             std::fs::remove_file(folder.join(name))?;
             removed = true;

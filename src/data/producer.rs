@@ -7,6 +7,7 @@ use std::sync::mpsc::SyncSender;
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::budget::Budget;
 use super::pgn::{Decoding, Frame, Framer, Lines};
 use super::skip::{Reason, Skip};
 use super::table::{self, Format, PARQUET_MAGIC, RowVisitor};
@@ -16,6 +17,8 @@ use crate::chess::GameRecord;
 
 const BATCH_GAMES: usize = 1024;
 const BATCH_BYTES: usize = 4 << 20;
+/// What a game costs of the budget beside its text, since an empty one takes time too.
+const GAME_BYTES: usize = 100;
 /// Text in which no game has begun by then is not PGN.
 const LONGEST_PREFACE: usize = 1 << 20;
 
@@ -41,6 +44,7 @@ pub enum Message {
 #[derive(Clone, Copy)]
 pub struct Producer<'a> {
     pub allow_truncated: bool,
+    pub budget: &'a Budget,
     pub decoding: Decoding,
     pub columns: &'a Columns,
     pub sender: &'a SyncSender<Message>,
@@ -61,6 +65,7 @@ impl Outbox<'_> {
         if let Unparsed::Text(Frame { around: [before, _], .. }) = &mut game {
             self.attach(before);
         }
+        self.producer.budget.spend(GAME_BYTES).with_context(|| self.name.to_owned())?;
         if self.games.len() >= BATCH_GAMES || self.bytes >= BATCH_BYTES {
             self.flush()?;
         }
@@ -113,8 +118,8 @@ impl Outbox<'_> {
     }
 
     fn parquet(&mut self, file: File) -> Result<()> {
-        let columns = self.producer.columns;
-        self.rows(|visit| table::read_parquet(file, columns, visit))
+        let Producer { columns, budget, .. } = self.producer;
+        self.rows(|visit| table::read_parquet(file, columns, budget, visit))
     }
 
     fn stream(&mut self, stream: &mut dyn Read) -> Result<()> {
@@ -131,7 +136,7 @@ impl Outbox<'_> {
             return self.parquet(copy);
         }
         let (name, columns) = (self.name, self.producer.columns);
-        let mut lines = Lines::new(whole, self.producer.decoding);
+        let mut lines = table::unfolded(whole, self.producer.decoding);
         match table::sniff(name, &mut lines, columns).context(name.to_owned())? {
             Format::Pgn => self.pgn(lines),
             Format::Ndjson => self.rows(|visit| table::read_ndjson(lines, columns, visit)),
@@ -204,7 +209,7 @@ impl Producer<'_> {
             }),
             (_, Some(file)) => self.deliver(&name, |outbox| outbox.parquet(file)),
             _ => source.for_each_stream(
-                self.allow_truncated,
+                (self.allow_truncated, self.budget),
                 &mut |name, stream| self.deliver(name, |outbox| outbox.stream(stream)),
                 &mut |warning| self.send(Message::Warning(warning)),
             ),

@@ -1,5 +1,6 @@
 //! The one way in for games: streams them from any source, in order, working on all cores.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::thread::JoinHandle;
@@ -9,13 +10,14 @@ use anyhow::{Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::budget::Budget;
 use super::latest::Latest;
 use super::pgn::{Parsed, parse_game, write_game};
 use super::producer::{Message, Producer, Unparsed};
 use super::remark::{Kind, Remark};
 use super::skip::{Reason, Skip};
 use super::unpack::NoGames;
-use super::{Games, Source, Tally};
+use super::{Games, Repeats, Source, Tally};
 use crate::base::{ErrorKind, Monitor};
 use crate::chess::{GameRecord, RATINGS};
 
@@ -42,6 +44,7 @@ struct Admission {
     remarks: Vec<Remark>,
     /// Who played, if it is another player's game.
     names: Vec<String>,
+    identity: Option<u64>,
 }
 
 /// How far reading has come.
@@ -65,6 +68,7 @@ impl fmt::Display for InputChanged {
 
 impl Games {
     fn admit(&self, unparsed: Unparsed, with_text: bool) -> Admission {
+        let is_text = matches!(unparsed, Unparsed::Text(_));
         let (parsed, text, line) = match unparsed {
             Unparsed::Text(frame) => (parse_game(&frame), frame.text, frame.first_line),
             Unparsed::Stored(game, number) => {
@@ -85,7 +89,14 @@ impl Games {
             Ok(parsed) => parsed,
             Err(skip) => {
                 let remarks = Vec::from_iter(garbled);
-                return Admission { text, line, game: Err(skip), remarks, names: vec![] };
+                return Admission {
+                    text,
+                    line,
+                    game: Err(skip),
+                    remarks,
+                    names: vec![],
+                    identity: None,
+                };
             }
         };
         remarks.extend(garbled);
@@ -96,9 +107,11 @@ impl Games {
                     rating.saturating_add_signed(offset).clamp(*RATINGS.start(), *RATINGS.end());
             }
         }
+        // Shards keep no time of day, by which to tell two games apart.
+        let identity = self.repeats.identity(&game, &text).filter(|_| is_text);
         let text = if with_text { repaired.unwrap_or(text) } else { String::new() };
         let Err(reason) = self.filter.check(&game) else {
-            return Admission { text, line, game: Ok(game), remarks, names: vec![] };
+            return Admission { text, line, game: Ok(game), remarks, names: vec![], identity };
         };
         // A doubt may be why the game is not kept.
         remarks.retain(|Remark { kind, .. }| {
@@ -107,7 +120,7 @@ impl Games {
         let players = game.info.players.into_iter().filter(|_| reason == Reason::OtherPlayer);
         let (skip, names) =
             (Skip { reason, line, detail: String::new() }, players.map(|it| it.name).collect());
-        Admission { text, line, game: Err(skip), remarks, names }
+        Admission { text, line, game: Err(skip), remarks, names, identity: None }
     }
 }
 
@@ -123,6 +136,8 @@ pub struct Batches {
     /// Games that are still before the bookmark at which this pass began.
     to_pass: u64,
     digest: u64,
+    /// The identities of the games so far.
+    seen: HashSet<u64>,
     pub at: Bookmark,
 }
 
@@ -132,17 +147,17 @@ impl Batches {
         start.tally.other_names =
             (!games.filter.players.is_empty() && start.kept == 0).then(Default::default);
         let ((sender, receiver), own_monitor) = (sync_channel(4), monitor.clone());
-        let Games { sources, allow_truncated, decoding, columns, filter, .. } = games.clone();
+        let Games { sources, allow_truncated, decoding, columns, filter, max_unpacked, .. } =
+            games.clone();
         // Not scoped: after an early stop it may still be waiting for standard input.
         let producer = std::thread::spawn(move || {
             filter.validate()?;
+            let budget = &Budget::new(max_unpacked);
             let producer =
-                Producer { allow_truncated, decoding, columns: &columns, sender: &sender };
+                Producer { allow_truncated, budget, decoding, columns: &columns, sender: &sender };
             sources.into_iter().try_for_each(|mut source| {
                 if let Source::Remote(remote) = &mut source {
-                    remote.monitor = own_monitor.clone();
-                    remote.games = filter.games.or(filter.last).or(remote.games);
-                    remote.dates = [filter.since, filter.until];
+                    (remote.monitor, remote.filter) = (own_monitor.clone(), filter.clone());
                 }
                 producer.produce(&source)
             })
@@ -156,6 +171,7 @@ impl Batches {
             producer: Some(producer),
             to_pass: start.tally.read,
             digest: 0,
+            seen: HashSet::new(),
             at: start,
         }
     }
@@ -211,7 +227,7 @@ impl Batches {
     }
 
     fn parse(&mut self, file: &str, mut games: Vec<Unparsed>) -> Result<Vec<Written>> {
-        let Self { games: reader, with_text, to_pass, digest, at, .. } = self;
+        let Self { games: reader, with_text, to_pass, digest, seen, at, .. } = self;
         if *to_pass > 0 {
             let passed = games.drain(..(*to_pass).min(games.len() as u64) as usize);
             *to_pass -= passed.len() as u64;
@@ -233,11 +249,20 @@ impl Batches {
         let parsed: Vec<_> =
             games.into_par_iter().map(|game| reader.admit(game, *with_text)).collect();
         let mut batch = Vec::with_capacity(parsed.len());
-        for (Admission { text, line, game: outcome, remarks, names }, digest) in
+        for (Admission { text, line, game: mut outcome, mut remarks, names, identity }, digest) in
             parsed.into_iter().zip(digests)
         {
             if Some(at.kept) == reader.filter.games {
                 break;
+            }
+            if identity.is_some_and(|it| reader.repeats.is_known(it, seen)) {
+                if reader.repeats == Repeats::Skipped {
+                    outcome = Err(Skip { reason: Reason::Duplicate, line, detail: String::new() });
+                    remarks.clear();
+                } else if let Ok(GameRecord { info, .. }) = &outcome {
+                    let (white, black) = (&info.players.white.name, &info.players.black.name);
+                    remarks.push(Kind::Duplicate.of(&format!("{white} - {black}")));
+                }
             }
             at.tally.read += 1;
             (at.kept, at.digest) = (at.kept + u64::from(outcome.is_ok()), digest);

@@ -12,6 +12,8 @@ pub enum Kind {
     NeedlessCapture,
     MistypedNumber,
     TimeInMinutes,
+    PieceLetters,
+    LastNullMove,
     StaleFen,
     // The rest are doubts, where nothing was repaired.
     MissingResult,
@@ -23,6 +25,8 @@ pub enum Kind {
     NoMoveNumber,
     OtherScale,
     NotUtf8,
+    LongName,
+    Duplicate,
 }
 
 impl Kind {
@@ -40,6 +44,10 @@ impl Kind {
             Self::NeedlessCapture => "an x on a move that takes nothing, repaired",
             Self::MistypedNumber => "a mistyped move number, repaired",
             Self::TimeInMinutes => "a time control in minutes, as its clocks show, repaired",
+            Self::PieceLetters => "piece letters of another language, translated",
+            Self::LastNullMove => "a null move at the end, left out",
+            Self::LongName => "a name of over 255 bytes, which is cut there",
+            Self::Duplicate => "the players, date and moves of an earlier one, counted again",
             Self::StaleFen => "a FEN that the board contradicts, repaired",
             Self::MissingResult => "no result after the moves, which may be cut short",
             Self::UnreadResult => {

@@ -35,6 +35,7 @@ pub(crate) enum Reason {
     TooLate,
     OtherSpeed,
     NotLatest,
+    Duplicate,
 }
 
 impl Reason {

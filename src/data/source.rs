@@ -9,6 +9,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
 
+use super::budget::Budget;
 use super::table::PARQUET_MAGIC;
 use super::unpack::{Unpacker, Visitor, is_hidden, looks_like_games, read_head};
 use super::{Remote, manifest};
@@ -22,7 +23,7 @@ pub enum Source {
     Guess(PathBuf),
     /// A folder that `prepare` wrote.
     Shards(PathBuf),
-    Remote(Remote),
+    Remote(Box<Remote>),
     Memory {
         name: String,
         bytes: Arc<dyn AsRef<[u8]> + Send + Sync>,
@@ -41,7 +42,7 @@ impl Source {
             if path.as_os_str() == "-" {
                 sources.push(Self::StandardInput);
             } else if let Some(remote) = Remote::named(&path.to_string_lossy())? {
-                sources.push(Self::Remote(remote));
+                sources.push(Self::Remote(remote.into()));
             } else if !path.metadata().with_context(|| path.display().to_string())?.is_dir() {
                 sources.push(Self::File(path.clone()));
             } else if manifest::holds_shards(path) {
@@ -66,6 +67,15 @@ impl Source {
         }
     }
 
+    /// What no output may replace.
+    pub fn path(&self) -> Option<PathBuf> {
+        match self {
+            Self::StandardInput => Some("-".into()),
+            Self::File(path) | Self::Guess(path) | Self::Shards(path) => Some(path.clone()),
+            Self::Remote(_) | Self::Memory { .. } => None,
+        }
+    }
+
     /// A plain file that holds Parquet, which is read in place.
     pub fn parquet_file(&self) -> Option<File> {
         let (Self::File(path) | Self::Guess(path)) = self else { return None };
@@ -75,12 +85,12 @@ impl Source {
 
     pub fn for_each_stream(
         &self,
-        allow_truncated: bool,
+        (allow_truncated, budget): (bool, &Budget),
         visit: &mut Visitor,
         warn: &mut dyn FnMut(String) -> Result<()>,
     ) -> Result<()> {
         let name = self.name();
-        let mut unpacker = Unpacker { allow_truncated, visit, warn };
+        let mut unpacker = Unpacker { allow_truncated, budget, visit, warn };
         match self {
             Self::StandardInput => unpacker.unpack(&name, &mut io::stdin().lock(), 0),
             Self::Memory { bytes, .. } => unpacker.unpack(&name, &mut (**bytes).as_ref(), 0),

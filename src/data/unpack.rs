@@ -7,6 +7,8 @@ use std::io::{self, BufReader, Cursor, ErrorKind, Read, Seek};
 use anyhow::{Context, Result, bail, ensure};
 use zip::result::ZipError;
 
+use super::budget::Budget;
+
 /// Called with the name and the bytes of each stream.
 pub type Visitor<'a> = dyn FnMut(&str, &mut dyn Read) -> Result<()> + 'a;
 
@@ -68,6 +70,7 @@ impl<R: Read> Read for Salvaged<R> {
 
 pub struct Unpacker<'a, 'b> {
     pub allow_truncated: bool,
+    pub budget: &'a Budget,
     pub visit: &'a mut Visitor<'b>,
     pub warn: &'a mut dyn FnMut(String) -> Result<()>,
 }
@@ -84,6 +87,8 @@ impl Unpacker<'_, '_> {
     /// Goes by the first bytes and not by the name, which standard input does not have.
     pub fn unpack(&mut self, name: &str, stream: &mut dyn Read, depth: usize) -> Result<()> {
         ensure!(depth <= MAX_NESTING, "{name}: archives nested more than {MAX_NESTING} deep");
+        let stream: &mut dyn Read =
+            if depth > 0 { &mut self.budget.metered(stream) } else { stream };
         let head = match read_head(stream) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
                 return (self.visit)(name, &mut CutOff);

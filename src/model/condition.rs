@@ -1,11 +1,15 @@
 //! What a model is told about the players.
 
+use std::ops::RangeInclusive;
+
 use shakmaty::{ByColor, Color};
 
 use super::ModelConfig;
 use crate::base::{Error, require};
 use crate::chess::{Game, GameRecord, Line, RATINGS, Tier, Tiers, TimeControl};
 
+/// A model tells no rating beyond these from the nearer one.
+const KNOWN_RATINGS: RangeInclusive<u16> = 600..=2900;
 const NEITHER: ByColor<bool> = ByColor { white: false, black: false };
 
 /// What a model is told: each side's rating, the time control and the tier.
@@ -34,6 +38,10 @@ pub struct Condition {
     is_literal: bool,
 }
 
+pub fn known_rating(rating: u16) -> u16 {
+    rating.clamp(*KNOWN_RATINGS.start(), *KNOWN_RATINGS.end())
+}
+
 impl Condition {
     /// Nothing is said, so every default holds.
     pub fn new() -> Self {
@@ -45,7 +53,8 @@ impl Condition {
         Self::literal(ByColor { white: None, black: None }, None, false)
     }
 
-    /// Both players' rating, on Lichess's scale, from 1 to 4000.
+    /// Both players' rating, on Lichess's scale, from 1 to 4000. One below 600 or above 2900 counts as
+    /// that, and results say so.
     #[must_use]
     pub fn rating(self, rating: impl Into<Option<u16>>) -> Self {
         let rating = rating.into();
@@ -99,6 +108,24 @@ impl Condition {
     pub(crate) fn for_mover(self, side: Color) -> Self {
         let own = |time: TimeControl| if self.berserk[side] { time.halved() } else { time };
         Self { time_control: self.time_control.map(own), berserk: NEITHER, ..self }
+    }
+
+    /// The nearest that a model knows.
+    pub(crate) fn ratings_used(&self) -> ByColor<Option<u16>> {
+        self.ratings.map(|rating| rating.map(known_rating))
+    }
+
+    /// With what it leaves out taken from `other`.
+    pub(crate) fn or(self, other: Self) -> Self {
+        let known = Self {
+            tier: self.tier.or(other.tier),
+            early: self.early || other.early,
+            is_literal: self.is_literal || other.is_literal,
+            ..other
+        };
+        let timed = if self.time_control.is_some() { self } else { other };
+        let rated = known.white_rating(self.ratings.white).black_rating(self.ratings.black);
+        Self { time_control: timed.time_control, berserk: timed.berserk, ..rated }
     }
 
     pub(crate) fn checked(self) -> Result<Self, Error> {
@@ -158,6 +185,16 @@ impl Game {
     /// What the game's tags tell a model. What they leave out is unknown.
     pub fn condition(&self) -> Condition {
         Condition::of_game(&self.record())
+    }
+
+    /// What is given, and for the rest what the game's tags say, its era among them. What both leave
+    /// out has the [`Condition`]'s defaults. A tier stands in place of the tags.
+    pub fn condition_given(&self, given: Condition) -> Condition {
+        if given.is_literal {
+            given
+        } else {
+            given.or(Condition { is_literal: false, ..self.condition() })
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use super::kernels::LANES;
 use crate::base::files::parse_versioned;
 use crate::chess::{Tiers, TimeControl};
 
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -89,6 +89,15 @@ impl Architecture {
 
     pub fn reads_counts(&self) -> bool {
         self.sight.is_some() && self.inputs_version.reads_counts()
+    }
+
+    /// Those that decide predictions and show in no tensor's shape.
+    pub fn unshaped_numbers(&self) -> Vec<usize> {
+        let heads = self.sight.iter().flat_map(|sight| [sight.scorer.heads, sight.reranker.heads]);
+        [u32::from(self.inputs_version) as usize, self.heads, self.context]
+            .into_iter()
+            .chain(heads)
+            .collect()
     }
 
     pub fn trunk(&self) -> Stack {

@@ -70,7 +70,10 @@ fn tables() -> Tables {
     let mut tables = Tables::default();
     let lines = (0..10).flat_map(|seed| [3, 8, 8].map(|plies| random_line(seed, plies)));
     tables
-        .set_counts(MoveCounts::new(lines.flat_map(|line| sightings(&line, 1700)).collect(), 0))
+        .set_counts((
+            MoveCounts::new(lines.flat_map(|line| sightings(&line, 1700)).collect(), 0),
+            super::counted::CountedGames::new(&[]),
+        ))
         .unwrap();
     tables
 }

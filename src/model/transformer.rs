@@ -8,9 +8,8 @@ use anyhow::{Context, Result, ensure};
 use candle_core::{Device, Tensor};
 use tokenizers::Tokenizer;
 
-use super::{
-    CardWeights, Compute, ModelConfig, Network, Parameters, Storage, Tables, checksum, storage,
-};
+use super::{CardWeights, Compute, ModelConfig, Network, Parameters, Storage, Tables, storage};
+use crate::base::checksum;
 use crate::chess::vocab;
 
 pub const CONFIG: &str = "config.json";
@@ -84,7 +83,7 @@ impl Transformer {
             stored.extend(storage.stored(&parameter.name, &parameter.value)?);
         }
         let named = stored.iter().map(|(name, tensor)| (name.as_str(), tensor));
-        checksum::serialize(&self.config.model, named.collect())
+        checksum::tensors_file(named, &self.config.model.unshaped_numbers(), &[])
     }
 
     /// From the bytes of its two files. `folder` names them in an error.
@@ -103,7 +102,8 @@ impl Transformer {
             "{}: {unused} tensors have no place in {CONFIG}'s model",
             place(WEIGHTS)
         );
-        checksum::verify(&model.config.model, weights).with_context(|| place(WEIGHTS))?;
+        checksum::verify_tensors(weights, &model.config.model.unshaped_numbers())
+            .with_context(|| place(WEIGHTS))?;
         Ok(model)
     }
 }

@@ -13,7 +13,7 @@ use super::{Blend, Methods, Preferences, Prior, Skill, Style, blend, classic, pa
 use crate::base::random::{index_at, stream};
 use crate::chess::{notation, ply_number};
 use crate::model::{Distribution, ThinkingTime};
-use crate::predict::sample::{draw_move, move_chances};
+use crate::predict::sample::{Temperatures, draw_move, move_chances};
 use crate::predict::{Calibration, Model};
 use crate::search::book::{Book, Offer};
 use crate::search::{Request, SearchResult, Searcher, ShortSearch};
@@ -244,6 +244,8 @@ impl Chooser {
                 prediction.moves[index_at(chances, random.random()).unwrap_or(0)]
             }
             (Style::Model, _, Some(prediction)) => {
+                let temperatures =
+                    &temperatures.clone().unwrap_or(Temperatures::usual(rating.is_some()));
                 note(prediction, vec![], &move_chances(temperatures, prediction, line));
                 draw_move(temperatures, prediction, line, random)
             }
@@ -268,7 +270,7 @@ impl Chooser {
             && pace::is_worth_a_wait(&request.limits)
             && let Some(people) = self.peoples_time(&prediction, request, rating)?
         {
-            choice.thinking_time = pace::thinking_time(&people, &request.limits, random);
+            choice.thinking_time = pace::thinking_time(&people, request, random);
         }
         Ok(choice)
     }

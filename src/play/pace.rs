@@ -5,11 +5,13 @@ use std::time::Duration;
 use rand::Rng;
 
 use crate::model::ThinkingTime;
-use crate::search::StopRules;
+use crate::search::{Request, StopRules};
 
 /// Nobody would sit through more, with a clock and without.
 const LONGEST: Duration = Duration::from_secs(180);
 const LONGEST_WITHOUT_CLOCK: Duration = Duration::from_secs(20);
+/// Lichess aborts a game after as little as 11 seconds without a first move.
+const LONGEST_FIRST: Duration = Duration::from_secs(3);
 const SHORTEST: Duration = Duration::from_millis(100);
 /// The part of the clock that is never spent on waiting, beyond the overhead.
 const RESERVE: Duration = Duration::from_secs(2);
@@ -28,9 +30,10 @@ pub fn is_worth_a_wait(limits: &StopRules) -> bool {
     affordable(LONGEST, limits) >= SHORTEST
 }
 
-pub fn thinking_time(people: &ThinkingTime, limits: &StopRules, random: &mut impl Rng) -> Duration {
+pub fn thinking_time(people: &ThinkingTime, request: &Request, random: &mut impl Rng) -> Duration {
     let wanted = Duration::try_from_secs_f32(people.quantile(random.random()));
-    affordable(wanted.unwrap_or_default(), limits)
+    let longest = if request.line.moves().len() < 2 { LONGEST_FIRST } else { LONGEST };
+    affordable(wanted.unwrap_or_default().min(longest), &request.limits)
 }
 
 #[cfg(test)]
@@ -39,6 +42,32 @@ mod tests {
 
     use super::*;
     use crate::search::Clock;
+
+    #[test]
+    fn a_first_move_comes_before_the_game_is_aborted() {
+        let game =
+            crate::chess::Game::from_moves("e4 e5 Nf3 Nc6 Bb5 a6 Ba4 Nf6 O-O b5 Bb3 h5").unwrap();
+        let slow = crate::model::Condition::new().rating(1500).time_control("10800+0".parse().ok());
+        let people = crate::predict::Model::built_in()
+            .unwrap()
+            .predict_with(&game, slow)
+            .unwrap()
+            .thinking_time
+            .unwrap();
+        let longest = |moves| {
+            let (line, mut random) =
+                (crate::testing::line_of(moves), crate::base::random::stream(0, 0));
+            (0..500)
+                .map(|_| {
+                    thinking_time(&people, &Request::new(&line, StopRules::default()), &mut random)
+                })
+                .max()
+        };
+        assert_eq!(
+            ["", "e4", "e4 e5"].map(longest),
+            [LONGEST_FIRST, LONGEST_FIRST, LONGEST_WITHOUT_CLOCK].map(Some)
+        );
+    }
 
     proptest! {
         #![proptest_config(crate::testing::seeded(100))]

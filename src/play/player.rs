@@ -123,9 +123,14 @@ impl Player {
         &mut self.chooser.preferences.methods
     }
 
-    /// For [`Style::Model`].
+    /// For [`Style::Model`]. Until then they are those of [`Sampling`](crate::Sampling).
     pub fn set_temperatures(&mut self, temperatures: Temperatures) {
-        self.chooser.preferences.temperatures = temperatures;
+        self.chooser.preferences.temperatures = Some(temperatures);
+    }
+
+    /// Undoes [`set_temperatures`](Self::set_temperatures).
+    pub fn clear_temperatures(&mut self) {
+        self.chooser.preferences.temperatures = None;
     }
 
     /// At a limited strength, take as long over a move as a person might.

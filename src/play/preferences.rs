@@ -28,7 +28,7 @@ pub struct Preferences {
     pub matches_opponent: bool,
     pub keeps_pace: bool,
     /// For [`Style::Model`].
-    pub temperatures: Temperatures,
+    pub temperatures: Option<Temperatures>,
     /// For [`Style::Classic`].
     pub methods: Methods,
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::base::files;
+use crate::base::{Mark, files};
 
 const FORMAT_VERSION: u32 = 1;
 /// On Lichess's rapid scale.
@@ -59,6 +59,8 @@ pub fn interpolated(points: impl IntoIterator<Item = (u16, f64)>, rating: u16) -
 }
 
 impl Calibration {
+    pub const MARK: Mark = Mark("\"lambda\"");
+
     pub fn new(levels: Vec<Level>) -> Self {
         Self { format_version: FORMAT_VERSION, levels }
     }

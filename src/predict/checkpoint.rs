@@ -15,7 +15,7 @@ use crate::base::files;
 use crate::chess::Tiers;
 use crate::model::{Architecture, ModelConfig, Tables, Transformer};
 
-pub const CHECKPOINT_VERSION: u32 = 2;
+pub const CHECKPOINT_VERSION: u32 = 3;
 const STATE_KEY: &str = "plywood";
 const CHECKSUM_KEY: &str = "checksum";
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -11,13 +11,20 @@ use serde::{Deserialize, Serialize};
 
 use super::think::Correction;
 use super::{Calibration, Model, checkpoint};
-use crate::base::{Error, ErrorKind, OrKind, files, require};
+use crate::base::{Error, ErrorKind, Mark, OrKind, files, require, require_own};
 use crate::chess::vocab;
 use crate::model::{CONFIG, ModelConfig, Storage, Transformer, WEIGHTS};
 
 const TOKENIZER: &str = "tokenizer.json";
 pub const CORRECTION: &str = "think.safetensors";
 const CALIBRATION: &str = "calibration.json";
+const PARTS: [(&str, Mark); 5] = [
+    (CONFIG, Mark("\"tier_a_share\"")),
+    (WEIGHTS, Mark("\"plywood_")),
+    (TOKENIZER, Mark("\"1/2-1/2\"")),
+    (CORRECTION, Correction::MARK),
+    (CALIBRATION, Calibration::MARK),
+];
 const BYTES_VERSION: u32 = 2;
 
 /// What a model's folder holds. The config and the weights alone make a model.
@@ -78,9 +85,8 @@ impl ModelFiles {
     /// `folder` is where they come from.
     pub fn parse(&self, folder: Option<&Path>) -> Result<Model> {
         let place = folder.unwrap_or("".as_ref());
-        let unusable = |name: &str, kind: &str| {
-            format!("{}: not {kind} (the model opens without one)", place.join(name).display())
-        };
+        let unusable =
+            |name: &str, kind: &str| format!("{}: not {kind}", place.join(name).display());
         let mut transformer = Transformer::parse(place, &self.config, &self.weights)?;
         if let Some(json) = &self.tokenizer {
             let tokenizer = vocab::parse_tokenizer(json);
@@ -104,7 +110,17 @@ pub fn model_folder(named: &Path) -> Option<&Path> {
 }
 
 pub fn holds_model(folder: &Path) -> bool {
-    folder.join(WEIGHTS).exists()
+    PARTS.iter().any(|part| folder.join(part.0).exists())
+}
+
+/// Refuses a folder in which another program's files have the names of a model's.
+pub fn require_own_model(folder: &Path) -> Result<()> {
+    require_own(PARTS.map(|(name, mark)| (folder.join(name), mark)))
+}
+
+/// Those of a model folder, or the checkpoint.
+pub fn model_files(path: &Path) -> Vec<PathBuf> {
+    if path.is_file() { vec![path.into()] } else { PARTS.map(|part| path.join(part.0)).into() }
 }
 
 fn same_tensors(one: &[u8], other: &[u8]) -> bool {
@@ -129,6 +145,11 @@ impl Model {
         model.or_kind(ErrorKind::InvalidData)
     }
 
+    /// Where it was read from, which no job that uses it may replace.
+    pub(crate) fn paths(&self) -> Vec<PathBuf> {
+        self.folder.as_deref().map(model_files).unwrap_or_default()
+    }
+
     fn files(&self, storage: Storage) -> Result<ModelFiles> {
         let tokenizer = self.transformer.tokenizer()?.to_string(false);
         Ok(ModelFiles {
@@ -148,6 +169,7 @@ impl Model {
     /// Writes a model folder, which must not hold a model yet.
     pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
         let folder = folder.as_ref();
+        require_own_model(folder).or_kind(ErrorKind::Io)?;
         let _lock = files::lock(folder).or_kind(ErrorKind::Io)?;
         require!(!holds_model(folder), AlreadyExists, "{} holds a model already", folder.display());
         self.write(folder, Storage::F32).or_kind(ErrorKind::Other)
@@ -157,14 +179,15 @@ impl Model {
     pub(crate) fn write(&self, folder: &Path, storage: Storage) -> Result<()> {
         let ModelFiles { config, weights, correction, calibration, tokenizer } =
             self.files(storage)?;
-        let had_model = holds_model(folder);
+        require_own_model(folder)?;
+        let had_model = folder.join(WEIGHTS).exists();
         let keeps_weights =
             had_model && same_tensors(&files::read(&folder.join(WEIGHTS))?, &weights);
         // Both are fitted to one model's mistakes.
         let mut parts = vec![(CORRECTION, correction), (CALIBRATION, calibration)];
         let mut stale: Vec<_> =
             parts.iter().filter(|it| it.1.is_none()).map(|it| folder.join(it.0)).collect();
-        stale.retain(|path| path.exists() && had_model && !keeps_weights);
+        stale.retain(|path| path.exists() && !keeps_weights);
         // Archives name a model by its bytes, so one that is the same is not written in a newer form.
         let old_config = || ModelConfig::parse(&files::read(&folder.join(CONFIG))?);
         if !keeps_weights

@@ -14,7 +14,7 @@ pub mod think;
 
 pub use calibration::{Calibration, LEVEL_NODES, LEVELS, Level, Tilt, interpolated};
 pub use checkpoint::{CHECKPOINT_VERSION, Checkpoint};
-pub use folder::{ModelFiles, holds_model, model_folder};
+pub use folder::{ModelFiles, holds_model, model_folder, require_own_model};
 pub use insides::{Array, Features, Inputs};
 pub use model::Model;
 pub use prediction::{Candidate, Cursor, Prediction, Wdl};

@@ -58,10 +58,14 @@ pub struct Prediction {
     pub thinking_time: Option<ThinkingTime>,
     /// The rule that has ended the game without a claim, such as `checkmate`.
     pub game_over: Option<&'static str>,
+    /// The rating that the model took for White, after its defaults and within the 600 to 2900 that it knows.
+    pub white_elo_used: Option<u16>,
+    /// Likewise.
+    pub black_elo_used: Option<u16>,
 }
 
 impl Prediction {
-    fn new(line: &Line, distribution: &Distribution) -> Self {
+    fn new(line: &Line, told: &Condition, distribution: &Distribution) -> Self {
         let (position, ending) = (line.position(), line.ending());
         let candidate = |(&legal, &probability)| {
             let Move { uci, san } = Move::new(position, legal);
@@ -79,6 +83,8 @@ impl Prediction {
             ends_now: for_mover(settled.unwrap_or(distribution.results)),
             thinking_time: distribution.thinking_time.filter(|_| ending.is_none()),
             game_over: ending.map(Into::into),
+            white_elo_used: told.ratings_used().white,
+            black_elo_used: told.ratings_used().black,
         }
     }
 }
@@ -141,7 +147,8 @@ impl Cursor {
 
     /// The same, bit for bit, as [`Model::predict_with`].
     pub fn predict(&mut self, game: &Game) -> Result<Prediction, Error> {
-        Ok(Prediction::new(&game.line, &*self.after(&game.line).or_kind(ErrorKind::Other)?))
+        let told = self.predictor.condition();
+        Ok(Prediction::new(&game.line, &told, &*self.after(&game.line).or_kind(ErrorKind::Other)?))
     }
 
     /// For as many games as [`Model::games_at_once`]. The outer error is the device's.
@@ -165,7 +172,7 @@ impl Cursor {
                     let (last, told) =
                         (line.moves().len(), condition.checked()?.completed(&model.config));
                     let distribution = self.model.corrected((line, last), &told, &found[last]);
-                    Ok(Prediction::new(line, &*distribution.or_kind(ErrorKind::Other)?))
+                    Ok(Prediction::new(line, &told, &*distribution.or_kind(ErrorKind::Other)?))
                 },
             ));
         }

@@ -9,13 +9,12 @@ use indexmap::IndexMap;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::Value;
 
 use super::{Cursor, Model, Prediction};
-use crate::base::{Error, ErrorKind, Monitor, OrKind, OutputFile, Progress};
+use crate::base::{Error, ErrorKind, Mark, Monitor, OrKind, OutputFile, Progress};
 use crate::chess::{Game, Side};
 use crate::data::{
-    Decoding, Places, PositionColumns, PositionRow, Record, Source, TableFormat, TableWriter,
+    Cell, Decoding, Places, PositionColumns, PositionRow, Record, Source, TableFormat, TableWriter,
     read_records,
 };
 use crate::model::Condition;
@@ -68,10 +67,15 @@ struct Case {
     game: Game,
     condition: Condition,
     played: String,
+    is_turn_guessed: bool,
 }
 
-/// The prediction, and the probability of the row's own moves if it has any.
-type Found = (Prediction, Option<f32>);
+struct Found {
+    prediction: Prediction,
+    /// Of the row's own moves, if it has any.
+    probability: Option<f32>,
+    is_turn_guessed: bool,
+}
 
 impl Case {
     fn found(self, prediction: Prediction) -> Result<Found> {
@@ -81,13 +85,8 @@ impl Case {
             let own = prediction.moves.iter().filter(|it| it.uci == uci).map(|it| it.probability);
             *probability.get_or_insert(0.0) += own.sum::<f32>();
         }
-        Ok((prediction, probability))
+        Ok(Found { prediction, probability, is_turn_guessed: self.is_turn_guessed })
     }
-}
-
-/// With the digits of a single.
-fn number(value: f32) -> Value {
-    value.to_string().parse().map_or(Value::Null, Value::Number)
 }
 
 impl Predicting {
@@ -116,7 +115,7 @@ impl Predicting {
         Ok(Self { decoding, ..self })
     }
 
-    /// `positions` is a file of CSV, NDJSON, Parquet or EPD, or `-`. The monitor hears how many rows are
+    /// `positions` is a file of CSV, JSON, Parquet or EPD, or `-`. The monitor hears how many rows are
     /// done, and of the first bad ones.
     pub fn write(
         &self,
@@ -140,31 +139,33 @@ impl Predicting {
             let format = self.format.or(TableFormat::of_file(out)).with_context(|| {
                 format!("{}: name it .csv, .tsv, .ndjson or .jsonl", out.display())
             })?;
-            let mut file = OutputFile::create(out, [&positions], self.overwrite)?;
+            let sources = Source::find(std::slice::from_ref(&positions))?;
+            let inputs =
+                sources.iter().filter_map(Source::path).chain(self.model.paths()).collect_vec();
+            let mut file =
+                OutputFile::create((out, Mark("top_probability")), &inputs, self.overwrite)?;
             let predicted = self.clone().format(format).write(&positions, &mut file, monitor)?;
             file.finish().map(|()| predicted)
         };
         save().or_kind(ErrorKind::InvalidInput)
     }
 
-    fn case(&self, row: PositionRow) -> Result<Case> {
-        let PositionRow { fen, moves, played, mut ratings, side_ratings, time_control } = row;
-        let game = match fen {
-            Some(fen) => {
-                Game::from_fen(&fen).and_then(|mut game| game.play(&moves).map(|()| game))?
-            }
-            None => Game::from_text(&moves)?,
-        };
+    fn case(&self, row: PositionRow) -> Case {
+        let PositionRow { game, is_turn_guessed, played, mut ratings, side_ratings, time_control } =
+            row;
         let own = ratings[0];
         if game.turn() == Side::Black {
             ratings.reverse();
         }
         let [white, black] = [0, 1].map(|side| side_ratings[side].or(ratings[side]).or(own));
-        let tags = game.condition();
-        let condition = (self.condition.white_rating(white.or(tags.ratings.white)))
-            .black_rating(black.or(tags.ratings.black));
-        let condition = condition.time_control(time_control.or(tags.time_control));
-        Ok(Case { game, condition, played })
+        let given =
+            Condition::new().white_rating(white).black_rating(black).time_control(time_control);
+        Case {
+            condition: game.condition_given(given).or(self.condition),
+            game,
+            played,
+            is_turn_guessed,
+        }
     }
 
     /// The outer error is the device's.
@@ -173,7 +174,7 @@ impl Predicting {
         cursor: &mut Cursor,
         rows: Vec<Result<PositionRow>>,
     ) -> Result<Vec<Result<Found>>, Error> {
-        let cases: Vec<_> = rows.into_iter().map(|row| self.case(row?)).collect();
+        let cases: Vec<_> = rows.into_iter().map(|row| row.map(|row| self.case(row))).collect();
         let games: Vec<_> = cases.iter().flatten().map(|it| (&it.game, it.condition)).collect();
         let mut predictions = cursor.predict_each(&games)?.into_iter();
         let found = |case: Result<Case>| {
@@ -182,31 +183,37 @@ impl Predicting {
         Ok(cases.into_iter().map(found).collect())
     }
 
-    fn added(&self, places: &Places, found: &Result<Found>, is_json: bool) -> Vec<(&str, Value)> {
-        let prediction = found.as_ref().ok().map(|it| &it.0);
+    fn added(&self, places: &Places, found: &Result<Found>, is_json: bool) -> Vec<(&str, Cell)> {
+        let prediction = found.as_ref().ok().map(|it| &it.prediction);
         let (top, outcome) =
             (prediction.and_then(|it| it.moves.first()), prediction.and_then(|it| it.outcome));
-        let listed = prediction.map(|prediction| {
+        let listed = prediction.map_or(Cell::Null, |prediction| {
             let moves = prediction.moves.iter().take(self.top.unwrap_or(usize::MAX));
             match is_json {
-                true => moves.map(|it| (it.uci.clone(), number(it.probability))).collect(),
-                false => Value::from(
-                    moves.map(|it| format!("{}:{}", it.uci, number(it.probability))).join(" "),
-                ),
+                true => {
+                    Cell::of(moves.map(|it| (&it.uci, it.probability)).collect::<IndexMap<_, _>>())
+                }
+                false => {
+                    Cell::Text(moves.map(|it| format!("{}:{:?}", it.uci, it.probability)).join(" "))
+                }
             }
         });
         let mut cells = vec![
-            ("top_move", top.map(|it| it.uci.clone()).into()),
-            ("top_san", top.map(|it| it.san.clone()).into()),
-            ("top_probability", top.map(|it| number(it.probability)).into()),
-            ("win", outcome.map(|it| number(it.win)).into()),
-            ("draw", outcome.map(|it| number(it.draw)).into()),
-            ("loss", outcome.map(|it| number(it.loss)).into()),
+            ("top_move", Cell::of(top.map(|it| &it.uci))),
+            ("top_san", Cell::of(top.map(|it| &it.san))),
+            ("top_probability", Cell::of(top.map(|it| it.probability))),
+            ("win", Cell::of(outcome.map(|it| it.win))),
+            ("draw", Cell::of(outcome.map(|it| it.draw))),
+            ("loss", Cell::of(outcome.map(|it| it.loss))),
         ];
-        let own = found.as_ref().ok().and_then(|it| it.1).map(number);
-        cells.extend(places.has_move().then(|| ("move_probability", own.into())));
-        cells.push(("probabilities", listed.into()));
-        cells.push(("error", found.as_ref().err().map(|error| format!("{error:#}")).into()));
+        let own = found.as_ref().ok().and_then(|it| it.probability);
+        cells.extend(places.has_move().then(|| ("move_probability", Cell::of(own))));
+        cells.extend([
+            ("probabilities", listed),
+            ("error", Cell::of(found.as_ref().err().map(|error| format!("{error:#}")))),
+            ("white_elo_used", Cell::of(prediction.and_then(|it| it.white_elo_used))),
+            ("black_elo_used", Cell::of(prediction.and_then(|it| it.black_elo_used))),
+        ]);
         cells
     }
 
@@ -218,15 +225,17 @@ impl Predicting {
     ) -> Result<RowCounts> {
         let (mut out, mut writer, mut predicted) =
             (BufWriter::new(out), None, RowCounts::default());
-        let mut flush = |name: &str, records: Vec<Record>| -> Result<()> {
-            let Some(first) = records.first() else { return Ok(()) };
+        let mut has_guessed_turn = false;
+        // `first` is the file's first sound row, if it has come.
+        let mut flush = |name: &str, first: &Option<Record>, records: Vec<Record>| -> Result<()> {
+            let Some(first) = first.as_ref().or(records.first()) else { return Ok(()) };
             let usual = if first.is_json { TableFormat::Ndjson } else { TableFormat::Csv };
             let (format, writer) = writer.get_or_insert_with(|| {
                 let format = self.format.unwrap_or(usual);
                 (format, TableWriter::new(format))
             });
             let (is_json, names) = (*format == TableFormat::Ndjson, first.names.clone());
-            let shared = self.columns.places(&names);
+            let shared = self.columns.places(first);
             let complete = |(record, own, found): (Record, Option<Places>, Result<Found>)| {
                 let places = own.as_ref().unwrap_or(&shared);
                 let cells = record.names.iter().map(String::as_str).zip(record.cells);
@@ -239,11 +248,11 @@ impl Predicting {
                         .find(|it| !row.contains_key(it));
                     row.extend(free.map(|name| (name, cell)));
                 }
-                (record.line, row, found.err())
+                (record.line, row, found.map(|it| it.is_turn_guessed))
             };
             let complete_all = |cursor: &mut Cursor, records: Vec<Record>| {
                 monitor.check()?;
-                let own = |it: &Record| (it.names != names).then(|| self.columns.places(&it.names));
+                let own = |it: &Record| (it.names != names).then(|| self.columns.places(it));
                 let own: Vec<_> = records.iter().map(own).collect();
                 let rows = records
                     .iter()
@@ -254,8 +263,16 @@ impl Predicting {
             };
             let chunks = records.into_par_iter().chunks(self.model.games_at_once());
             let rows = chunks.map_init(|| Cursor::new(&self.model, Condition::new()), complete_all);
-            for (line, row, fault) in rows.collect::<Result<Vec<_>, Error>>()?.into_iter().flatten()
+            for (line, row, outcome) in
+                rows.collect::<Result<Vec<_>, Error>>()?.into_iter().flatten()
             {
+                if matches!(outcome, Ok(true)) && !std::mem::replace(&mut has_guessed_turn, true) {
+                    let advice = "name a column with --column turn=NAME";
+                    monitor.note(format_args!(
+                        "{name}:{line}: a bare board is taken for White's move; {advice}"
+                    ));
+                }
+                let fault = outcome.err();
                 predicted.rows += 1;
                 predicted.bad_rows += u64::from(fault.is_some());
                 if let Some(fault) = fault.filter(|_| predicted.bad_rows <= MOST_NOTED) {
@@ -267,18 +284,21 @@ impl Predicting {
             Ok(())
         };
         for source in Source::find(&[positions.into()])? {
-            let (mut waiting, mut file) = (vec![], String::new());
+            let (mut waiting, mut file, mut first) = (vec![], String::new(), None);
             read_records(
                 &source,
                 Decoding { is_strict: true, ..self.decoding },
                 &|name| self.columns.holds_positions(name),
                 &mut |name, record| {
                     if name != file || waiting.len() == ROWS_AT_ONCE {
-                        flush(&file, std::mem::take(&mut waiting))?;
+                        flush(&file, &first, std::mem::take(&mut waiting))?;
                     }
                     if name != file && !record.names.is_empty() {
                         self.columns.check(&record.names)?;
-                        let places = self.columns.places(&record.names);
+                    }
+                    first.take_if(|_| name != file);
+                    if first.is_none() && record.fault.is_none() {
+                        let places = self.columns.places(first.insert(record.clone()));
                         monitor.note(format_args!("{name}: {}", places.describe(&record.names)));
                     }
                     name.clone_into(&mut file);
@@ -286,7 +306,7 @@ impl Predicting {
                     Ok(())
                 },
             )?;
-            flush(&file, waiting)?;
+            flush(&file, &first, waiting)?;
         }
         out.flush().context("cannot write the table")?;
         ensure!(

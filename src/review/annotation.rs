@@ -87,6 +87,13 @@ pub struct Annotation {
     pub white_name: String,
     /// Likewise.
     pub black_name: String,
+    /// For the probabilities: White's rating, within the 600 to 2900 that a model knows.
+    pub white_elo_used: Option<u16>,
+    /// Likewise.
+    pub black_elo_used: Option<u16>,
+    /// Whether either is not the game's own.
+    #[serde(skip)]
+    has_other_ratings: bool,
     /// One for each move of the main line.
     pub moves: Vec<MoveNote>,
 }
@@ -169,6 +176,9 @@ impl Annotation {
             black,
             white_name: names.white,
             black_name: names.black,
+            white_elo_used: condition.ratings_used().white,
+            black_elo_used: condition.ratings_used().black,
+            has_other_ratings: condition.ratings_used() != condition.ratings,
             moves: moves.collect(),
         })
     }
@@ -187,7 +197,12 @@ impl Annotation {
             eval: it.eval.clone().filter(|eval| eval != "#0"),
             variation: it.verdict.as_ref().map(|it| it.line.clone()),
         });
-        let (tags, notes) = (tags.collect(), notes.collect());
+        let used = [("WhiteEloUsed", self.white_elo_used), ("BlackEloUsed", self.black_elo_used)];
+        let used = used
+            .into_iter()
+            .filter(|_| self.has_other_ratings)
+            .filter_map(|it| Some((it.0, it.1?.to_string())));
+        let (tags, notes) = (tags.chain(used).collect(), notes.collect());
         amended(text, &Amendments { tags, notes, after_stale: after_note })
     }
 }

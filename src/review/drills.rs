@@ -1,14 +1,22 @@
 //! Mistakes as PGN for a study: a chapter for each, whose main line is the answer.
 
+use std::path::{Path, PathBuf};
+
 use itertools::Itertools;
 use shakmaty::Position;
 
 use super::Mistake;
 use super::judgement::VERDICTS;
 use super::mistake::OnBoard;
+use crate::base::Mark;
 use crate::chess::after;
 use crate::chess::notation::{numbered, numbered_line};
 use crate::data::pgn::tag_line;
+
+pub const MARK: Mark = Mark("[ChapterName \"Drill ");
+/// The most that a Lichess study takes.
+const CHAPTERS: usize = 64;
+pub const MOST_DRILLS: usize = 10_000;
 
 fn drill(number: usize, mistake: &Mistake) -> String {
     let Mistake {
@@ -31,7 +39,8 @@ fn drill(number: usize, mistake: &Mistake) -> String {
         ("Orientation", side.to_string()),
         ("Annotator", "plywood".into()),
     ];
-    // A trainer asks for every move of the main line, and only the first has been confirmed.
+    // A trainer asks for every move of the main line, and only the first has been confirmed. Lichess
+    // turns a lesson toward whoever makes the last move of that line, unless there is a result.
     let rest = numbered_line(&after(position, line[0]), &line[1..]);
     let rest = if rest.is_empty() { rest } else { format!(" Play may go on {rest}.") };
     let mut lines = vec![
@@ -58,6 +67,21 @@ fn drill(number: usize, mistake: &Mistake) -> String {
     format!("{tags}\n{}\n*\n\n", lines.join("\n"))
 }
 
-pub fn drills(mistakes: &[Mistake]) -> String {
-    (1..).zip(mistakes).map(|(number, mistake)| drill(number, mistake)).collect()
+/// Enough for so many drills.
+pub fn paths(first: &Path, drills: usize) -> Vec<PathBuf> {
+    let numbered = |number| {
+        let mut name = first.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("-{number}"));
+        first.with_file_name(name).with_added_extension(first.extension().unwrap_or_default())
+    };
+    [first.into()]
+        .into_iter()
+        .chain((2..=drills.min(MOST_DRILLS).div_ceil(CHAPTERS)).map(numbered))
+        .collect()
+}
+
+/// At least one.
+pub fn studies(mistakes: &[Mistake]) -> Vec<String> {
+    let all = (1..).zip(mistakes).map(|(number, mistake)| drill(number, mistake)).collect_vec();
+    all.chunks(CHAPTERS).map(<[_]>::concat).pad_using(1, |_| String::new()).collect()
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
-use shakmaty::{Move, Position};
+use shakmaty::{ByColor, Move, Position};
 
 use super::{Annotator, Exploring, RATINGS};
 use crate::base::Monitor;
@@ -81,6 +81,10 @@ pub struct Exploration {
     pub sharpness: Sharpness,
     /// The rule that has ended the game, such as `checkmate`.
     pub game_over: Option<&'static str>,
+    /// As in a [`Prediction`](crate::Prediction).
+    pub white_elo_used: Option<u16>,
+    /// Likewise.
+    pub black_elo_used: Option<u16>,
 }
 
 /// What follows one move.
@@ -203,6 +207,16 @@ impl Exploring {
         let other = mean(&|it| it.reply_mistake_chance);
         let [white, black] = position.turn().fold_wb([own, other], [other, own]);
         let sharpness = Sharpness { white, black };
-        Ok(Exploration { fen: fen(position), ratings: RATINGS.into(), moves, sharpness, game_over })
+        let ByColor { white: white_elo_used, black: black_elo_used } =
+            self.condition.ratings_used();
+        Ok(Exploration {
+            fen: fen(position),
+            ratings: RATINGS.into(),
+            moves,
+            sharpness,
+            game_over,
+            white_elo_used,
+            black_elo_used,
+        })
     }
 }

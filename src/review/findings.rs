@@ -20,6 +20,7 @@ use crate::base::Progress;
 use crate::chess::notation::numbered_line;
 use crate::chess::{Line, Side};
 use crate::data::Tally;
+use crate::model::known_rating;
 use crate::play::MISTAKE;
 use crate::predict::Cursor;
 
@@ -53,6 +54,8 @@ pub struct Review {
     pub player: String,
     /// The median of their games'. Each game is judged by its own, unless one was given.
     pub rating: u16,
+    /// The nearest to it that the model knows, from 600 to 2900.
+    pub rating_used: u16,
     /// Where it comes from.
     pub rating_from: RatingSource,
     /// Those that were reviewed.
@@ -233,6 +236,7 @@ impl Review {
         Ok(Self {
             player: subject.name.clone(),
             rating: subject.rating,
+            rating_used: known_rating(subject.rating),
             rating_from: subject.rating_from,
             games,
             mistakes: mistakes?,
@@ -245,7 +249,13 @@ impl Review {
 
     /// A sentence on the games and their rating.
     pub fn summary(&self, tally: &Tally) -> String {
-        let Self { games, rating, .. } = self;
+        let Self { games, rating, rating_used, .. } = self;
+        let limit = match rating == rating_used {
+            true => String::new(),
+            false => format!(
+                " They are set beside players of {rating_used}, the nearest rating that the model knows."
+            ),
+        };
         let plural = if *games == 1 { "" } else { "s" };
         let source = if self.rating_from == RatingSource::Moves {
             ", as estimated from the moves"
@@ -254,7 +264,7 @@ impl Review {
         };
         let skipped = tally.reasons();
         let skipped = if skipped.is_empty() { skipped } else { format!(" Skipped: {skipped}.") };
-        format!("{games} game{plural} at a rating of {rating}{source}.{skipped}")
+        format!("{games} game{plural} at a rating of {rating}{source}.{limit}{skipped}")
     }
 
     /// Sentences on who left the repertoire, if one was given.

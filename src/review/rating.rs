@@ -11,7 +11,7 @@ use shakmaty::Color;
 use super::roster::Roster;
 use super::{Accuracy, Likelihoods, RatedPlayer};
 use crate::base::{Error, ErrorKind, Monitor, OrKind, Progress};
-use crate::data::{Filter, Games, Tally};
+use crate::data::{Filter, Games, Repeats, Tally};
 use crate::predict::Model;
 
 /// What [`Rating`] has estimated.
@@ -61,7 +61,7 @@ impl Rating {
             monitor.report(Progress::Done(done.fetch_add(1, Relaxed) + 1));
             Ok(likelihoods)
         };
-        let tally = games.by_side().read(monitor, |batch| {
+        let tally = games.by_side().with_repeats(Repeats::Skipped).read(monitor, |batch| {
             let likelihoods: Vec<_> = batch.par_iter().map(weigh).collect::<Result<_>>()?;
             for (sides, game) in likelihoods.iter().zip(&batch) {
                 let wanted = games.filter.side(&game.info);

@@ -11,7 +11,7 @@ use shakmaty::{ByColor, Color, Move, Position};
 use super::Numbered;
 use crate::chess::notation::{fen, numbered, numbered_line, uci};
 use crate::chess::{Line, Side, after, hash, ply_number};
-use crate::data::pgn::read_tree;
+use crate::data::pgn::{NotedMove, read_tree};
 
 /// Who left a repertoire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, strum::Display)]
@@ -63,45 +63,49 @@ impl Departure {
     }
 }
 
-pub struct Repertoire {
-    /// For each position, its moves and whether each is marked as bad.
-    known: HashMap<Zobrist64, Vec<(Move, bool)>>,
-    /// If it is plainly for one.
-    side: Option<Color>,
+/// For each position, its moves and whether each is marked as bad.
+type Known = HashMap<Zobrist64, Vec<(Move, bool)>>;
+
+/// What is prepared for each colour.
+pub struct Repertoire(ByColor<Known>);
+
+/// Also counts each side's choices beyond the first.
+fn known<'a>(all: impl Iterator<Item = &'a NotedMove>) -> (Known, ByColor<usize>) {
+    let (mut known, mut branches) = (Known::new(), ByColor::<usize>::default());
+    for noted in all {
+        known.entry(hash(&after(&noted.position, noted.played))).or_default();
+        let moves = known.entry(hash(&noted.position)).or_default();
+        let is_bad = matches!(noted.sign, "?" | "??");
+        match moves.iter_mut().find(|it| it.0 == noted.played) {
+            Some(same) => same.1 |= is_bad,
+            None => {
+                branches[noted.position.turn()] += usize::from(!is_bad && !moves.is_empty());
+                moves.push((noted.played, is_bad));
+            }
+        }
+    }
+    (known, branches)
 }
 
 impl Repertoire {
     pub fn open(path: &Path) -> Result<Self> {
-        let mut known: HashMap<_, Vec<_>> = HashMap::new();
-        let mut branches = ByColor::<usize>::default();
-        for noted in read_tree(path)? {
-            known.entry(hash(&after(&noted.position, noted.played))).or_default();
-            let moves = known.entry(hash(&noted.position)).or_default();
-            let is_bad = matches!(noted.sign, "?" | "??");
-            match moves.iter_mut().find(|it: &&mut (Move, bool)| it.0 == noted.played) {
-                Some(same) => same.1 |= is_bad,
-                None => {
-                    branches[noted.position.turn()] += usize::from(!is_bad && !moves.is_empty());
-                    moves.push((noted.played, is_bad));
-                }
-            }
-        }
-        ensure!(!known.is_empty(), "{}: the repertoire has no move", path.display());
+        let all = read_tree(path)?;
+        ensure!(!all.is_empty(), "{}: the repertoire has no move", path.display());
         // One prepares a single move of one's own, and several of the opponent's.
-        let side =
+        let branches = known(all.iter().filter(|it| it.orientation.is_none())).1;
+        let guess =
             Color::ALL.into_iter().find(|&side| branches[!side] >= 3 * branches[side].max(1));
-        Ok(Self { known, side })
+        Ok(Self(ByColor::new_with(|side| {
+            known(all.iter().filter(|it| it.orientation.or(guess) != Some(!side))).0
+        })))
     }
 
     /// `None` for a game that is never in it. One that leaves and transposes back is still in it, but
     /// not one in which the player has made a move that it warns of.
     pub(super) fn departure(&self, side: Color, game: &Numbered) -> Option<Departure> {
-        if self.side == Some(!side) {
-            return None;
-        }
         let line = Line::new(game.record.start(), &game.record.moves);
         let is_own = |ply| line.position_at(ply).turn() == side;
-        let moves_at = |ply| self.known.get(&line.hash_at(ply));
+        let moves_at = |ply| self.0[side].get(&line.hash_at(ply));
         let is_warned_of = |&ply: &usize| {
             is_own(ply) && moves_at(ply).is_some_and(|it| it.contains(&(line.moves()[ply], true)))
         };

@@ -7,11 +7,13 @@ use derive_setters::Setters;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::drills::drills;
+use super::drills;
 use super::page::review_page;
 use super::{Annotator, Numbered, Repertoire, Review, Subject};
+use crate::base::Mark;
 use crate::base::{Error, ErrorKind, Monitor, OrKind, OutputFile, files, require};
 use crate::chess::{Game, Side};
+use crate::data::Repeats;
 use crate::data::pgn::all_tags;
 use crate::data::{Filter, Games, Source, Tally, Written, WrittenGames};
 use crate::model::Condition;
@@ -34,6 +36,9 @@ pub struct Reviewed {
     /// The game that was reviewed, if there was just one.
     #[serde(skip)]
     pub only_game: Option<Game>,
+    /// Where the drills were written.
+    #[serde(skip)]
+    pub drill_files: Vec<PathBuf>,
 }
 
 /// Finds one player's mistakes that are worth learning, their weaknesses and their openings.
@@ -76,7 +81,8 @@ fn link(text: &str) -> Option<String> {
             .iter()
             .find_map(|it| url.strip_prefix(it));
         path.is_some_and(|it| {
-            !it.is_empty() && it.chars().all(|it| it.is_ascii_alphanumeric() || it == '/')
+            (1..100).contains(&it.len())
+                && it.chars().all(|it| it.is_ascii_alphanumeric() || it == '/')
         })
     };
     let tags = all_tags(text).into_iter().filter(|it| ["Site", "Link"].contains(&&*it.0));
@@ -114,7 +120,7 @@ impl Reviewing {
         Self { html: path.map(Into::into), ..self }
     }
 
-    /// Write the mistakes as PGN for a study.
+    /// Write the mistakes as PGN for a study. One takes 64, so more go on in `NAME-2.pgn` and so on.
     #[must_use]
     pub fn drills(self, path: Option<&Path>) -> Self {
         Self { drills: path.map(Into::into), ..self }
@@ -123,7 +129,7 @@ impl Reviewing {
     /// Of the games' [`player`](Games::player), or the one who is in most of them, on all cores. The
     /// monitor hears how many games there are, and how many are done.
     pub fn run(&self, games: &Games, monitor: &Monitor) -> Result<Reviewed, Error> {
-        self.review(&games.paths, monitor, || read(games, monitor)).or_kind(ErrorKind::Other)
+        self.review(&games.files(), monitor, || read(games, monitor)).or_kind(ErrorKind::Other)
     }
 
     /// Of one side's moves in one game.
@@ -145,16 +151,23 @@ impl Reviewing {
         read: impl FnOnce() -> Result<(Vec<Numbered>, Filter, Tally)>,
     ) -> Result<Reviewed> {
         Condition::new().rating(self.rating).checked()?;
+        let most = drills::MOST_DRILLS;
+        require!(
+            self.drills.is_none() || self.top <= most,
+            InvalidInput,
+            "there can be {most} drills at most"
+        );
         if let Some((html, drills)) = self.html.as_ref().zip(self.drills.as_ref()) {
             let is_same = files::is_same(html, drills);
             require!(!is_same, InvalidInput, "the page and the drills are the same file");
         }
-        let create = |path: &PathBuf| {
-            OutputFile::create(path, inputs.iter().chain(&self.repertoire), self.overwrite)
-        };
-        let [html, study] =
-            [&self.html, &self.drills].map(|path| path.as_ref().map(create).transpose());
-        let (html, study) = (html?, study?);
+        let inputs = [inputs, &self.model.paths(), self.repertoire.as_slice()].concat();
+        let create = |path: &Path, mark| OutputFile::create((path, mark), &inputs, self.overwrite);
+        let html = self.html.as_deref().map(|path| create(path, Mark::PAGE)).transpose()?;
+        let mut drill_files =
+            self.drills.as_deref().map_or(vec![], |path| drills::paths(path, self.top));
+        let studies: Vec<_> =
+            drill_files.iter().map(|path| create(path, drills::MARK)).try_collect()?;
         let repertoire = self.repertoire.as_deref().map(Repertoire::open).transpose();
         let repertoire = repertoire.or_kind(ErrorKind::InvalidData)?;
         let (games, filter, tally) = read()?;
@@ -169,20 +182,22 @@ impl Reviewing {
         let annotator = Annotator::new(&self.model, self.nodes.max(1), monitor);
         let review = Review::new(&annotator, &subject, repertoire.as_ref(), self.top)?;
         html.map(|file| file.finish_with(&review_page(&review, &tally)?)).transpose()?;
-        study.map(|file| file.finish_with(&drills(&review.mistakes))).transpose()?;
+        let texts = drills::studies(&review.mistakes);
+        drill_files.truncate(texts.len());
+        studies.into_iter().zip(&texts).try_for_each(|(file, text)| file.finish_with(text))?;
         let only_game =
             subject.games.into_iter().exactly_one().ok().map(|it| Game::of(it.1.record, vec![]));
-        Ok(Reviewed { review, tally, only_game })
+        Ok(Reviewed { review, tally, only_game, drill_files })
     }
 }
 
 /// Of accounts, only the latest games unless there is a limit; and their owner is the player.
 fn read(games: &Games, monitor: &Monitor) -> Result<(Vec<Numbered>, Filter, Tally)> {
-    let mut games = games.by_side();
+    let mut games = games.by_side().with_repeats(Repeats::Skipped);
     let is_for_owner = games.sources.len() == 1 && games.filter.players.is_empty();
     for source in &mut games.sources {
         if let Source::Remote(remote) = source {
-            remote.games = Some(LATEST_GAMES);
+            remote.usual_games = LATEST_GAMES;
             games.filter.players.extend(remote.account.clone().filter(|_| is_for_owner));
         }
     }

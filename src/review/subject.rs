@@ -8,9 +8,9 @@ use shakmaty::Color;
 
 use super::Likelihoods;
 use crate::base::{ErrorKind, require};
-use crate::chess::{GameRecord, RATINGS, Side, folded};
+use crate::chess::{GameRecord, Side, folded};
 use crate::data::{Filter, commonest_names};
-use crate::model::{Condition, Transformer};
+use crate::model::{Condition, Transformer, known_rating};
 
 /// The games from which a rating is estimated, where none has one.
 const RATED_GAMES: usize = 20;
@@ -125,7 +125,8 @@ impl Subject {
             condition.ratings
         };
         let own = tags[*side].unwrap_or(self.rating);
-        condition.ratings = tags.map(|it| Some((it.unwrap_or(own) + more).min(*RATINGS.end())));
+        condition.ratings =
+            tags.map(|it| Some(known_rating(known_rating(it.unwrap_or(own)) + more)));
         (condition.ratings[*side].unwrap_or(own), condition)
     }
 }

@@ -4,8 +4,10 @@ use anyhow::Result;
 use askama::Template;
 
 use super::Metrics;
+use crate::base::Mark;
 use crate::data::html::{Page, Section, Series, chart};
 
+pub const CURVES: (&str, Mark) = ("curves.html", Mark::PAGE);
 const MOST_POINTS: usize = 500;
 
 /// A long log is thinned by means.

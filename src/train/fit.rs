@@ -9,6 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
 use super::ProcessGroup;
+use super::census::Overlap;
 use super::collator::Collator;
 use super::config::{OptimizerSettings, TrainingConfig};
 use super::habits::Record;
@@ -18,6 +19,7 @@ use super::trainer::Trainer;
 use crate::base::{Monitor, Progress, require};
 use crate::chess::GameRecord;
 use crate::data::{Filter, ShardRecord};
+use crate::model::inputs::Counts;
 use crate::model::{Batch, Compute, Condition, Example, FittedPlayer, Transformer};
 use crate::predict::Model;
 use crate::predict::measure::Scoring;
@@ -86,7 +88,7 @@ impl<'a> Tuner<'a> {
     }
 
     fn pass(&mut self, games: &[&GameRecord], monitor: &Monitor) -> Result<Model> {
-        let (base, filter) = (self.base, self.filter);
+        let (base, filter, overlap) = (self.base, self.filter, Overlap::new(&self.base.tables)?);
         let examples = |game: &&GameRecord, batch: &mut Batch| {
             let scored = (0..game.moves.len())
                 .map(|ply| filter.side(&game.info) == Some(game.mover(ply)))
@@ -94,7 +96,11 @@ impl<'a> Tuner<'a> {
             let condition = Condition::of_game(game).classified(&base.config.tiers);
             let whole = example(ShardRecord { game: (*game).clone(), scored }, condition);
             // So few results would only be learned by heart.
-            batch.push(&Example { outcome: None, ..whole }, base.tables.counts(), None);
+            batch.push(
+                &Example { outcome: None, ..whole },
+                Counts { left_out: &overlap.sightings(game), ..base.tables.counts() },
+                None,
+            );
             Ok(())
         };
         let collator = Collator::new(&config(base), &Compute::CPU);

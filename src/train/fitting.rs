@@ -11,7 +11,7 @@ use super::{FitReport, holds_run};
 use crate::base::{Error, ErrorKind, Monitor, OrKind, files, require};
 use crate::data::{Games, Tally};
 use crate::model::Storage;
-use crate::predict::{Model, holds_model};
+use crate::predict::{Model, holds_model, require_own_model};
 
 /// What [`Fitting`] has made.
 #[derive(Clone, Debug)]
@@ -66,6 +66,7 @@ impl Fitting {
         let is_base = self.base.folder.as_ref().is_some_and(|base| files::is_same(base, out));
         let folder = out.display();
         require!(!is_base, InvalidInput, "{folder}: --model and --out must differ");
+        require_own_model(out)?;
         require!(
             self.overwrite || !holds_model(out),
             AlreadyExists,

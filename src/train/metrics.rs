@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::tensorboard;
-use crate::base::files;
+use crate::base::{Mark, files};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Metrics {
@@ -28,12 +28,12 @@ pub struct Metrics {
     pub validation_bits: Option<f64>,
 }
 
-const FILE: &str = "metrics.jsonl";
-
 impl Metrics {
+    pub const FILE: (&str, Mark) = ("metrics.jsonl", Mark("\"plies_per_second\""));
+
     /// All that a run has logged so far.
     pub fn read(run_folder: &Path) -> Result<Vec<Self>> {
-        let path = run_folder.join(FILE);
+        let path = run_folder.join(Self::FILE.0);
         let log = if path.exists() { files::read(&path)? } else { vec![] };
         Ok(log
             .split(|&byte| byte == b'\n')
@@ -69,15 +69,16 @@ impl MetricsLog {
     pub fn open(run_folder: &Path, step: u64) -> Result<Self> {
         let mut kept = Metrics::read(run_folder)?;
         kept.retain(|metrics| step > 0 && metrics.step <= step);
-        let seconds = kept.last().map_or(0.0, |last| last.seconds);
-        let (mut lines, mut events) = (String::new(), tensorboard::header(seconds));
+        let mut lines = String::new();
         for metrics in &kept {
             lines += &(serde_json::to_string(metrics)? + "\n");
-            events.extend(tensorboard::scalars(metrics, seconds - metrics.seconds));
         }
         Ok(Self {
-            lines: Growing::new(run_folder.join(FILE), lines.as_bytes())?,
-            events: Growing::new(run_folder.join(tensorboard::FILE), &events)?,
+            lines: Growing::new(run_folder.join(Metrics::FILE.0), lines.as_bytes())?,
+            events: Growing::new(
+                tensorboard::next_file(run_folder, step)?,
+                &tensorboard::header(step),
+            )?,
             first_validation_bits: kept
                 .first()
                 .filter(|it| it.step == 0)
@@ -87,6 +88,6 @@ impl MetricsLog {
 
     pub fn append(&mut self, metrics: &Metrics) -> Result<()> {
         self.lines.append((serde_json::to_string(metrics)? + "\n").as_bytes())?;
-        self.events.append(&tensorboard::scalars(metrics, 0.0))
+        self.events.append(&tensorboard::scalars(metrics))
     }
 }

@@ -1,12 +1,10 @@
 //! One player's games, picked out of their export.
 
-use std::collections::HashSet;
-
 use anyhow::{Result, ensure};
 
 use crate::base::Monitor;
-use crate::chess::{GameRecord, folded, vocab};
-use crate::data::{Filter, Games, Tally};
+use crate::chess::{GameRecord, folded};
+use crate::data::{Filter, Games, Reason, Repeats, Tally};
 use crate::model::FittedPlayer;
 
 /// The games that give a player's present rating and pace.
@@ -23,7 +21,8 @@ pub struct PlayerGames {
 
 impl PlayerGames {
     pub fn read(source: &Games, monitor: &Monitor) -> Result<Self> {
-        let ((mut games, tally), filter) = (source.collect(monitor)?, source.filter.clone());
+        let ((mut games, tally), filter) =
+            (source.with_repeats(Repeats::Skipped).collect(monitor)?, source.filter.clone());
         ensure!(!games.is_empty(), tally.nothing_left(""));
         games.retain(|game| game.moves.len() > 1 || filter.side(&game.info) == Some(game.mover(0)));
         // Not every file has times of day, so an export that is newest first is turned round.
@@ -33,14 +32,8 @@ impl PlayerGames {
             games.reverse();
         }
         games.sort_by_key(when);
-        let (found, mut seen) = (games.len(), HashSet::new());
-        games.retain(|game| {
-            let tokens: Vec<_> =
-                game.moves.iter().map(|&played| vocab::move_token(played)).collect();
-            let names = game.info.players.as_ref().map(|player| folded(&player.name));
-            seen.insert((when(game), names, game.setup.clone(), tokens))
-        });
-        Ok(Self { filter, duplicates: found - games.len(), games, tally })
+        let duplicates = tally.skipped.get(&Reason::Duplicate).map_or(0, |&it| it as usize);
+        Ok(Self { filter, duplicates, games, tally })
     }
 
     /// With medians of the latest games, which one game in another pool does not move.

@@ -6,10 +6,9 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Budget, ProcessGroup, Run, Setting, Start, TrainingConfig};
-use crate::base::files;
+use crate::base::{Mark, files};
 use crate::data::{Dataset, Split};
 
-const FILE: &str = "run.json";
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
@@ -49,9 +48,11 @@ fn absolute(path: &Path) -> Result<String> {
 }
 
 impl Provenance {
+    pub const FILE: (&str, Mark) = ("run.json", Mark("\"resumes\""));
+
     /// The leader's, since the others need no run folder. The first release wrote none.
     pub fn read(folder: &Path, group: &ProcessGroup) -> Result<Option<Self>> {
-        let path = folder.join(FILE);
+        let path = folder.join(Self::FILE.0);
         let own =
             if group.is_leader() && path.exists() { files::read_small(&path)? } else { vec![] };
         let json = group.broadcast(own);
@@ -98,6 +99,6 @@ impl Provenance {
             from: run.from.as_deref().map(absolute).transpose()?,
             data: run.data.iter().map(describe).collect::<Result<_>>()?,
         };
-        files::write_json(&run.folder.join(FILE), &provenance)
+        files::write_json(&run.folder.join(Self::FILE.0), &provenance)
     }
 }

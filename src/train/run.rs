@@ -92,7 +92,7 @@ impl Run {
         let _lock = group.is_leader().then(|| files::lock(&self.folder)).transpose()?;
         let checkpoint = self.first_checkpoint(group, (&dataset, fingerprint), monitor)?;
         let tables = Tables::from_tensors(&checkpoint.tensors)?;
-        stream.set_tables(&tables, monitor)?;
+        stream.set_tables(&tables)?;
         let (mut trainer, mut state) = self.trainer(checkpoint)?;
         state.tiers = Some((model_config.tiers, model_config.tier_a_share));
         let checkpoints = Checkpoints::of_run(&self.folder);

@@ -4,12 +4,13 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::census::Census;
 use super::checkpoint::{self, Checkpoint, Checkpoints, State};
+use super::curves::CURVES;
 use super::stream::GameStream;
-use super::{ProcessGroup, Run};
-use crate::base::{ErrorKind, Monitor, OrKind, files};
+use super::{Metrics, ProcessGroup, Provenance, Run};
+use crate::base::{ErrorKind, Mark, Monitor, OrKind, files, require_own};
 use crate::data::{Dataset, Split};
 use crate::model::{Parameters, Tables};
-use crate::predict::{CHECKPOINT_VERSION, Model, holds_model};
+use crate::predict::{CHECKPOINT_VERSION, Model, holds_model, require_own_model};
 
 /// What to do about an earlier run in the folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +53,14 @@ impl Run {
         Ok(checkpoint)
     }
 
+    fn require_own_folder(&self) -> Result<()> {
+        let logs =
+            [Provenance::FILE, Metrics::FILE, CURVES].map(|it| (self.folder.join(it.0), it.1));
+        let checkpoints = Checkpoints::of_run(&self.folder).list()?.into_iter();
+        require_own(logs.into_iter().chain(checkpoints.map(|it| (it, Mark("\"plywood\"")))))?;
+        require_own_model(&self.folder)
+    }
+
     fn begin(
         &self,
         dataset: &Dataset,
@@ -59,6 +68,7 @@ impl Run {
         monitor: &Monitor,
     ) -> Result<Checkpoint> {
         let folder = self.folder.display();
+        self.require_own_folder()?;
         let taken =
             |by: &str| ErrorKind::AlreadyExists.because(format_args!("{folder} holds {by}"));
         match (self.start, Checkpoints::of_run(&self.folder).list()?.last()) {

@@ -10,11 +10,10 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::ProcessGroup;
-use super::census::Census;
+use super::census::{Census, Overlap};
 use super::collator::deal;
 use super::config::{DataSettings, TrainingConfig};
 use super::shuffle::permute;
-use crate::base::Monitor;
 use crate::chess::{GameInfo, Line, Participant, Termination, Tier};
 use crate::data::{Dataset, FactStore, Keep, REFERENCE_MAX_PLIES, ShardRecord, Summary};
 use crate::model::inputs::{Counts, Memo, Sighting};
@@ -58,6 +57,8 @@ pub struct GameStream<'a> {
     tables: Tables,
     /// If the counts among those are of these very games.
     census: Option<Census<'a>>,
+    /// If they are not.
+    overlap: Option<Overlap>,
 }
 
 fn player_keys(info: &GameInfo) -> impl Iterator<Item = u64> {
@@ -104,6 +105,7 @@ impl<'a> GameStream<'a> {
             plies_per_pass: 0.0,
             tables: Tables::default(),
             census: None,
+            overlap: None,
         };
         if let Some(cap) =
             settings.games_per_player.into_iter().chain(settings.scored_games_per_player).min()
@@ -131,15 +133,10 @@ impl<'a> GameStream<'a> {
     }
 
     /// Those of the model that learns.
-    pub fn set_tables(&mut self, tables: &Tables, monitor: &Monitor) -> Result<()> {
+    pub fn set_tables(&mut self, tables: &Tables) -> Result<()> {
         let is_own =
             tables.counts().table.is_some_and(|it| it.source == self.dataset.fingerprint());
-        if !is_own && tables.counts().table.is_some() {
-            monitor.note(
-                "the model's counts of opening moves are of other data; any of these games that is \
-                 among them will seem easier than it is",
-            );
-        }
+        self.overlap = (!is_own).then(|| Overlap::new(tables)).transpose()?;
         self.census = is_own.then(|| Census::new(self.dataset)).transpose()?;
         self.tables = tables.clone();
         Ok(())
@@ -263,6 +260,7 @@ impl<'a> GameStream<'a> {
             _ => known,
         };
         let own = self.census.as_ref().map(|census| census.sightings(index, &record.game));
+        let own = own.or_else(|| Some(self.overlap.as_ref()?.sightings(&record.game)));
         let whole = example(record, told);
         let is_cut = random.random::<f64>() < self.settings.without_history;
         let mut examples = if is_cut { pieces(&whole, &mut random) } else { vec![whole] };

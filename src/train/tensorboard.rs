@@ -1,13 +1,15 @@
 //! Metrics as TensorBoard reads them: `Event` messages of protobuf, each in a TFRecord frame.
 
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use anyhow::{Context, Result};
 use prost::Message;
 
 use super::Metrics;
 
 /// TensorBoard takes any file with `tfevents` in its name.
-pub const FILE: &str = "events.out.tfevents.plywood";
+const FILE: &str = "events.out.tfevents.plywood";
 
 /// With the fields' numbers in TensorFlow's `event.proto` and `summary.proto`.
 #[derive(Message)]
@@ -20,6 +22,15 @@ struct Event {
     file_version: Option<String>,
     #[prost(message, optional, tag = 5)]
     summary: Option<Summary>,
+    #[prost(message, optional, tag = 7)]
+    session_log: Option<SessionLog>,
+}
+
+#[derive(Message)]
+struct SessionLog {
+    /// 1 for a start, which drops what earlier files have from its step on.
+    #[prost(int32, tag = 1)]
+    status: i32,
 }
 
 #[derive(Message)]
@@ -41,17 +52,38 @@ fn checked(bytes: &[u8]) -> Vec<u8> {
     [bytes, &masked.to_le_bytes()].concat()
 }
 
-fn record(event: Event, seconds_ago: f64) -> Vec<u8> {
+fn record(event: Event) -> Vec<u8> {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
-    let event = Event { wall_time: now - seconds_ago, ..event }.encode_to_vec();
+    let event = Event { wall_time: now, ..event }.encode_to_vec();
     [checked(&(event.len() as u64).to_le_bytes()), checked(&event)].concat()
 }
 
-pub fn header(seconds_ago: f64) -> Vec<u8> {
-    record(Event { file_version: Some("brain.Event:2".into()), ..Event::default() }, seconds_ago)
+/// TensorBoard keeps its place in a file and goes on by name, so each start of a run has a later one.
+pub fn next_file(run_folder: &Path, steps_done: u64) -> Result<PathBuf> {
+    let mut starts = None;
+    for entry in std::fs::read_dir(run_folder)? {
+        let entry = entry?;
+        let number = match entry.file_name().to_string_lossy().strip_prefix(FILE) {
+            Some("") => Some(0),
+            rest => rest.and_then(|it| it.strip_prefix('.')?.parse::<u32>().ok()),
+        };
+        starts = starts.max(number);
+        if number.is_some() && steps_done == 0 {
+            std::fs::remove_file(entry.path())
+                .with_context(|| entry.path().display().to_string())?;
+        }
+    }
+    Ok(run_folder.join(starts.map_or(FILE.into(), |it| format!("{FILE}.{:06}", u64::from(it) + 1))))
 }
 
-pub fn scalars(metrics: &Metrics, seconds_ago: f64) -> Vec<u8> {
+pub fn header(steps_done: u64) -> Vec<u8> {
+    let version = Event { file_version: Some("brain.Event:2".into()), ..Event::default() };
+    let step = if steps_done == 0 { 0 } else { steps_done + 1 };
+    let start = Event { step, session_log: Some(SessionLog { status: 1 }), ..Event::default() };
+    [version, start].map(record).concat()
+}
+
+pub fn scalars(metrics: &Metrics) -> Vec<u8> {
     let named = [
         ("loss", Some(metrics.loss)),
         ("validation_bits", metrics.validation_bits),
@@ -64,5 +96,5 @@ pub fn scalars(metrics: &Metrics, seconds_ago: f64) -> Vec<u8> {
         Some(Scalar { tag: tag.into(), value: Some(value? as f32) })
     };
     let summary = Some(Summary { values: named.into_iter().filter_map(scalar).collect() });
-    record(Event { step: metrics.step, summary, ..Event::default() }, seconds_ago)
+    record(Event { step: metrics.step, summary, ..Event::default() })
 }

@@ -68,7 +68,7 @@ fn gather(model: &Transformer, plan: &ThinkPlan, monitor: &Monitor) -> Result<(V
     (config.data.seed, config.data.plies_per_step) = (plan.seed, plan.plies.min(20_000) as usize);
     let dataset = Dataset::open(&plan.data, Split::Train)?;
     let mut stream = GameStream::new(&dataset, &config, (0, None))?;
-    stream.set_tables(&model.tables, monitor)?;
+    stream.set_tables(&model.tables)?;
     let (mut all, mut plies, mut position) = (vec![], 0, 0);
     while plies < plan.plies as usize {
         monitor.check()?;

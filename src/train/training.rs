@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use derive_setters::Setters;
 
-use super::curves::curves_page;
+use super::curves::{CURVES, curves_page};
 use super::{
     Budget, Metrics, ProcessGroup, Provenance, Run, Setting, Start, Trained, TrainingConfig,
     holds_run,
@@ -140,7 +140,7 @@ impl Training {
     /// The monitor hears of each step. If it cancels a run that has begun, a checkpoint is saved and
     /// [`Trained::finished`] is false.
     pub fn run(&self, monitor: &Monitor) -> Result<Trained, Error> {
-        let group = ProcessGroup::join().or_kind(ErrorKind::Other)?;
+        let group = ProcessGroup::join(&self.out).or_kind(ErrorKind::Other)?;
         self.train(&group, monitor).or_kind(ErrorKind::InvalidInput).inspect_err(|error| {
             group.abort(|| monitor.note(format_args!("error on rank {}: {error}", group.rank)))
         })
@@ -242,7 +242,7 @@ impl Training {
 fn draw_curves(folder: &Path, monitor: &Monitor) {
     let page = Metrics::read(folder).and_then(|log| curves_page(&log));
     if let Err(error) =
-        page.and_then(|page| files::write_atomically(&folder.join("curves.html"), page.as_bytes()))
+        page.and_then(|page| files::write_atomically(&folder.join(CURVES.0), page.as_bytes()))
     {
         monitor.note(format_args!("{error:#}"));
     }

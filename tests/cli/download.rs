@@ -102,7 +102,10 @@ fn a_download_goes_on_from_where_it_stopped() {
     ];
     for (replies, asked) in cases {
         let (url, requests) = serve(replies);
-        assert_eq!(folder.json(&format!("prepare {url} --out data --timeout 2")), figures);
+        assert_eq!(
+            folder.json(&format!("prepare {url} --out data --overwrite --timeout 2")),
+            figures
+        );
         assert_eq!(folder.list("data"), folder.list("local"));
         assert_eq!(requests.try_iter().collect::<Vec<_>>(), asked);
     }

@@ -189,8 +189,8 @@ fn tuning_writes_weights_that_the_search_takes_whatever_the_threads() {
         [(evaluation, "evaluation"), (ordering, "ordering"), (search, "parameters")]
     {
         folder.text(&format!("{command} --out {name} --threads 1"));
-        folder.text(&format!("{command} --out again --threads 3 --overwrite"));
-        assert!(folder.read(name) == folder.read("again"), "{name}");
+        folder.text(&format!("{command} --out {name}2 --threads 3 --overwrite"));
+        assert!(folder.read(name) == folder.read(&format!("{name}2")), "{name}");
         folder.refuses(&format!("{command} --out {name}"), "--overwrite");
         folder.refuses(&format!("{command} --out games.pgn --overwrite"), "replace an input");
         let nodes =

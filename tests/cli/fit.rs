@@ -53,7 +53,13 @@ fn fitting_learns_a_habit_and_writes_a_model_that_commands_take() {
     folder.text("fit mine.pgn --player odd_opener --out me --overwrite --seed 1 --model built-in");
     assert_eq!(
         folder.list("me"),
-        ["calibration.json", "config.json", "model.safetensors", "think.safetensors", "tokenizer.json"]
+        [
+            "calibration.json",
+            "config.json",
+            "model.safetensors",
+            "think.safetensors",
+            "tokenizer.json"
+        ]
     );
     folder.refuses("fit mine.pgn --player nobody --out other", "\"Odd Opener\" (16)");
 }

@@ -67,7 +67,7 @@ fn a_released_version_of_the_inputs_reads_no_logic_that_may_change() {
         "model::Condition",
         "model::inputs::",
         "chess::vocab",
-"chess::{Line, vocab}",
+        "chess::{Line, vocab}",
     ];
     let frozen: Vec<_> =
         uses().into_iter().filter(|it| it.0.starts_with("model/inputs/v")).collect();

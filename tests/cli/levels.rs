@@ -30,7 +30,7 @@ fn the_flags_set_the_options_and_their_defaults() {
         ("ModelPath value missing", "missing: not a model folder"),
         ("UCI_Elo value 599", "from 600 to 2600"),
         ("UCI_Opponent value GM", "a title, a rating"),
-        ("ModelTemperature value hot", "write one temperature"),
+        ("ModelTemperature value hot", "one temperature"),
     ] {
         assert!(
             set.ask(format!("setoption name {option}\nisready"), "readyok").contains(cause),
@@ -79,7 +79,10 @@ fn a_calibration_in_a_models_folder_is_used_and_reported_on() {
     let careful = &json("levels")["bands"][0];
     assert!(number(&careful["human"]["loss"]) < number(&careful["model"]["loss"]));
     folder.write("model/calibration.json", r#"{"format_version":2}"#);
-    folder.refuses("levels games.pgn --model model", "calibration.json: not a calibration: format version 2");
+    folder.refuses(
+        "levels games.pgn --model model",
+        "calibration.json: not a calibration: format version 2",
+    );
     folder.refuses(
         "levels games.pgn --judge no-such-engine",
         "the judge: no-such-engine: cannot start",

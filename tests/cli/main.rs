@@ -5,6 +5,7 @@ mod choosing;
 mod codec;
 mod compare;
 mod cuda;
+mod defaults;
 mod download;
 mod engine;
 mod explore;
@@ -13,9 +14,11 @@ mod inference;
 mod layers;
 mod levels;
 mod library;
+mod limits;
 mod matches;
 mod notes;
 mod odd_games;
+mod outputs;
 mod plain;
 mod portability;
 mod positions;
@@ -23,6 +26,7 @@ mod prepare;
 mod ranks;
 mod review;
 mod runs;
+mod spellings;
 mod stored;
 mod stored_facts;
 mod tables;
@@ -110,6 +114,12 @@ impl Folder {
 fn succeeded(output: Output) -> String {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
+}
+
+/// JSON of ours, as one edits it on purpose.
+fn unchecked(json: &[u8]) -> String {
+    let lines = str::from_utf8(json).unwrap().split_inclusive('\n');
+    lines.filter(|line| !line.starts_with("  \"checksum\"")).collect()
 }
 
 fn number(value: &Value) -> f64 {

@@ -44,7 +44,7 @@ fn positions_serve_as_openings_and_wrong_requests_are_refused() {
     for (second, flags, cause) in [
         (Some("./missing"), "--games 2", "./missing: cannot start it"),
         (None, "--option Colour=red", "it has no option Colour"),
-        (None, "--pgn games.pgn", "--overwrite"),
+        (None, "--pgn games.pgn --overwrite", "never replaced"),
         (None, "--pgn won.epd --openings won.epd --overwrite", "replace an input"),
         (None, "--tc 40/60", "as in 5+0.05"),
     ] {

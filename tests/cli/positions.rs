@@ -74,8 +74,33 @@ fn nothing_in_a_row_is_passed_over_in_silence() {
         folder.write("in.csv", table);
         folder.refuses("predict --positions in.csv", "--column fen=NAME");
     }
-    folder.write("in.csv", format!("note,fen\n\"a,{FEN}\nb,{FEN}\n"));
-    folder.refuses("predict --positions in.csv", "line 2: a quotation mark is not closed");
+    let strays = rows(&folder, &format!("note,fen\n\"a,{FEN}\nb,{FEN}\n"), "");
+    assert_eq!(
+        [&strays[0]["note"], &strays[0]["error"]],
+        ["\"a", "a quotation mark is not closed"]
+    );
+    assert_predicted(&folder, &strays[1], &format!("--fen {fen}"));
+    let huge = "{\"moves\":\"e4\",\"id\":123456789012345678901234567890,\"x\":[1.10]";
+    folder.write("in.json", format!("[{huge}}}]"));
+    assert!(folder.text("predict --positions in.json").starts_with(huge));
+}
+
+#[test]
+fn a_column_is_known_by_what_it_holds() {
+    let (folder, board) = (Folder::new(), FEN.split(' ').next().unwrap());
+    let blacks = format!("--fen {board}_b_KQkq_-");
+    assert_predicted(
+        &folder,
+        &rows(&folder, &format!("fen,turn,castling\n{board},Black,KQkq"), "")[0],
+        &blacks,
+    );
+    folder.write("bare.csv", format!("fen,turn\n{board},3"));
+    assert!(folder.notes("predict --positions bare.csv").contains("taken for White's move"));
+    let numbered = &rows(&folder, &format!("board,fen,move\n1,{FEN},3"), "")[0];
+    assert!(numbered["top_move"].is_string() && numbered.get("move_probability").is_none());
+    let opening =
+        format!("pgn\tuci\tepd\n1. e4 e5 2. Nf3 Nc6\te2e4 e7e5 g1f3 b8c6\t{board} w KQkq -");
+    assert_predicted(&folder, &rows(&folder, &opening, "")[0], "--moves e4_e5_Nf3_Nc6");
 }
 
 #[test]
@@ -89,6 +114,13 @@ fn a_puzzle_is_asked_after_its_first_move_and_its_rating_is_no_players() {
         row["move_probability"] == row["probabilities"]["d8g5"]
             && number(&row["move_probability"]) > 0.5
     );
+    for trimmed in
+        [format!("FEN,Moves,Rating\n{FEN},f3g5 d8g5,900"), format!("0000a,{FEN},f3g5 d8g5,900,75")]
+    {
+        assert_predicted(&folder, &rows(&folder, &trimmed, "")[0], &asked);
+    }
+    folder.write("in.csv", format!("PuzzleId,FEN,Rating\n0000a,{FEN},900"));
+    folder.refuses("predict --positions in.csv", "puzzles need their Moves");
     assert_predicted(
         &folder,
         &rows(&folder, &table, "--column elo=Rating")[0],
@@ -109,7 +141,7 @@ fn own_columns_stay_and_a_bad_row_says_why() {
     let lines: Vec<_> = written.lines().collect();
     assert_eq!(
         lines[0],
-        "note,moves,win,elo,top_move,top_san,top_probability,win_2,draw,loss,probabilities,error"
+        "note,moves,win,elo,top_move,top_san,top_probability,win_2,draw,loss,probabilities,error,white_elo_used,black_elo_used"
     );
     assert!(lines[1].starts_with("'=1+1,e4,-3,,e7e5,e5,0.") && lines[1].matches(':').count() == 1);
     assert!(lines[2].starts_with("\"a,\"\"b\",e5,,,,,,,,,,") && lines.len() == 4);

@@ -37,9 +37,9 @@ fn every_container_gives_the_same_shards() {
         folder.write(&format!("{name}.d/notes.zst"), zstd::encode_all(&b"Hello"[..], 1).unwrap());
         #[cfg(unix)]
         std::os::unix::fs::symlink("gone", folder.path(&format!("{name}.d/.#a.pgn"))).unwrap();
-        folder.text(&format!("prepare {name}.d --out found"));
+        folder.text(&format!("prepare {name}.d --out found --overwrite"));
         let input = std::fs::File::open(folder.path(&format!("{name}.d/{name}"))).unwrap();
-        succeeded(folder.command("prepare - --out piped").stdin(input).output().unwrap());
+        succeeded(folder.command("prepare - --out piped --overwrite").stdin(input).output().unwrap());
         // A shard's name holds its checksum.
         assert_eq!(
             [folder.list("found"), folder.list("piped")],
@@ -55,9 +55,9 @@ fn a_cut_off_archive_is_an_error_unless_allowed() {
     let before = folder.list("data");
     for (name, bytes) in archives() {
         folder.write(name, &bytes[..bytes.len() * 4 / 5]);
-        folder.refuses(&format!("prepare {name} --out data"), "cut off");
+        folder.refuses(&format!("prepare {name} --out data --overwrite"), "cut off");
         assert_eq!(folder.list("data"), before);
-        let figures = folder.json(&format!("prepare {name} --out part --allow-truncated"));
+        let figures = folder.json(&format!("prepare {name} --out part --overwrite --allow-truncated"));
         assert!((2..whole).contains(&figures["read"].as_u64().unwrap()), "{name}");
         assert_eq!(figures["skipped"]["truncated"], 1, "{name}");
     }
@@ -69,7 +69,7 @@ fn a_cut_off_archive_is_an_error_unless_allowed() {
     stored.write_all(EXAMPLE.as_bytes()).unwrap();
     folder.write("stored.zip", &stored.finish().unwrap().into_inner()[..5000]);
     folder.write("early.bz2", &archives()[2].1[..100]);
-    let figures = folder.json("prepare stored.zip early.bz2 --out part --allow-truncated");
+    let figures = folder.json("prepare stored.zip early.bz2 --out part --overwrite --allow-truncated");
     assert_eq!(figures["skipped"]["truncated"], 2);
 }
 
@@ -82,7 +82,7 @@ fn input_without_games_is_an_error() {
     folder.write("none/notes.txt", "");
     folder.refuses("prepare games.pgn empty.pgn --out data", "empty.pgn: no game found");
     folder.refuses("entropy prose.pgn", "prose.pgn: no game found");
-    folder.refuses("prepare unrated.pgn --out data", "--keep all");
+    folder.refuses("prepare unrated.pgn --out data --keep tiers", "--keep all");
     folder.refuses("prepare none --out data", "no PGN file");
     folder.refuses("prepare . --out .", "one of the inputs");
     folder.refuses("prepare missing.pgn --out data", "missing.pgn");
@@ -110,8 +110,8 @@ fn the_filter_counts_each_reason_and_obeys_its_flags() {
         game("2000", "600", "", &"Nf3 Nf6 Ng1 Ng8 ".repeat(51)),
     ];
     folder.write("mixed.pgn", games.concat());
-    let prepare = |flags: &str| folder.json(&format!("prepare mixed.pgn --out data {flags}"));
-    let figures = prepare("--min-clock 10");
+    let prepare = |flags: &str| folder.json(&format!("prepare mixed.pgn --out data --overwrite {flags}"));
+    let figures = prepare("--keep tiers --min-clock 10");
     let skipped = json!({"below_tiers": 1, "no_rating": 1, "bot": 1, "cheating": 1, "no_moves": 1, "illegal_move": 1, "too_long": 1});
     assert_eq!(figures["skipped"], skipped);
     assert_eq!(
@@ -121,15 +121,15 @@ fn the_filter_counts_each_reason_and_obeys_its_flags() {
     );
     for (flags, kept) in [
         ("--keep all", 5),
-        ("--min-rating 1509", 3),
-        ("--max-plies 204", 3),
-        ("--min-time 7201", 1),
+        ("--keep tiers --min-rating 1509", 3),
+        ("--keep tiers --max-plies 204", 3),
+        ("--keep tiers --min-time 7201", 1),
         ("--player ANN", 3),
     ] {
         assert_eq!(prepare(flags)["kept"], kept, "{flags}");
     }
     assert_eq!(prepare("--strong-rating 1510")["tier_a"], 2);
-    let warnings = folder.command("prepare mixed.pgn --out data").output().unwrap().stderr;
+    let warnings = folder.command("prepare mixed.pgn --out data --overwrite").output().unwrap().stderr;
     assert!(
         String::from_utf8(warnings)
             .unwrap()
@@ -198,11 +198,11 @@ fn a_threshold_that_is_given_holds_whatever_is_kept() {
         ("--keep all --min-rating 1800", json!({ "low_rating": 1 })),
         ("--keep all --min-time 180", json!({ "too_fast": 1 })),
         ("--keep all --max-plies 1", json!({ "too_long": 1 })),
-        ("--min-rating 1100", json!({ "below_tiers": 1 })),
-        ("--min-rating 2200", json!({ "low_rating": 3 })),
+        ("--keep tiers --min-rating 1100", json!({ "below_tiers": 1 })),
+        ("--keep tiers --min-rating 2200", json!({ "low_rating": 3 })),
     ] {
         assert_eq!(
-            folder.json(&format!("prepare four.pgn --out data {flags}"))["skipped"],
+            folder.json(&format!("prepare four.pgn --out data --overwrite {flags}"))["skipped"],
             skipped,
             "{flags}"
         );

@@ -10,6 +10,13 @@ fn a_build_without_mpi_says_how_to_get_it() {
     assert!(!output.status.success() && folder.list("run").is_empty());
 }
 
+#[test]
+fn independent_runs_under_srun_train_alone() {
+    let folder = super::train::prepared();
+    let mut train = folder.command("train tiny --data data --out run --steps 1");
+    super::succeeded(train.env("SLURM_STEP_NUM_TASKS", "4").output().unwrap());
+}
+
 #[cfg(feature = "mpi")]
 mod with_mpi {
     use std::process::{Command, Stdio};
@@ -74,6 +81,19 @@ mod with_mpi {
         succeeded(mpirun(&folder, 2, &train("run --resume")).output().unwrap());
         assert!(folder.read("run/model.safetensors") == folder.read("whole/model.safetensors"));
         assert_eq!(logged(&folder, "run", "loss"), logged(&folder, "whole", "loss"));
+    }
+
+    #[test]
+    fn a_signal_to_mpirun_leaves_a_checkpoint() {
+        let folder = prepared();
+        let train = "train tiny --data data --steps 9999999 --threads 1 --out run";
+        let mut job = mpirun(&folder, 2, train).stderr(Stdio::piped()).spawn().unwrap();
+        while folder.list("run/checkpoints").is_empty() && job.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Command::new("kill").args(["-USR1", &job.id().to_string()]).status().unwrap();
+        let notes = String::from_utf8(job.wait_with_output().unwrap().stderr).unwrap();
+        assert!(notes.contains("--resume"), "{notes}");
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Child, Stdio};
 
 use super::train::{TINY, prepared};
-use super::{Folder, succeeded};
+use super::{Folder, succeeded, unchecked};
 
 #[test]
 fn a_damaged_model_is_refused_and_one_saved_anew_opens() {
@@ -19,10 +19,10 @@ fn a_damaged_model_is_refused_and_one_saved_anew_opens() {
         folder.refuses("predict --model run", "model.safetensors: damaged");
     }
     folder.write("run/model.safetensors", &weights);
-    let mut edited: serde_json::Value = serde_json::from_slice(&config).unwrap();
+    let mut edited: serde_json::Value = serde_json::from_str(&unchecked(&config)).unwrap();
     edited["model"]["context"] = 3.into();
     folder.write("run/config.json", edited.to_string());
-    folder.refuses("predict --model run", "without their metadata");
+    folder.refuses("predict --model run", "without the metadata");
 
     let tensors = safetensors::SafeTensors::deserialize(&weights).unwrap();
     folder.write("run/model.safetensors", safetensors::serialize(tensors.iter(), None).unwrap());
@@ -52,10 +52,10 @@ fn a_model_stays_until_the_one_that_replaces_it_is_whole() {
 fn resuming_a_finished_run_of_an_earlier_release_keeps_its_archives_open() {
     let folder = prepared();
     folder.text("train tiny --data data --out run --steps 2");
-    let config = String::from_utf8(folder.read("run/config.json")).unwrap();
-    assert!(config.contains("\"format_version\": 2"));
+    let config = unchecked(&folder.read("run/config.json"));
+    assert!(config.contains("\"format_version\": 3"));
     folder
-        .write("run/config.json", config.replace("\"format_version\": 2", "\"format_version\": 1"));
+        .write("run/config.json", config.replace("\"format_version\": 3", "\"format_version\": 1"));
     folder.write("one.pgn", "1. e4 *");
     folder.text("compress one.pgn packed --model run");
     folder.text("train tiny --data data --out run --resume");

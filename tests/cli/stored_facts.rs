@@ -48,9 +48,9 @@ fn they_go_with_their_shard_and_a_moves_only_model_has_none() {
     folder.text("train tiny --data data --out moves --steps 1");
     assert!(stores(&folder).is_empty());
     folder.text("train c.toml --data data --out run --steps 1");
-    folder.text("prepare games.pgn --out data --validation 0.03");
+    folder.text("prepare games.pgn --out data --overwrite --validation 0.03");
     assert_eq!(stores(&folder).len(), 1);
     folder.write("data/train-notes.facts", "mine");
-    folder.text("prepare games.pgn --out data --validation 0.5");
+    folder.text("prepare games.pgn --out data --overwrite --validation 0.5");
     assert_eq!(stores(&folder), ["data/train-notes.facts"]);
 }

@@ -16,7 +16,7 @@ const PGN: &str = r#"[White "Ann, A."]
 
 /// A shard's name holds its checksum.
 fn shards(folder: &Folder, input: &str) -> Vec<String> {
-    folder.text(&format!("prepare {input} --keep all --validation 0 --out data"));
+    folder.text(&format!("prepare {input} --validation 0 --out data --overwrite"));
     folder.list("data")
 }
 
@@ -44,8 +44,7 @@ fn a_table_gives_what_the_same_games_give_in_pgn() {
         Some(text) => text.to_owned(),
         None => format!("\"{}\"", cell.to_string().replace('"', "\"\"")),
     };
-    let lines =
-        [cells.keys().cloned().collect::<Vec<_>>(), cells.values().map(as_json).collect()];
+    let lines = [cells.keys().cloned().collect::<Vec<_>>(), cells.values().map(as_json).collect()];
     folder.write("pandas.csv", lines.map(|line| line.join(",")).join("\n"));
     for input in ["pandas.csv", "one.csv", "named --column moves=züge", "one.ndjson"] {
         assert_eq!(shards(&folder, input), expected, "{input}");
@@ -60,15 +59,15 @@ fn a_bad_row_costs_its_own_game_and_another_kind_of_file_is_refused() {
     let folder = Folder::new();
     folder.write("rows.csv", "white,moves\nAnn,e4 e5\nBen, B.,d4\nCy,e5\nDi,\nEd,c4\n");
     folder.write("rows.ndjson", "{\"moves\":\"e4\"}\n{\"moves\":\"d4\n{\"moves\":\"c4\"}\n");
-    folder.write("quote.csv", "moves,white\ne4,Ann\nd4,Ben\nc4,\"Cy\nb3,Di\nb4,Ed\n");
+    folder.write("quote.csv", "moves,note\ne4,Ann\nc4,\"Cy\nb3,Di\n");
     folder.write("joined", "{\"moves\":\"e4\"}\n{\"moves\":\"d{\"moves\":\"c4\"}\n");
     for (file, place, skipped) in [
-        ("quote.csv", "quote.csv:6", r#"{"bad_row":3}"#),
+        ("quote.csv", "quote.csv:3", r#"{"bad_row":1}"#),
         ("joined", "joined:2", r#"{"bad_row":1}"#),
         ("rows.csv", "rows.csv:3", r#"{"bad_row":1,"illegal_move":1,"no_moves":1}"#),
         ("rows.ndjson", "rows.ndjson:2", r#"{"bad_row":1}"#),
     ] {
-        let prepare = format!("prepare {file} --keep all --out data");
+        let prepare = format!("prepare {file} --out data --overwrite");
         let figures = folder.json(&prepare);
         assert_eq!(
             (figures["kept"].as_u64(), figures["skipped"].to_string()),
@@ -78,8 +77,6 @@ fn a_bad_row_costs_its_own_game_and_another_kind_of_file_is_refused() {
     }
     folder.write("titled", "# Games\n{\"moves\":\"e4\"}\n");
     assert_eq!(folder.json("entropy titled")["games"], 1);
-    folder.write("array", "[\n {\n  \"moves\": \"1. e4\"\n }\n]");
-    folder.refuses("entropy array", "array: this is a JSON array");
     folder.write("picture", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR 1. e4");
     folder.refuses("entropy picture", "picture: this is a binary file of another kind");
 }

@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import resource
 import subprocess
 import time
 from pathlib import Path
@@ -10,12 +11,15 @@ from pathlib import Path
 import pytest
 
 BINARIES = Path(os.environ.get("PLYWOOD_BINARIES", "target/release")).resolve()
+MEMORY_CAP = 3 << 30
 
 
 class Server:
     def __init__(self, home, port=0):
         command = [BINARIES / "plywood", "serve", "--no-open", "--port", str(port), "--home", home]
         self.home, self.process = home, subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        if hasattr(resource, "prlimit"):
+            resource.prlimit(self.process.pid, resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
         self.address = self.process.stdout.readline().strip()
         self.port = int(self.address.strip("/").rpartition(":")[2])
 

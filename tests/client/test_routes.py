@@ -16,9 +16,10 @@ def test_only_its_own_page_gets_in(serve):
     server = serve()
     own = f"localhost:{server.port}"
     assert server.request("GET", "games", headers={"Host": own, "Origin": f"http://{own}"}) == (200, [])
+    tunnel = {"Host": "127.0.0.1:1", "Origin": "http://127.0.0.1:1"}
+    assert server.request("GET", "games", headers=tunnel) == (200, [])
     for headers in [
         {"Host": f"other.invalid:{server.port}"},
-        {"Host": "127.0.0.1:1"},
         {"Origin": "http://other.invalid"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
@@ -141,10 +142,45 @@ def test_a_second_fit_replaces_the_first(serve, export):
     server = serve()
     upload = server.call("POST", "uploads", export)
     for _ in range(2):
+        for record in server.home.glob("opponents/*.json"):
+            record.write_text("{")
         server.call("POST", "opponents", {"upload": upload["id"], "player": upload["players"][0]["name"]})
         opponent = server.finish()["result"]
     assert len(list((server.home / "opponents").iterdir())) == 2
     asked = {"moves": ["e4 e5 Bc4 Nc6 Qh5"], "against": opponent}
     assert serve().call("POST", "predict", asked)["moves"][0]["san"] == "Nf6"
+    (server.home / "opponents" / f"{opponent}.json").write_text("{")
     server.call("DELETE", f"opponents/{opponent}")
     assert list((server.home / "opponents").iterdir()) == []
+
+
+def test_a_damaged_drill_blocks_no_other_and_an_upload_leaves_no_file(serve, export):
+    server = serve()
+    other = '[Black "<img src=x>"] [BlackElo "900"] 1. e4 e5 2. Nf3 Qg5 3. Nxg5 1-0\n'
+    upload = server.call("POST", "uploads", export + other)
+    assert [path for path in server.home.rglob("*") if path.is_file() and path.stat().st_size] == []
+    server.call("POST", "reviews", {"upload": upload["id"], "player": "<img src=x>"})
+    route = f"reviews/{server.finish()['result']}/drills"
+    server.call("POST", f"{route}/0", {})
+    (record,) = server.home.glob("drills/*.json")
+    record.write_text(record.read_text().replace('"tries":1', '"tries":3'))
+    errors = {it["index"]: "checksum" in it.get("error", "") for it in server.call("GET", route)}
+    assert (errors[0], errors[1]) == (True, False)
+    assert server.call("POST", f"{route}/0", {})["tries"] == 1
+
+
+def test_a_review_by_colour_annotates_the_game_that_it_reviews(serve):
+    server = serve()
+    upload = server.call("POST", "uploads", "1. d4 Ke3 *\n\n1. e4 e5 2. Nf3 Qg5 *\n")
+    server.call("POST", "reviews", {"upload": upload["id"], "color": "black"})
+    stored = server.call("GET", f"reviews/{server.finish()['result']}")
+    assert stored["review"]["mistakes"][0]["game"] == 2
+    assert [ply["san"] for ply in stored["annotation"]["plies"]] == ["e4", "e5", "Nf3", "Qg5"]
+
+
+def test_many_calls_at_once_are_answered_or_told_to_wait(serve):
+    server, long_game = serve(), {"moves": ["Nf3 Nf6 Ng1 Ng8 " * 200 + "e4"]}
+    with ThreadPoolExecutor(200) as pool:
+        answers = list(pool.map(lambda _: server.request("POST", "predict", long_game), range(200)))
+    assert all(status == 200 or (status == 429 and answer["error"]) for status, answer in answers)
+    assert server.call("POST", "predict", {})["moves"][0]["san"] == "e4"

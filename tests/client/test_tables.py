@@ -1,6 +1,8 @@
 """Parquet files from pyarrow give what the same games give in PGN."""
 
 import datetime
+import decimal
+import json
 import os
 import random
 import subprocess
@@ -15,7 +17,7 @@ BINARIES = os.environ.get("PLYWOOD_BINARIES", "target/release")
 
 
 def prepare(path, *flags):
-    command = [f"{BINARIES}/plywood", "prepare", path, "--keep", "all", "--out", f"{path}.data", *flags]
+    command = [f"{BINARIES}/plywood", "prepare", path, "--overwrite", "--out", f"{path}.data", *flags]
     return subprocess.run(command, check=False, capture_output=True, text=True)
 
 
@@ -68,3 +70,39 @@ def test_damage_is_named_and_is_no_crash(tmp_path, table):
         done = prepare(path)
         assert done.returncode in (0, 1) and "panicked" not in done.stderr, done.stderr
         assert done.returncode == 0 or "games.parquet" in done.stderr
+
+
+@pytest.mark.parametrize("int96", [False, True])
+def test_columns_that_pass_through_keep_every_digit(tmp_path, int96):
+    moment, big = 1_700_000_000_123_456_789, "1234567890123456789012345.678"
+    columns = {
+        "moves": ["e4"],
+        "at": pa.array([moment], pa.timestamp("ns")),
+        "time": pa.array([1_000_000_001], pa.time64("ns")),
+        "big": pa.array([decimal.Decimal(big)], pa.decimal128(38, 3)),
+        "whole": pa.array([10**30], pa.decimal128(38, 0)),
+        "most": pa.array([2**64 - 1], pa.uint64()),
+        "floats": [[1e300, float("inf")]],
+        "bytes": [b"\xff\x00"],
+    }
+    pq.write_table(pa.table(columns), tmp_path / "in.parquet", use_deprecated_int96_timestamps=int96)
+    command = [f"{BINARIES}/plywood", "predict", "--positions", tmp_path / "in.parquet", "--json"]
+    row = json.loads(subprocess.check_output(command), parse_float=decimal.Decimal)
+    assert [row[name] for name in columns] == [
+        "e4",
+        "2023-11-14 22:13:20.123456789",
+        "00:00:01.000000001",
+        decimal.Decimal(big),
+        10**30,
+        2**64 - 1,
+        [decimal.Decimal("1e300"), "inf"],
+        "ff00",
+    ]
+
+
+@pytest.mark.parametrize(("megabytes", "cause"), [(20, "longer than 16 MiB"), (150, "unpacks to over 128 MiB")])
+def test_an_outsize_cell_is_refused_and_the_server_lives(tmp_path, serve, megabytes, cause):
+    pq.write_table(pa.table({"moves": [" " * (megabytes << 20)]}), tmp_path / "in", compression="zstd")
+    server = serve()
+    status, answer = server.request("POST", "uploads", (tmp_path / "in").read_bytes())
+    assert (status, cause in answer["error"], server.call("GET", "games")) == (400, True, []), answer

@@ -90,3 +90,25 @@ export function kept(item, name, remove, content) {
   const shown = item.error ? [h("span", { class: "bad grow" }, item.error)] : content();
   return h("li", {}, ...shown, button("✕", discard, { class: "plain", "aria-label": `Delete ${name}` }));
 }
+
+/** When the address was last replaced. @type {number[]} */
+let replaced = [];
+let replacing = 0;
+
+/**
+ * Safari throws after 100 of these in 30 seconds, which a held arrow key exceeds. So after 50, the
+ * latest waits a second.
+ * @param {unknown} state @param {string} address
+ */
+export function replaceAddress(state, address) {
+  const before = location.hash;
+  const replace = () => {
+    if (location.hash !== before) return;
+    replaced.push(performance.now());
+    history.replaceState(state, "", address);
+  };
+  clearTimeout(replacing);
+  replaced = replaced.filter((time) => performance.now() - time < 30_000);
+  if (replaced.length < 50) replace();
+  else replacing = setTimeout(replace, 1000);
+}

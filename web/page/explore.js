@@ -2,7 +2,7 @@
 
 import { get, post } from "./api.js";
 import { Desk } from "./controls.js";
-import { button, card, fill, h, hint, link, percent, row, select, stack } from "./dom.js";
+import { button, card, fill, h, hint, link, percent, replaceAddress, row, select, stack } from "./dom.js";
 import { RATINGS } from "./setup.js";
 import { arrows, movesTable, outcomeBar, ratingChart } from "./table.js";
 import { START, Tree } from "./tree.js";
@@ -57,9 +57,8 @@ export async function explore({ root, query, signal }) {
       elo: elo.value,
       against: against.value,
     };
-    history.replaceState(
+    replaceAddress(
       desk.tree.toJSON(),
-      "",
       link("explore", { ...place, flip: Number(desk.board.isFlipped) }),
     );
     playOn.href = link("play", { ...place, color: turn });

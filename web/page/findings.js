@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { chart } from "./chart.js";
 import { Desk } from "./controls.js";
 import { START } from "./tree.js";
-import { button, card, counted, fill, h, hint, link, percent, row, stack, table } from "./dom.js";
+import { button, card, counted, fill, h, hint, link, percent, row, stack, table, replaceAddress } from "./dom.js";
 
 /** More surprise than this runs off the chart. */
 const MOST_BITS = 12;
@@ -109,7 +109,7 @@ export async function findings({ root, id, query, signal }) {
   /** @param {Mistake} mistake @param {number} index */
   async function openMistake(mistake, index) {
     [shown, isGameShown] = [mistake, false];
-    history.replaceState(null, "", link(`review/${id}`, { at: index + 1 }));
+    replaceAddress(null, link(`review/${id}`, { at: index + 1 }));
     choices.forEach((choice, at) => (choice.ariaCurrent = at === index ? "true" : null));
     fill(detail, ...explanation(mistake));
     desk.board.flip(isBlacks(mistake.fen));

@@ -1,7 +1,7 @@
 // Starting a review, and the earlier ones.
 
 import { get, post, remove } from "./api.js";
-import { card, counted, day, fill, h, hint, kept, select } from "./dom.js";
+import { card, counted, day, fill, h, hint, kept, select, replaceAddress } from "./dom.js";
 import { follow } from "./job.js";
 import { names, uploader } from "./upload.js";
 
@@ -66,6 +66,6 @@ export async function reviews({ root, query, signal }) {
     ? h("ul", { class: "list" }, ...all.map(item))
     : hint("None yet. Add an export, or finish a game under Play.");
   fill(root, h("div", { class: "columns" }, adding, card("Your reviews", earlier)));
-  history.replaceState(null, "", "#/review");
+  replaceAddress(null, "#/review");
   watch(query.has("started"));
 }

@@ -10,7 +10,7 @@ use super::options::{documented, positive};
 use super::output::{self, Format};
 use super::train::follower;
 use crate::Trained;
-use crate::base::files;
+use crate::base::{Mark, claim_output};
 use crate::dev::bench::{self, Workload};
 use crate::dev::{Agreement, OptimizerKind, instructions};
 
@@ -108,8 +108,9 @@ pub struct Steps {
 impl Steps {
     pub fn run(self) -> Result<()> {
         let workload = self.workload.open(Some(self.optimizer))?;
-        let claim =
-            |path: &PathBuf| files::claim_output(path, [&self.workload.config], self.overwrite);
+        let claim = |path: &PathBuf| {
+            claim_output((path, Mark("config.npy")), [&self.workload.config], self.overwrite)
+        };
         let _claim = self.export.as_ref().map(claim).transpose()?;
         let (speed, loss) = workload.ready_plies_per_second(
             &self.compute.device(),

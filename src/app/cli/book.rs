@@ -8,7 +8,7 @@ use serde_json::json;
 use super::games::{GamesFlags, TierFlags};
 use super::options::{PositionFlags, documented};
 use super::output::{self, Format};
-use crate::{Book, BookBuilding, BookMove, Games, Keep, Policy};
+use crate::{Book, BookBuilding, BookMove, Games, Policy};
 
 #[derive(clap::Subcommand)]
 pub enum Args {
@@ -94,7 +94,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Build { inputs, out, plies, min_count, games_per_player, memory, tiers } => {
-                let games = tiers.choose(Games::open_all(&inputs.paths)?, &inputs, Keep::All)?;
+                let games = tiers.choose(Games::open_all(&inputs.paths)?, &inputs)?;
                 let job =
                     BookBuilding::new(&out.path).overwrite(out.overwrite).min_count(min_count);
                 let job = job.plies(plies).games_per_player(games_per_player).memory(memory);

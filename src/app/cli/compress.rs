@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::output::{self, Format};
+use crate::base::Mark;
 use crate::base::OutputFile;
 use crate::{Codec, Error, Monitor, Sizes};
 
@@ -36,6 +37,7 @@ impl Args {
 
     fn convert<T>(
         &self,
+        mark: Mark,
         work: impl FnOnce(&Codec, &mut dyn Read, &mut dyn Write, &Monitor) -> Result<T, Error>,
     ) -> Result<T> {
         let name = || self.input.display().to_string();
@@ -51,13 +53,17 @@ impl Args {
                 work(&codec, &mut input, &mut io::stdout().lock(), &monitor).with_context(name)?;
             return Ok(io::stdout().flush().map(|()| outcome)?);
         }
-        let mut file = OutputFile::create(&self.out, [&self.input], self.overwrite)?;
+        let mut file = OutputFile::create(
+            (&self.out, mark),
+            [&self.input].into_iter().chain(&self.model),
+            self.overwrite,
+        )?;
         let outcome = work(&codec, &mut input, &mut file, &monitor).with_context(name)?;
         file.finish().map(|()| outcome)
     }
 
     pub fn compress(self) -> Result<()> {
-        let sizes = self.convert(Codec::compress)?;
+        let sizes = self.convert(Mark("PLYZ"), Codec::compress)?;
         let Sizes { input_bytes, output_bytes, games, plies, layout_bytes, text_bytes, .. } = sizes;
         if games == 0 {
             output::note(
@@ -81,7 +87,7 @@ impl Args {
     }
 
     pub fn decompress(self) -> Result<()> {
-        let bytes = self.convert(Codec::decompress)?;
+        let bytes = self.convert(Mark::NONE, Codec::decompress)?;
         if self.is_piped() {
             return Ok(());
         }

@@ -128,10 +128,12 @@ fn describe(Output { report, against, .. }: &Output, skipped: &str) -> String {
             "thinking time {correlation:.3} correlation in log seconds, over {plies} plies"
         ));
     }
-    if let Some(Comparison { bits_per_ply, gain, gain_interval, .. }) = *against {
+    if let Some(Comparison { bits_per_ply, gain, gain_interval, interval_covers, .. }) = *against {
         let interval = interval(gain_interval);
         lines.push(format!("gain          {gain:.4}{interval}, against {bits_per_ply:.4} bits"));
+        lines.push(format!("              its interval covers {interval_covers}"));
     }
+    lines.extend(report.limited_ratings().map(|sentence| format!("ratings       {sentence}")));
     if !skipped.is_empty() {
         lines.push(format!("skipped       {skipped}"));
     }

@@ -49,7 +49,9 @@ impl Args {
             .book(self.book.map(Book::open).transpose()?.as_ref())
             .nodes(self.nodes)
             .run(&game, &Monitor::new())?;
-        self.format.print(&exploration, || describe(&exploration, self.all))
+        let limits =
+            self.players.limits_met([exploration.white_elo_used, exploration.black_elo_used]);
+        self.format.print(&exploration, || limits + &describe(&exploration, self.all))
     }
 }
 

@@ -94,9 +94,12 @@ impl GamesFlags {
 
 #[derive(clap::Args)]
 pub struct TierFlags {
-    /// Which games to keep [default: tiers for `prepare` without --player, or else all]
-    #[arg(long, value_parser = documented::<Keep>(), help_heading = TIERS)]
-    keep: Option<Keep>,
+    /// Which games to keep
+    #[arg(long, default_value = "all", value_parser = documented::<Keep>(), help_heading = TIERS)]
+    keep: Keep,
+    /// Keep the games of bots, and those ended for cheating, as --player does
+    #[arg(long, help_heading = CHOOSING)]
+    bots: bool,
     /// Keep games in which both players have this rating; tier B then starts there [default for tier B: 1510]
     #[arg(long, value_name = "N", help_heading = TIERS)]
     min_rating: Option<u16>,
@@ -112,10 +115,8 @@ pub struct TierFlags {
 }
 
 impl TierFlags {
-    /// `usual` is what the command keeps without --keep and --player.
-    pub fn choose(&self, games: Games, others: &GamesFlags, usual: Keep) -> Result<Games> {
-        let is_everyones = others.player.is_empty();
-        let keep = self.keep.unwrap_or(if is_everyones { usual } else { Keep::All });
+    pub fn choose(&self, games: Games, others: &GamesFlags) -> Result<Games> {
+        let keep = self.keep;
         let mut tiers = Tiers::default();
         tiers.min_rating = self.min_rating.unwrap_or(tiers.min_rating);
         tiers.min_seconds = self.min_time.unwrap_or(tiers.min_seconds);
@@ -125,7 +126,7 @@ impl TierFlags {
             self.min_rating.filter(|&least| keep == Keep::All || least > self.strong_rating);
         let seconds = others.time_from.max(self.min_time.filter(|_| keep == Keep::All));
         Ok((others.choose(games)?.keep(keep).tiers(tiers).max_plies(self.max_plies))
-            .humans_only((self.keep.is_some() && is_everyones).then_some(true))
+            .humans_only(self.bots.then_some(false))
             .rated_from(others.rated_from.max(floor.filter(|&least| least > 0)))
             .time_from(seconds.filter(|&least| least > 0)))
     }

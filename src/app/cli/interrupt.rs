@@ -18,6 +18,9 @@ pub fn monitor() -> Result<Monitor> {
     for signal in signal_hook::consts::TERM_SIGNALS {
         signal_hook::flag::register(*signal, stop.clone())?;
     }
+    // `mpirun` passes this one on, and does not kill the ranks a moment later.
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGUSR1, stop.clone())?;
     Ok(Monitor::new().cancelled_by(stop))
 }
 

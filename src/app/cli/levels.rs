@@ -9,7 +9,8 @@ use super::games::GamesFlags;
 use super::options::ModelFlag;
 use super::output::{self, Format};
 use crate::base::files;
-use crate::dev::calibrate::{Band, Errors, Judge, NodeBudget, Players, Row, bands, fit, report};
+use crate::base::{Claim, Mark, claim_output};
+use crate::dev::calibrate::{Band, Errors, Judge, MARK, NodeBudget, Players, Row, bands, fit, report};
 use crate::dev::{LEVEL_NODES, Level, Tilt};
 
 #[derive(clap::Args)]
@@ -39,8 +40,9 @@ struct Trial {
 }
 
 impl Trial {
-    fn begin(&self) -> Result<(Vec<Band>, Judge, Option<files::Claim>)> {
-        let claim = |path| files::claim_output(path, &self.inputs.paths, true);
+    fn begin(&self) -> Result<(Vec<Band>, Judge, Option<Claim>)> {
+        let claim =
+            |path| claim_output((path, Mark("\"judge\"")), &self.inputs.open()?.files(), true);
         let claim = self.verdicts.as_deref().map(claim).transpose()?;
         let judge = Judge::start(self.judge.clone(), self.judge_nodes, self.verdicts.clone())?;
         let games = self.inputs.open()?.humans_only(true);
@@ -84,9 +86,9 @@ pub struct CalibrateArgs {
 impl CalibrateArgs {
     pub fn run(self) -> Result<()> {
         let trial = &self.trial;
-        let _claim = files::claim_output(
-            &self.out,
-            trial.inputs.paths.iter().chain(&trial.verdicts),
+        let _claim = claim_output(
+            (&self.out, MARK),
+            trial.inputs.open()?.files().iter().chain(&trial.verdicts),
             self.overwrite,
         )?;
         let model = trial.model.open()?;

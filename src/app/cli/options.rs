@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use itertools::Itertools;
 use strum::{EnumMessage, VariantArray};
 
 use crate::{Condition, Game, Model, Tier, TimeControl};
@@ -151,6 +152,16 @@ pub struct PlayerFlags {
 }
 
 impl PlayerFlags {
+    /// A line for each rating that the model did not take as it was given.
+    pub fn limits_met(&self, used: [Option<u16>; 2]) -> String {
+        let given = [self.white_elo, self.black_elo].map(|own| own.or(self.elo));
+        let pairs = given.into_iter().zip(used).filter_map(|(given, used)| given.zip(used));
+        let line = |(given, used)| {
+            format!("a rating of {given} counts as {used}, the nearest that the model knows\n")
+        };
+        pairs.filter(|it| it.0 != it.1).dedup().map(line).collect()
+    }
+
     pub fn condition(&self) -> Condition {
         let players = Condition::new()
             .rating(self.elo)

@@ -72,6 +72,8 @@ struct Output {
     #[serde(skip_serializing_if = "Option::is_none")]
     thinking_time: Option<ThinkingTime>,
     game_over: Option<&'static str>,
+    white_elo_used: Option<u16>,
+    black_elo_used: Option<u16>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     by_rating: Vec<AtRating>,
 }
@@ -115,8 +117,16 @@ impl Args {
             self.players.condition(),
         );
         self.clocks.set_in(&mut game);
-        let Prediction { moves, outcome, ends_now, thinking_time, game_over, .. } =
-            model.predict_with(&game, condition)?;
+        let Prediction {
+            moves,
+            outcome,
+            ends_now,
+            thinking_time,
+            game_over,
+            white_elo_used,
+            black_elo_used,
+            ..
+        } = model.predict_with(&game, condition)?;
         let mut by_rating = vec![];
         for elo in (800..=2400).step_by(200).filter(|_| self.by_rating) {
             by_rating.push(AtRating {
@@ -137,13 +147,15 @@ impl Args {
             outcome,
             thinking_time,
             game_over,
+            white_elo_used,
+            black_elo_used,
             by_rating,
         };
         self.format.print(&output, || {
             if self.by_rating && !output.moves.is_empty() {
                 describe_ratings(&output)
             } else {
-                describe(&output)
+                self.players.limits_met([white_elo_used, black_elo_used]) + &describe(&output)
             }
         })
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::games::{GamesFlags, TierFlags};
 use super::options::share;
 use super::output::{self, Format};
-use crate::{Games, Keep, Prepared, Preparing, ShardCounts};
+use crate::{Games, Prepared, Preparing, ShardCounts};
 
 #[derive(clap::Parser)]
 pub struct Args {
@@ -16,6 +16,9 @@ pub struct Args {
     /// The folder for the shards
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Replace a finished data folder
+    #[arg(long)]
+    overwrite: bool,
     #[command(flatten)]
     tiers: TierFlags,
     /// An interrupted run loses no more than one shard
@@ -37,9 +40,10 @@ impl Args {
     }
 
     pub fn run_on(&self, games: Games) -> Result<()> {
-        let games = self.tiers.choose(games, &self.inputs, Keep::Tiers)?;
+        let games = self.tiers.choose(games, &self.inputs)?;
         let prepared = Preparing::new(&self.out)
             .validation(self.validation)
+            .overwrite(self.overwrite)
             .min_clock(self.min_clock)
             .shard_megabytes(self.shard_size)
             .run(&games, &output::monitor("games kept")?)?;

@@ -59,6 +59,12 @@ impl Args {
         let games = self.inputs.open()?;
         let reviewed = job.run(&games, &output::monitor("games")?)?;
         output::warn_of_skips(&reviewed.tally);
+        if let [_, .., last] = &reviewed.drill_files[..] {
+            output::note(format_args!(
+                "a study takes 64 chapters, so the drills go on up to {}",
+                last.display()
+            ));
+        }
         self.format.print(&reviewed, || describe(&reviewed))
     }
 }

@@ -15,9 +15,9 @@ pub struct Args {
     position: PositionFlags,
     #[command(flatten)]
     players: PlayerFlags,
-    /// One temperature, or TEMPERATURE:LAST_PLY stages and a last temperature
-    #[arg(long, value_name = "SCHEDULE", default_value = Temperatures::REFERENCE)]
-    temperature: Temperatures,
+    /// One temperature, or TEMPERATURE:LAST_PLY stages and a last temperature, or t78 for 1:10,0.25:20,0.1:40,0.025 [default: 1 for a rating or a fitted model, and else t78]
+    #[arg(long, value_name = "SCHEDULE")]
+    temperature: Option<Temperatures>,
     /// Leave a game unfinished at this length
     #[arg(long, value_name = "N", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..=20_000))]
     max_plies: u64,
@@ -34,9 +34,9 @@ impl Args {
         let job = Sampling::new(&self.model.open()?)
             .opening(&opening)
             .condition(self.players.condition())
-            .temperatures(self.temperature)
             .max_plies(self.max_plies as usize)
             .seed(self.seed);
+        let job = self.temperature.into_iter().fold(job, Sampling::temperatures);
         job.run(self.games, &Monitor::new())?.try_for_each(|game| output::print(game?.to_pgn()))
     }
 }

@@ -9,7 +9,8 @@ use super::games::GamesFlags;
 use super::options::ModelFlag;
 use super::output::{self, Format};
 use super::searcher::WeightFlags;
-use crate::base::files::{Claim, claim_output, expand};
+use crate::base::files::expand;
+use crate::base::{Claim, Mark, claim_output};
 use crate::dev::tune::{self, EvaluationPlan, Job, OrderingPlan, SearchPlan};
 use crate::dev::{ThinkPlan, ThinkReport};
 
@@ -45,13 +46,12 @@ impl Common {
         &self,
         inputs: &'a GamesFlags,
         others: impl IntoIterator<Item = &'a PathBuf>,
-        done: &str,
+        (mark, done): (&'static str, &str),
     ) -> Result<(Job, Claim)> {
-        let claim = claim_output(&self.out, inputs.paths.iter().chain(others), self.overwrite)?;
-        Ok((
-            Job { games: inputs.open()?, out: self.out.clone(), monitor: output::monitor(done)? },
-            claim,
-        ))
+        let games = inputs.open()?;
+        let read = [games.files(), others.into_iter().cloned().collect()].concat();
+        let claim = claim_output((&self.out, Mark(mark)), &read, self.overwrite)?;
+        Ok((Job { games, out: self.out.clone(), monitor: output::monitor(done)? }, claim))
     }
 }
 
@@ -159,7 +159,8 @@ impl Args {
                 self_play,
                 pawn_network,
             }) => {
-                let (seed, (job, _claim)) = (common.seed, common.job(&inputs, &from, "games")?);
+                let (seed, (job, _claim)) =
+                    (common.seed, common.job(&inputs, &from, ("\"plywood_evaluation\"", "games"))?);
                 let plan = EvaluationPlan {
                     real_rounds,
                     rounds,
@@ -176,7 +177,7 @@ impl Args {
                     .print(&figures, || format!("the evaluation is in {}", job.out.display()))
             }
             Self::Ordering(Ordering { inputs, common, evaluation, positions, nodes }) => {
-                let (job, _claim) = common.job(&inputs, &evaluation, "games")?;
+                let (job, _claim) = common.job(&inputs, &evaluation, ("\"flags\"", "games"))?;
                 let report = job.ordering(
                     evaluation.as_deref(),
                     OrderingPlan { positions, nodes, seed: common.seed },
@@ -188,7 +189,8 @@ impl Args {
             }
             Self::Search(Search { inputs, mut common, resume, weights, pairs, nodes }) => {
                 common.overwrite |= resume;
-                let (job, _claim) = common.job(&inputs, weights.paths(), "pairs")?;
+                let (job, _claim) =
+                    common.job(&inputs, weights.paths(), ("\"values\"", "pairs"))?;
                 let tuning = job.search(
                     &weights.open()?,
                     resume,
@@ -206,7 +208,7 @@ impl Args {
             Self::Think(Think { model, common, data, config, plies, passes }) => {
                 let (Common { out, overwrite, seed, format }, model) = (common, model.open()?);
                 let (_claim, plan) = (
-                    claim_output(&out, [], overwrite)?,
+                    claim_output((&out, tune::CORRECTION_MARK), &data, overwrite)?,
                     ThinkPlan { data: expand(&data), config, plies, passes, seed },
                 );
                 let report =

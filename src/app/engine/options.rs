@@ -10,7 +10,7 @@ use super::server::note;
 use super::spec::OptionKind::{Button, Check, Combo, Spin, Text};
 use super::spec::{OptionKind, OptionSpec, Value};
 use super::{Session, open_model};
-use crate::{Book, Player, Policy, Search, Style, Temperatures};
+use crate::{Book, Player, Policy, Search, Style};
 
 pub const OVERHEAD_MILLISECONDS: u32 = 20;
 
@@ -98,7 +98,7 @@ pub fn set(session: &mut Session, name: &str, value: Value) -> Result<()> {
         ("ModelPath", Value::Text(folder)) => {
             player.set_model(&open_model(path(folder).or(session.flags.model.as_deref()))?)?
         }
-        ("ModelTemperature", Value::Text("")) => player.set_temperatures(Temperatures::default()),
+        ("ModelTemperature", Value::Text("")) => player.clear_temperatures(),
         ("ModelTemperature", Value::Text(text)) => {
             player.set_temperatures(text.parse().context("ModelTemperature")?)
         }

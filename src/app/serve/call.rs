@@ -14,6 +14,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
+use tokio::sync::Semaphore;
+
 use super::App;
 use crate::{Error, ErrorKind, Monitor};
 
@@ -121,4 +123,14 @@ pub async fn blocking<T: Send + 'static>(
     Ok(Json(
         tokio::task::spawn_blocking(move || work(&monitor)).await.map_err(anyhow::Error::new)??,
     ))
+}
+
+/// The same for work whose memory grows with the call, which must wait its turn.
+pub async fn in_turn<T: Send + 'static>(
+    work: impl FnOnce(&Monitor) -> Result<T> + Send + 'static,
+) -> Answer<T> {
+    static TURNS: Semaphore = Semaphore::const_new(4);
+    let turn = TURNS.acquire().await;
+    // The work keeps it, since that may outlast a caller who has hung up.
+    blocking(move |monitor| work(monitor).inspect(|_| drop(turn))).await
 }

@@ -5,10 +5,10 @@ use axum::extract::State;
 use serde::{Deserialize, Serialize};
 
 use super::App;
-use super::call::{Answer, Body, Ids, Shared, blocking, missing};
+use super::call::{Answer, Body, Ids, Shared, blocking, conflict, missing};
 use super::home::{Kind, id_of, now};
 use super::reviews::Outline;
-use crate::{Drill, Practice};
+use crate::{Drill, Error, ErrorKind, Practice};
 
 #[derive(Serialize)]
 pub struct Shown {
@@ -18,10 +18,13 @@ pub struct Shown {
     due_in: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     good: Option<bool>,
+    /// Why its record cannot be read. It then starts afresh.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
 }
 
 fn shown((index, Practice { tries, streak, due }): (usize, Practice)) -> Shown {
-    Shown { index, tries, streak, due_in: due.saturating_sub(now()), good: None }
+    Shown { index, tries, streak, due_in: due.saturating_sub(now()), good: None, error: None }
 }
 
 fn drills(app: &App, review: &str) -> Result<Vec<Drill>> {
@@ -35,11 +38,17 @@ fn practice(app: &App, drill: &Drill) -> Result<Practice> {
 
 pub async fn list(State(app): Shared, Ids(review): Ids<String>) -> Answer<Vec<Shown>> {
     blocking(move |_| {
-        let all: Vec<_> =
-            drills(&app, &review)?.iter().map(|it| practice(&app, it)).collect::<Result<_>>()?;
-        let (mut all, now) = (Vec::from_iter(all.into_iter().enumerate()), now());
-        all.sort_by_key(|it| it.1.turn(now));
-        Ok(all.into_iter().map(shown).collect())
+        let read = |drill: &Drill| match practice(&app, drill) {
+            Ok(practice) => (practice, None),
+            Err(error) => (Practice::default(), Some(format!("{error:#}"))),
+        };
+        let (mut all, now) =
+            (Vec::from_iter(drills(&app, &review)?.iter().map(read).enumerate()), now());
+        all.sort_by_key(|it| it.1.0.turn(now));
+        Ok(all
+            .into_iter()
+            .map(|(index, (practice, error))| Shown { error, ..shown((index, practice)) })
+            .collect())
     })
     .await
 }
@@ -62,7 +71,13 @@ pub async fn answer(
         let drill = all.get(index).ok_or_else(|| missing("there is no such drill"))?;
         let is_good = attempt.word.map_or(Ok(false), |word| drill.accepts(&word))?;
         let _lock = app.home.lock()?;
-        let practice = practice(&app, drill)?.after(is_good, now());
+        let is_newer = |error: &anyhow::Error| {
+            error.downcast_ref().map(Error::kind) == Some(ErrorKind::UnknownVersion)
+        };
+        let practice = match practice(&app, drill) {
+            Err(error) if is_newer(&error) => return Err(conflict(format!("{error:#}"))),
+            read => read.unwrap_or_default().after(is_good, now()),
+        };
         app.home.write(Kind::Drill, &id_of(&drill.key()), &practice)?;
         Ok(Shown { good: Some(is_good), ..shown((index, practice)) })
     })

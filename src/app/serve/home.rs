@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::call::{Nothing, missing};
-use crate::base::{files, partial};
+use crate::base::{checksum, files, partial};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -36,7 +36,7 @@ struct Versioned<T> {
 pub struct Listed<T> {
     id: String,
     #[serde(flatten)]
-    summary: Option<T>,
+    pub summary: Option<T>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
 }
@@ -109,7 +109,10 @@ impl Home {
         partial::sweep(&folder);
         files::write_atomically(
             &path,
-            &serde_json::to_vec(&Versioned { format_version: FORMAT_VERSION, content })?,
+            &checksum::added_to_json(&serde_json::to_string(&Versioned {
+                format_version: FORMAT_VERSION,
+                content,
+            })?)?,
         )
     }
 
@@ -135,10 +138,18 @@ impl Home {
         ids.filter(|id| self.place(kind, id).is_ok()).sorted().rev().map(listed).collect()
     }
 
+    /// Those that stand beside the files of a kind, with their ids.
+    pub fn folders(&self, kind: Kind) -> Vec<(String, PathBuf)> {
+        let names = fs::read_dir(self.folder(kind)).into_iter().flatten().flatten();
+        let ids = names.filter_map(|it| it.file_name().into_string().ok());
+        ids.filter_map(|id| self.place(kind, &id).ok().filter(|it| it.is_dir()).map(|it| (id, it)))
+            .collect()
+    }
+
     /// Held from a read to its write, against other threads and other servers.
     pub fn lock(&self) -> Result<File> {
         let path = self.0.join(".lock");
-        let file = File::create(&path).and_then(|file| file.lock().map(|()| file));
+        let file = files::open_lock(&self.0).and_then(|file| file.lock().map(|()| file));
         file.with_context(|| format!("{}: cannot lock", path.display()))
     }
 }

@@ -1,4 +1,4 @@
-//! `plywood serve`: the page in `web/page/`, and the JSON routes of docs/serving.md.
+//! `plywood serve`: the page in `web/page/`, and the JSON routes of docs/routes.md.
 
 mod assets;
 mod call;
@@ -21,9 +21,12 @@ use axum::Router;
 use axum::routing::{delete, get, post};
 use axum::serve::ListenerExt;
 
+use tokio::sync::Semaphore;
+
 use self::call::{Refusal, missing};
 use crate::{Model, Search};
 
+const MOST_THREADS: usize = 16;
 const USUAL_PORT: u16 = 8064;
 
 fn routes() -> Router<Arc<App>> {
@@ -86,7 +89,10 @@ impl Server {
     }
 
     pub fn run(self) -> Result<()> {
-        let guard = axum::middleware::from_fn_with_state(self.port, guard::guard);
+        let guard = axum::middleware::from_fn_with_state(
+            Arc::new(Semaphore::new(guard::MOST_CALLS)),
+            guard::guard,
+        );
         let router = (Router::new().nest("/api/v1", routes()).fallback(assets::asset))
             .method_not_allowed_fallback(|| async {
                 Refusal::from(missing("there is no such route"))
@@ -95,6 +101,7 @@ impl Server {
             .layer(guard);
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
+            .max_blocking_threads(MOST_THREADS)
             .thread_stack_size(Search::STACK_BYTES)
             .build()?;
         Ok(runtime.block_on(async {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::sync::Mutex;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use axum::extract::State;
 use serde::{Deserialize, Serialize};
 
@@ -55,33 +55,44 @@ pub async fn create(
 ) -> Answer<Job> {
     let (games, fitting) = (app.uploads.get(&upload)?, Fitting::new(&app.model, &player));
     let fit = move |app: &App, monitor: &Monitor| {
-        let (fitted, model) = (fitting.run(&games, monitor)?, new_id());
+        let (fitted, model, _lock) = (fitting.run(&games, monitor)?, new_id(), app.home.lock()?);
         fitted.model.save(app.home.place(Kind::Opponent, &model)?)?;
         let (FittedPlayer { name, rating, .. }, games) =
             (fitted.report.player, fitted.report.games);
-        let (id, _lock) = (id_of(&name.to_lowercase()), app.home.lock()?);
-        let earlier = app.home.find(Kind::Opponent, &id)?;
+        let id = id_of(&name.to_lowercase());
         app.home.write(
             Kind::Opponent,
             &id,
             &Opponent { name, rating, games, made: now(), model },
         )?;
-        earlier.map(|it| forget_model(app, &it)).transpose()?;
-        Ok(id)
+        forget_models(app, &id).map(|()| id)
     };
     blocking(move |_| jobs::start(&app, JobKind::Fit, player, fit)).await
 }
 
-fn forget_model(app: &App, opponent: &Opponent) -> Result<()> {
-    locked(&app.fitted.0).remove(&opponent.model);
-    Ok(fs::remove_dir_all(app.home.place(Kind::Opponent, &opponent.model)?)?)
+/// Removes the models that no opponent has now, once the one of this id has changed. Its own record
+/// may have been damaged, so they are known by their player. The home folder must be locked.
+fn forget_models(app: &App, id: &str) -> Result<()> {
+    let all = app.home.list(Kind::Opponent, |it: Opponent| it.model);
+    let used: Vec<_> = all.into_iter().map(|it| it.summary).collect();
+    for (model, folder) in app.home.folders(Kind::Opponent) {
+        let is_theirs = || {
+            Model::open(&folder).is_ok_and(|it| {
+                it.fitted_player().is_some_and(|it| id_of(&it.name.to_lowercase()) == id)
+            })
+        };
+        if !used.contains(&Some(model.clone())) && (!used.contains(&None) || is_theirs()) {
+            locked(&app.fitted.0).remove(&model);
+            fs::remove_dir_all(&folder).with_context(|| folder.display().to_string())?;
+        }
+    }
+    Ok(())
 }
 
 pub async fn delete(State(app): Shared, Ids(id): Ids<String>) -> Answer<Nothing> {
     blocking(move |_| {
-        let (opponent, done) =
-            (app.home.read(Kind::Opponent, &id), app.home.delete(Kind::Opponent, &id)?);
-        opponent.ok().map(|it| forget_model(&app, &it)).transpose().map(|_| done)
+        let (done, _lock) = (app.home.delete(Kind::Opponent, &id)?, app.home.lock()?);
+        forget_models(&app, &id).map(|()| done)
     })
     .await
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use axum::extract::State;
 use serde::{Deserialize, Serialize};
 
-use super::call::{Answer, Body, Shared, blocking, invalid};
+use super::call::{Answer, Body, Shared, blocking, in_turn, invalid};
 use super::opponents;
 use crate::{Condition, Exploration, Exploring, Game, Move, MoveTree, Player, Prediction, Side};
 
@@ -78,12 +78,13 @@ pub async fn position(Body(asked): Body<Asked>) -> Answer<Board> {
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Pasted {
     text: String,
 }
 
 pub async fn import(Body(pasted): Body<Pasted>) -> Answer<MoveTree> {
-    blocking(move |_| {
+    in_turn(move |_| {
         let (tree, most) = (MoveTree::from_text(&pasted.text)?, 10 * MOST_PLIES);
         ensure!(tree.moves.len() <= most, invalid(format!("it has over {most} moves")));
         Ok(tree)
@@ -92,7 +93,7 @@ pub async fn import(Body(pasted): Body<Pasted>) -> Answer<MoveTree> {
 }
 
 pub async fn predict(State(app): Shared, Body(asked): Body<Asked>) -> Answer<Prediction> {
-    blocking(move |_| {
+    in_turn(move |_| {
         Ok(match &asked.against {
             Some(id) => {
                 opponents::model(&app, id)?.predict_with(&asked.game()?, Condition::new())?
@@ -104,7 +105,7 @@ pub async fn predict(State(app): Shared, Body(asked): Body<Asked>) -> Answer<Pre
 }
 
 pub async fn explore(State(app): Shared, Body(asked): Body<Asked>) -> Answer<Exploration> {
-    blocking(move |monitor| {
+    in_turn(move |monitor| {
         let opponent = asked.against.as_deref().map(|id| opponents::model(&app, id)).transpose()?;
         let exploring =
             Exploring::new(&app.model).condition(asked.condition()).opponent(opponent.as_ref());

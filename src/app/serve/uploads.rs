@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
-use axum::extract::State;
+use axum::extract::{FromRequest, Request, State};
 use serde::Serialize;
+use tokio::sync::Semaphore;
 
 use super::call::{Answer, Limited, Shared, blocking, invalid, missing};
 use super::home::new_id;
@@ -14,6 +15,7 @@ use crate::base::locked;
 
 const MOST_HELD: usize = 4;
 const MOST_GAMES: u64 = 200_000;
+const MOST_UNPACKED: u64 = 500_000_000;
 const MOST_NAMES: usize = 20;
 
 #[derive(Default)]
@@ -41,9 +43,14 @@ pub struct Upload {
     warnings: Vec<String>,
 }
 
-pub async fn create(State(app): Shared, Limited(bytes): Limited<100>) -> Answer<Upload> {
+pub async fn create(State(app): Shared, request: Request) -> Answer<Upload> {
+    // One at a time, and before its body is in memory.
+    static TURN: Semaphore = Semaphore::const_new(1);
+    let turn = TURN.acquire().await;
+    let Limited::<100>(bytes) = Limited::from_request(request, &()).await?;
     blocking(move |monitor| {
-        let (id, file) = (new_id(), Games::from_bytes("the file", bytes));
+        let (id, _turn) = (new_id(), turn);
+        let file = Games::from_bytes("the file", bytes).max_unpacked(MOST_UNPACKED);
         let found = file.clone().games(MOST_GAMES + 1).players(monitor);
         let (names, tally) = found.map_err(|error| invalid(error.to_string()))?;
         let (skipped, warnings) = (tally.skipped(), tally.warnings);

@@ -9,11 +9,12 @@ use shakmaty::Chess;
 use super::joints::{ROSTER, joint};
 use super::lexer::{self, Lexer, Token};
 use super::numbering::number_of;
-use super::{Lines, repairs};
+use super::{Lines, letters, repairs};
 use crate::chess::notation::WrittenMove;
 use crate::data::remark::{Kind, Remark};
 
 pub const MAX_GAME_BYTES: usize = 16 << 20;
+const MOST_GAMES_ON_A_LINE: usize = 100_000;
 
 /// The text of one game.
 #[derive(Debug, Default)]
@@ -65,6 +66,8 @@ pub struct Framer {
     /// The name of the open game's first tag.
     first_tag: String,
     restart: Option<Restart>,
+    /// That have ended on this line.
+    games_on_line: usize,
 }
 
 /// Whether the text opens with a move, numbered or not.
@@ -78,6 +81,7 @@ fn opens_with_move(text: &str) -> bool {
     match words.map(lexer::without_move_number).find(|word| !word.is_empty()) {
         Some(word) => {
             WrittenMove::parse(word).is_some()
+                || (numbered_one && letters::is_foreign_move(word))
                 || repairs::word(word, &Chess::default())
                     .is_some_and(|(_, meant)| opens_with_move(&meant))
         }
@@ -111,7 +115,7 @@ pub fn starts_game(line: &str) -> bool {
 }
 
 /// The moves of the main line, as they are written.
-fn written_moves(text: &str) -> impl Iterator<Item = WrittenMove> {
+pub fn written_moves(text: &str) -> impl Iterator<Item = WrittenMove> {
     let mut depth = 0usize;
     Lexer::new(text, 0).filter_map(move |(_, token)| {
         match token {
@@ -140,7 +144,7 @@ impl Framer {
     }
 
     pub fn push_line(&mut self, line: &str) -> Result<()> {
-        self.lines_read += 1;
+        (self.lines_read, self.games_on_line) = (self.lines_read + 1, 0);
         // Otherwise a comment or variation that is never closed would swallow the games after it.
         if (self.in_comment || self.variation_depth > 0) && self.opens_next_game(line.trim_ascii())
         {
@@ -260,6 +264,10 @@ impl Framer {
             }
         }
         let unclaimed = self.scan(line, offset);
+        ensure!(
+            self.games_on_line <= MOST_GAMES_ON_A_LINE,
+            "the line holds over {MOST_GAMES_ON_A_LINE} games"
+        );
         if self.is_between_games() {
             self.set_aside(&line[unclaimed..]);
             self.set_aside("\n");
@@ -304,7 +312,9 @@ impl Framer {
     fn scan(&mut self, line: &str, offset: usize) -> usize {
         let mut unclaimed = 0;
         let mut tokens = Lexer::new(line, offset);
-        while let Some((start, token)) = tokens.next() {
+        while let Some((start, token)) = tokens.next()
+            && self.games_on_line <= MOST_GAMES_ON_A_LINE
+        {
             if self.section == Section::BetweenGames {
                 self.set_aside(&line[unclaimed..start]);
                 unclaimed = start;
@@ -390,6 +400,7 @@ impl Framer {
             &mut self.current;
         let (remarks, is_cut) = (std::mem::take(remarks), std::mem::take(is_cut));
         if has_game {
+            self.games_on_line += 1;
             self.frames.push(Frame {
                 text: text.clone(),
                 first_line: *first_line,

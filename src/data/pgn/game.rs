@@ -1,6 +1,6 @@
 //! A [`Game`] from text, and as text.
 
-use shakmaty::Chess;
+use shakmaty::{Chess, Position};
 
 use super::tags::{self, all_tags};
 use super::{clock_comment, parse_moves, parse_only_game, write_game};
@@ -61,6 +61,14 @@ impl Game {
             }
             _ => Self::from_moves(text),
         }
+    }
+
+    /// The game of these moves, if the FEN shows its end. A table may give that, or the start.
+    pub(crate) fn ending_in(moves: &str, fen: &str) -> Option<Self> {
+        let board = fen.split([' ', '_']).next()?;
+        let is_shown = |position: &Chess| position.board().to_string() == board;
+        (!is_shown(&Chess::default())).then_some(())?;
+        Self::from_text(moves).ok().filter(|game| is_shown(game.line.position()))
     }
 
     /// Plays moves in SAN or long algebraic, with or without numbers. After an error, none is played.

@@ -125,8 +125,13 @@ impl<'a> Iterator for Lexer<'a> {
             (Token::Comment(&rest[1..length]), length)
         };
         let word = || {
-            let tail = rest.bytes().skip(1).take_while(|&byte| !ENDS_WORD[usize::from(byte)]);
-            let word = &rest[..1 + tail.count()];
+            let tail = |from| rest.bytes().skip(from).take_while(|&it| !ENDS_WORD[usize::from(it)]);
+            let mut length = 1 + tail(1).count();
+            // `bxa8(Q)` opens no variation.
+            if let [b'1' | b'8', b'(', b'A'..=b'Z', b')', ..] = rest.as_bytes()[length - 1..] {
+                length += 3 + tail(length + 3).count();
+            }
+            let word = &rest[..length];
             let result = parse_result(word).map(|result| Token::Result(Some(result)));
             (result.unwrap_or(Token::Word(word)), word.len())
         };
@@ -164,7 +169,7 @@ pub fn is_sign(symbol: char) -> bool {
 
 /// A numeric annotation glyph, or one of the signs that stand for them.
 pub fn is_annotation(word: &str) -> bool {
-    match word.strip_prefix('$') {
+    match word.strip_prefix('$').map(|number| number.trim_end_matches(['.', ','])) {
         Some(number) => !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit()),
         None => {
             matches!(word, "N" | "TN" | "RR" | "D" | "inf" | "e.p." | "ep" | "mate")

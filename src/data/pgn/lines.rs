@@ -9,6 +9,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 const NOT_UTF8: &str = "the text is not UTF-8; name its encoding, as in --encoding windows-1252";
 pub const MAX_LINE_BYTES: usize = 16 << 20;
+/// In a row. They pack so well that a small file could hold hours of them.
+const MOST_BLANK_LINES: u32 = 1_000_000;
 
 /// How bytes become text. A byte order mark overrules the encoding.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,6 +32,11 @@ impl Decoding {
         };
         Ok(Self { encoding: label.map(known).transpose()?, is_strict: false })
     }
+
+    pub fn decoded<R: Read>(self, stream: R) -> impl Read + use<R> {
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.encoding(self.encoding).bom_override(true).utf8_passthru(true).build(stream)
+    }
 }
 
 pub struct Lines<'a> {
@@ -39,16 +46,20 @@ pub struct Lines<'a> {
     is_strict: bool,
     /// The last line ended in CR, so an LF that comes next belongs to it.
     after_cr: bool,
+    blank_lines: u32,
     /// What `peek` has read, for `next_line` to give again.
     ahead: VecDeque<io::Result<String>>,
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(stream: impl Read + 'a, Decoding { encoding, is_strict }: Decoding) -> Self {
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        let text = decoder.encoding(encoding).bom_override(true).utf8_passthru(true).build(stream);
+    pub fn new(stream: impl Read + 'a, decoding: Decoding) -> Self {
+        Self::of_decoded(Box::new(decoding.decoded(stream)), decoding.is_strict)
+    }
+
+    pub fn of_decoded(text: Box<dyn Read + 'a>, is_strict: bool) -> Self {
         Self {
-            reader: BufReader::with_capacity(1 << 16, Box::new(text)),
+            reader: BufReader::with_capacity(1 << 16, text),
+            blank_lines: 0,
             bytes: vec![],
             decoded: String::new(),
             is_strict,
@@ -102,6 +113,13 @@ impl<'a> Lines<'a> {
     }
 
     fn decode(&mut self) -> io::Result<&str> {
+        self.blank_lines =
+            if self.bytes.trim_ascii().is_empty() { self.blank_lines + 1 } else { 0 };
+        if self.blank_lines > MOST_BLANK_LINES {
+            return Err(io::Error::other(format!(
+                "over {MOST_BLANK_LINES} lines in a row are blank"
+            )));
+        }
         match std::str::from_utf8(&self.bytes) {
             Ok(text) if text.is_ascii() => return Ok(text),
             Err(_) if self.is_strict => {

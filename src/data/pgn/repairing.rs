@@ -8,7 +8,7 @@ use shakmaty::{Chess, Move, Position};
 use super::lexer::{self, Lexer, Token};
 use super::movetext::Movetext;
 use super::numbering::{Numbering, Verdict, number_of};
-use super::repairs;
+use super::{frames, letters, repairs};
 use crate::chess::MAX_PLIES;
 use crate::chess::notation::{MoveError, WrittenMove};
 use crate::data::remark::{Kind, Remark};
@@ -80,7 +80,36 @@ impl<'a> RepairingReader<'a> {
         Self { text: text.into(), remarks: vec![], is_typed: false, result_tag: None }
     }
 
-    pub fn read(&mut self, mut offset: usize, start: Chess) -> Result<Movetext, Fault> {
+    /// In the first language that makes a game of it. The fault is that of the one which came furthest.
+    pub fn read(&mut self, offset: usize, start: Chess) -> Result<Movetext, Fault> {
+        // One move does not tell its language.
+        let is_alone = self.is_typed && !self.text.trim().contains(char::is_whitespace);
+        let foreign = if is_alone { vec![] } else { letters::translations(&self.text, offset) };
+        let mut furthest: Option<(Fault, Self)> = None;
+        for (language, text) in foreign {
+            let remarks = vec![Kind::PieceLetters.of(language)];
+            let mut reader = Self { text: text.into(), remarks, ..*self };
+            match reader.read_english(offset, start.clone()) {
+                Ok(read) => {
+                    *self = reader;
+                    return Ok(read);
+                }
+                Err(fault) if furthest.as_ref().is_none_or(|it| fault.1 > it.0.1) => {
+                    furthest = Some((fault, reader))
+                }
+                Err(_) => {}
+            }
+        }
+        self.read_english(offset, start).map_err(|own| match furthest {
+            Some((fault, reader)) if fault.1 > own.1 => {
+                *self = reader;
+                fault
+            }
+            _ => own,
+        })
+    }
+
+    fn read_english(&mut self, mut offset: usize, start: Chess) -> Result<Movetext, Fault> {
         let mut state = State {
             numbering: Numbering::new(&start),
             position: start,
@@ -221,6 +250,12 @@ impl<'a> RepairingReader<'a> {
                 state.castles_with_letters |= played.is_castle() && word.contains('O');
                 state.position.play_unchecked(played);
                 state.read.moves.push(played);
+            }
+            Err((Reason::NullMove, _))
+                if !self.is_typed
+                    && frames::written_moves(&self.text[span.end..]).next().is_none() =>
+            {
+                return Ok(Step::Mend(Kind::LastNullMove, span, " ".into()));
             }
             Err((reason, verdict)) => {
                 let repair = repairs::word(word, &state.position).filter(|_| !self.is_typed);

@@ -8,6 +8,8 @@ use super::values;
 use crate::chess::{Date, GameInfo};
 use crate::data::remark::{Kind, Remark};
 
+const LONGEST_NAME: usize = 255;
+
 #[derive(Default)]
 pub struct Tags<'a> {
     pub info: GameInfo,
@@ -18,6 +20,8 @@ pub struct Tags<'a> {
     pub result: Option<&'a str>,
     /// Days for each move, where `%clk` is not the time left.
     pub is_daily: bool,
+    /// Whose side of the board a study's chapter is seen from.
+    pub orientation: Option<Color>,
     pub remarks: Vec<Remark>,
     termination: &'a str,
     site: &'a str,
@@ -42,7 +46,9 @@ impl<'a> Tags<'a> {
             if is(name_tag) {
                 // Names whose letters were lost could not be told apart.
                 let is_known = value != "?" && !value.contains(char::REPLACEMENT_CHARACTER);
-                player.name = if is_known { unescape(value) } else { String::new() };
+                let kept = &value[..value.floor_char_boundary(LONGEST_NAME)];
+                player.name = if is_known { unescape(kept) } else { String::new() };
+                self.remarks.extend((kept != value).then(|| Kind::LongName.of(value)));
             } else if is(rating_tag) {
                 player.rating = values::rating(value);
                 if player.rating.is_none() {
@@ -59,8 +65,9 @@ impl<'a> Tags<'a> {
                 self.doubt(Kind::UnreadResult, value);
             }
         } else if is("TimeControl") {
-            (info.time_control, self.is_daily) =
-                (unescape(value).parse().ok(), value.starts_with("1/"));
+            info.time_control = unescape(value).parse().ok();
+            self.is_daily =
+                value.starts_with("1/") || value.contains("day") || value.contains("Day");
             if info.time_control.is_none() {
                 self.doubt(Kind::UnreadTimeControl, value);
             }
@@ -76,6 +83,8 @@ impl<'a> Tags<'a> {
                 values::seconds(value).map_or(info.start_time, |seconds| seconds as u32);
         } else if is("Termination") {
             self.termination = value;
+        } else if is("Orientation") {
+            self.orientation = value.to_lowercase().parse().ok();
         } else if is("Site") {
             self.site = value;
         } else if is("FEN") && !matches!(value, "" | "?") {
@@ -98,6 +107,11 @@ impl<'a> Tags<'a> {
 
     /// Reads what depends on several tags, which may come in any order.
     pub fn finish(&mut self) {
+        // Odds are only a start of their own.
+        self.variant.take_if(|it| self.fen.is_some() && it.to_lowercase().starts_with("odds"));
+        for player in self.info.players.iter_mut() {
+            player.is_bot |= player.name.starts_with("lichess AI level");
+        }
         if !self.termination.is_empty() {
             self.info.termination =
                 values::termination(&unescape(self.termination), &self.info.players);

@@ -105,7 +105,7 @@ fn a_fault_costs_its_own_game_and_names_its_line() {
         ("1. e4\n{ never closed 1-0", Reason::Unbalanced, 2),
         ("1. e4\n(1. d4 1-0", Reason::Unbalanced, 2),
         ("1. e4 e5\n5. d3 d6 1-0", Reason::MissingMoves, 2),
-        ("1. Sf3 d5 2. g3 c5\n3. e4 e5 1-0", Reason::MissingMoves, 2),
+        ("1. Xf3 d5 2. g3 c5\n3. e4 e5 1-0", Reason::MissingMoves, 2),
         ("[White \"a\"]\n[Site \"two\nlines\"]\n[Black \"b\"]\n\n1. e4 *", Reason::UnknownToken, 3),
         ("1. e4 e5 2. Nf3 Nc6 9. Bb5 *", Reason::MissingMoves, 1),
         ("1. e4 e5 2. Nf3 Nc6 1. d4 d5 2. c4 *", Reason::MissingMoves, 1),

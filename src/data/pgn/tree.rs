@@ -4,13 +4,16 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use shakmaty::{Chess, Move, Position};
+use shakmaty::{Chess, Color, Move, Position};
 
-use super::lexer::{Lexer, Token};
+use super::letters::translations;
+use super::lexer::{Lexer, Token, without_move_number};
 use super::parse::read_tags;
 use super::repairing::read_word;
 use super::{Frame, Framer};
 use crate::base::files;
+use crate::chess::notation::WrittenMove;
+use crate::data::Reason;
 
 const DEEPEST_VARIATION: usize = 1000;
 const MOST_MOVES: usize = 500_000;
@@ -26,26 +29,43 @@ pub struct NotedMove {
     pub sign: &'static str,
     pub comments: Vec<String>,
     pub line: u64,
+    /// The side for which its chapter of a study is.
+    pub orientation: Option<Color>,
 }
 
 pub(super) fn sign_of(word: &str) -> Option<&'static str> {
     if let Some(number) = word.strip_prefix('$') {
-        return GLYPHS.get(number.parse::<usize>().ok()?.checked_sub(1)?).copied();
+        return GLYPHS
+            .get(number.trim_end_matches(['.', ',']).parse::<usize>().ok()?.checked_sub(1)?)
+            .copied();
     }
     let spelled = word.replace('‼', "!!").replace('⁇', "??").replace('⁉', "!?").replace('⁈', "?!");
     let signs: String = spelled.matches(['!', '?']).collect();
     GLYPHS.into_iter().find(|&glyph| glyph == signs)
 }
 
+/// Where the reading of one variation stands.
+#[derive(Default)]
+struct Branch {
+    position: Chess,
+    /// The index of the move that led here.
+    parent: Option<usize>,
+    /// That of the move to which signs and comments belong.
+    last: Option<usize>,
+    /// The position and the parent before the last move, from which a variation starts.
+    fork: Option<(Chess, Option<usize>)>,
+    /// After a null move, which shows a threat and no game.
+    is_passed_over: bool,
+}
+
 /// `line` follows the reading, so that an error can be placed.
-fn read_frame(frame: &Frame, moves: &mut Vec<NotedMove>, line: &mut u64) -> Result<()> {
-    *line = frame.first_line;
-    let (_, setup, start) = read_tags(&frame.text).map_err(|(_, _, detail)| anyhow!(detail))?;
-    let (mut position, mut last, mut counted) = (setup.unwrap_or_default(), None::<usize>, 0);
+fn read_game(text: &str, moves: &mut Vec<NotedMove>, line: &mut u64) -> Result<()> {
+    let (tags, setup, start) = read_tags(text).map_err(|(_, _, detail)| anyhow!(detail))?;
+    let mut at = Branch { position: setup.unwrap_or_default(), ..Branch::default() };
     // Comments before a variation's first move are about that move.
-    let (mut outer, mut leading, mut parent) = (vec![], vec![], None);
-    for (offset, token) in Lexer::new(&frame.text, start) {
-        *line += frame.text[counted..offset].matches('\n').count() as u64;
+    let (mut outer, mut leading, mut counted) = (vec![], vec![], 0);
+    for (offset, token) in Lexer::new(text, start) {
+        *line += text[counted..offset].matches('\n').count() as u64;
         counted = offset;
         match token {
             Token::UnclosedComment => bail!("a {{ is never closed"),
@@ -56,39 +76,53 @@ fn read_frame(frame: &Frame, moves: &mut Vec<NotedMove>, line: &mut u64) -> Resu
                     outer.len() < DEEPEST_VARIATION,
                     "variations nest over {DEEPEST_VARIATION} deep"
                 );
-                let replaced = last.take().context("a variation comes before any move")?;
-                parent = moves[replaced].parent;
-                outer.push((
-                    std::mem::replace(&mut position, moves[replaced].position.clone()),
-                    Some(replaced),
-                ));
+                ensure!(
+                    at.fork.is_some() || at.is_passed_over,
+                    "a variation comes before any move"
+                );
+                let (position, parent) = at.fork.clone().unwrap_or_default();
+                let inner = Branch {
+                    position,
+                    parent,
+                    is_passed_over: at.fork.is_none(),
+                    ..Branch::default()
+                };
+                outer.push(std::mem::replace(&mut at, inner));
             }
-            Token::CloseVariation => {
-                (position, last) = outer.pop().context("a ) closes nothing")?;
-                parent = last;
+            Token::CloseVariation => at = outer.pop().context("a ) closes nothing")?,
+            Token::Word(word) if at.is_passed_over => {
+                at.fork.take_if(|_| WrittenMove::parse(without_move_number(word)).is_some());
             }
+            Token::Comment(_) if at.is_passed_over => {}
             Token::Comment(text) => {
-                last.map_or(&mut leading, |it| &mut moves[it].comments).push(text.into())
+                at.last.map_or(&mut leading, |it| &mut moves[it].comments).push(text.into())
             }
             Token::Word(word) => {
-                let played = read_word(word, &position);
-                if let Some(played) =
-                    played.map_err(|(_, verdict)| anyhow!("\"{word:.40}\" {verdict}"))?
-                {
-                    ensure!(moves.len() < MOST_MOVES, "there are over {MOST_MOVES} moves");
-                    last = Some(moves.len());
-                    let (before, comments) = (position.clone(), std::mem::take(&mut leading));
-                    moves.push(NotedMove {
-                        position: before,
-                        played,
-                        parent: std::mem::replace(&mut parent, last),
-                        sign: "",
-                        comments,
-                        line: *line,
-                    });
-                    position.play_unchecked(played);
+                match read_word(word, &at.position) {
+                    Ok(None) => {}
+                    Ok(Some(played)) => {
+                        ensure!(moves.len() < MOST_MOVES, "there are over {MOST_MOVES} moves");
+                        (at.fork, at.last) =
+                            (Some((at.position.clone(), at.parent)), Some(moves.len()));
+                        moves.push(NotedMove {
+                            position: at.position.clone(),
+                            played,
+                            parent: std::mem::replace(&mut at.parent, at.last),
+                            sign: "",
+                            comments: std::mem::take(&mut leading),
+                            line: *line,
+                            orientation: tags.orientation,
+                        });
+                        at.position.play_unchecked(played);
+                    }
+                    Err((Reason::NullMove, _)) => {
+                        let fork = Some((at.position, at.parent));
+                        at = Branch { fork, is_passed_over: true, ..Branch::default() };
+                        leading.clear();
+                    }
+                    Err((_, verdict)) => bail!("\"{word:.40}\" {verdict}"),
                 }
-                if let Some((index, sign)) = last.zip(sign_of(word)) {
+                if let Some((index, sign)) = at.last.zip(sign_of(word)) {
                     moves[index].sign = sign;
                 }
             }
@@ -107,9 +141,18 @@ pub fn parse_tree(name: &str, bytes: &[u8]) -> Result<Vec<NotedMove>> {
     if let Some((_, line)) = framer.stray_lines {
         bail!("{name}:{line}: this is neither a tag, a move nor a comment");
     }
-    let (mut moves, mut line) = (vec![], 0);
-    for frame in &framer.frames {
-        read_frame(frame, &mut moves, &mut line).with_context(|| format!("{name}:{line}"))?;
+    let mut moves = vec![];
+    for Frame { text, first_line, .. } in framer.frames {
+        let (earlier, mut fault) = (moves.len(), None);
+        let mut readings = translations(&text, 0).into_iter().map(|it| it.1).chain([text]);
+        let is_read = readings.any(|text| {
+            moves.truncate(earlier);
+            let mut line = first_line;
+            let read = read_game(&text, &mut moves, &mut line);
+            read.map_err(|error| _ = fault.get_or_insert(error.context(format!("{name}:{line}"))))
+                .is_ok()
+        });
+        fault.filter(|_| !is_read).map_or(Ok(()), Err)?;
     }
     Ok(moves)
 }

@@ -40,27 +40,44 @@ pub fn seconds(time: &str) -> Option<f32> {
     (0.0..1e9).contains(&seconds).then_some(seconds)
 }
 
+/// As in `25-Dec-2014` and `December 25th, 2014`.
+fn date_in_words(value: &str) -> Option<[Option<u16>; 3]> {
+    let months =
+        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+    let value = value.to_lowercase();
+    let words = || value.split([' ', ',', '.', '-', '/']);
+    let month = words().find_map(|word| months.iter().position(|it| word.starts_with(it)))?;
+    let numbers = || words().filter_map(|it| it.trim_end_matches(char::is_alphabetic).parse().ok());
+    let year = numbers().find(|&it| it >= 1000)?;
+    Some([Some(year), Some(month as u16 + 1), numbers().find(|&it| it < 1000)])
+}
+
 /// Also says whether it is whole: `01/02/2024` gives its year alone, since it names two days.
 pub fn date(value: &str) -> Option<(Date, bool)> {
     let day = value.split([' ', 'T']).next()?;
     if day.len() == 8 && day.bytes().all(|byte| byte.is_ascii_digit()) {
-        return date(&[&day[..4], &day[4..6], &day[6..]].join("."));
+        let year_first = date(&[&day[..4], &day[4..6], &day[6..]].join("."));
+        let year_last = || date(&[&day[..2], &day[2..4], &day[4..]].join("/"));
+        return year_first.filter(|it| it.1 && it.0.year > 1400).or_else(year_last);
     }
     let mut parts = day.split(['.', '-', '/']).map(|part| part.parse::<u16>().ok());
-    let [first, second, third] = [(); 3].map(|()| parts.next().flatten());
-    let up_to = |part: Option<u16>, limit| part.filter(|&part| part <= limit).unwrap_or(0) as u8;
+    let in_words = value.contains(char::is_alphabetic).then(|| date_in_words(value)).flatten();
+    let [first, second, third] =
+        in_words.unwrap_or_else(|| [(); 3].map(|()| parts.next().flatten()));
     let (year, month, day) = match (first, second, third) {
-        (Some(year @ 1000..=9999), month, day) => (year, month, day),
-        (_, Some(13..), Some(year @ 1000..=9999)) => (year, first, second),
-        (_, _, Some(year @ 1000..=9999))
+        (Some(year @ 1000..=2199), month, day) => (year, month, day),
+        (_, Some(13..), Some(year @ 1000..=2199)) => (year, first, second),
+        (_, _, Some(year @ 1000..=2199))
             if first > Some(12) || first == second || day.contains('.') =>
         {
             (year, second, first)
         }
-        (_, _, Some(year @ 1000..=9999)) => return Some((Date { year, month: 0, day: 0 }, false)),
+        (_, _, Some(year @ 1000..=2199)) => return Some((Date { year, month: 0, day: 0 }, false)),
         _ => return None,
     };
-    Some((Date { year, month: up_to(month, 12), day: up_to(day, 31) }, true))
+    let is_whole = month <= Some(12) && day <= Some(31);
+    let [month, day] = [month, day].map(|part| part.filter(|_| is_whole).unwrap_or(0) as u8);
+    Some((Date { year, month, day }, is_whole))
 }
 
 /// Some sites begin with the winner's name, which may hold any word.
@@ -144,10 +161,20 @@ mod tests {
             "3/15/2024",
             "15/3/2024",
             "20240315",
+            "15032024",
+            "15-Mar-2024",
+            "March 15th, 2024",
+            "Fri, 15 Mar 2024 10:00:00 GMT",
         ] {
             assert_eq!(date(value), whole, "{value}");
         }
-        assert_eq!(date("01/02/2024"), Some((Date { year: 2024, month: 0, day: 0 }, false)));
+        for value in ["01/02/2024", "01022024", "2024.15.03"] {
+            assert_eq!(
+                date(value),
+                Some((Date { year: 2024, month: 0, day: 0 }, false)),
+                "{value}"
+            );
+        }
     }
 
     #[test]

@@ -9,7 +9,7 @@ use crate::data::unpack::NoGames;
 
 /// Each field with the names that it goes by, best first and as [`plain`] spells them. Those in
 /// capitals are PGN's tags.
-pub const FIELDS: [(&str, &[&str]); 25] = [
+pub const FIELDS: [(&str, &[&str]); 27] = [
     ("moves", &["movetext", "moves", "pgn", "an"]),
     ("Event", &["event"]),
     ("Site", &["site"]),
@@ -27,7 +27,7 @@ pub const FIELDS: [(&str, &[&str]); 25] = [
     ("Variant", &["variant", "rules"]),
     ("TimeControl", &["timecontrol"]),
     ("Termination", &["termination"]),
-    ("FEN", &["fen", "initialfen"]),
+    ("FEN", &["initialfen", "initialsetup", "startfen", "fen"]),
     ("winner", &["winner"]),
     ("status", &["status", "victorystatus"]),
     ("base", &["clockinitial", "initial"]),
@@ -35,6 +35,8 @@ pub const FIELDS: [(&str, &[&str]); 25] = [
     ("minutes", &["incrementcode"]),
     ("speed", &["speed"]),
     ("clocks", &["clocks"]),
+    ("white_level", &["playerswhiteailevel"]),
+    ("black_level", &["playersblackailevel"]),
 ];
 pub const MOVES: usize = 0;
 

@@ -1,36 +1,27 @@
 //! CSV, with commas, semicolons or tabs.
 
-use std::cell::Cell;
 use std::io::{self, Cursor, Read};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
+use csv::StringRecord;
+use itertools::Itertools;
 
 use super::row::{Row, bad_row};
-use super::{Columns, Record, RowVisitor, ndjson};
+use super::{Cell, Columns, Record, RowVisitor, ndjson};
 use crate::data::pgn::{Lines, MAX_GAME_BYTES};
 
 pub const DELIMITERS: [u8; 3] = [b'\t', b';', b','];
 
 /// The objects of Lichess's API, as JSON in one cell each.
 const GROUPS: [&str; 2] = ["players", "clock"];
-
-fn members(name: &str, cell: &str) -> Result<Vec<(String, serde_json::Value)>> {
-    let mut members = vec![];
-    if cell.starts_with('{') {
-        let object = serde_json::from_str(cell).with_context(|| {
-            format!(
-                "the cell of {name} is not JSON; in pandas, `json_normalize` makes columns of it"
-            )
-        })?;
-        ndjson::flatten(name.into(), object, &mut members);
-    }
-    Ok(members)
-}
+/// A quotation mark that is open for longer is a stray one.
+const MOST_LINES_IN_A_ROW: usize = 100_000;
+const STRAY_QUOTE: &str = "a quotation mark is not closed";
 
 pub struct Header {
     pub names: Vec<String>,
-    /// Lines of a title may stand above it.
-    index: usize,
+    /// Its own, and those of a title above it.
+    pub lines: usize,
     delimiter: u8,
 }
 
@@ -45,7 +36,11 @@ fn reader<R: Read>(delimiter: u8, text: R) -> csv::Reader<R> {
 impl Header {
     pub fn of(line: &str, index: usize, delimiter: u8) -> Self {
         let record = reader(delimiter, line.as_bytes()).into_records().flatten().next();
-        Self { names: record.iter().flatten().map(Into::into).collect(), index, delimiter }
+        Self {
+            names: record.iter().flatten().map(Into::into).collect(),
+            lines: index + 1,
+            delimiter,
+        }
     }
 
     /// Whether it has several columns, and the line a cell for each.
@@ -53,77 +48,109 @@ impl Header {
         self.names.len() > 1 && Self::of(line, 0, self.delimiter).names.len() == self.names.len()
     }
 
-    fn misfit(&self, record: &csv::StringRecord) -> String {
+    fn misfit(&self, record: &StringRecord) -> String {
         format!("it has {} cells for {} columns", record.len(), self.names.len())
     }
 
-    /// A cell whose quotation mark is not closed runs on over whole rows, and into one more.
-    fn rows_inside(&self, cell: &str) -> usize {
-        let lines: Vec<_> = cell.lines().skip(1).filter(|line| !line.is_empty()).collect();
-        let is_row = |line: &&str| {
-            line.bytes().filter(|&it| it == self.delimiter).count() + 1 >= self.names.len().max(2)
-        };
-        let whole = &lines[..lines.len().saturating_sub(1).max(1).min(lines.len())];
-        if whole.iter().all(is_row) { lines.len() } else { 0 }
+    /// Whether a quoted cell is open at the line's end. `None` if one that was open at its start does
+    /// not close where a cell ends.
+    fn ends_open(&self, line: &str, mut is_open: bool, delimiters: &mut usize) -> Option<bool> {
+        let (mut rest, mut is_carried_over) = (line.as_bytes(), is_open);
+        loop {
+            if let Some(inside) = rest.strip_prefix(b"\"").filter(|_| !is_open) {
+                (rest, is_open) = (inside, true);
+            }
+            while is_open {
+                let Some(quote) = memchr::memchr(b'"', rest) else { return Some(true) };
+                is_open = rest.get(quote + 1) == Some(&b'"');
+                rest = &rest[quote + 1 + usize::from(is_open)..];
+            }
+            let end = memchr::memchr(self.delimiter, rest);
+            let after_quote = &rest[..end.unwrap_or(rest.len())];
+            (!std::mem::take(&mut is_carried_over) || after_quote.trim_ascii().is_empty())
+                .then_some(())?;
+            let Some(end) = end else { return Some(false) };
+            (rest, *delimiters) = (&rest[end + 1..], *delimiters + 1);
+        }
+    }
+
+    /// How many lines the next row has. `None` if a stray quotation mark would swallow other rows.
+    fn row_lines(&self, lines: &mut Lines) -> Option<usize> {
+        let (mut delimiters, mut bytes) = (0, 0);
+        for index in 0..MOST_LINES_IN_A_ROW {
+            let line = lines.peek(index)?.trim_end_matches('\x1A');
+            let is_open = self.ends_open(line, index > 0, &mut delimiters)?;
+            bytes += line.len();
+            (index == 0 || (delimiters <= self.names.len() && bytes <= MAX_GAME_BYTES))
+                .then_some(())?;
+            if !is_open {
+                return Some(index + 1);
+            }
+        }
+        None
     }
 }
 
-/// The lines as UTF-8, one for each read.
-struct Text<'a, 'b> {
+/// The rows as UTF-8, one for each read.
+struct Text<'a> {
     lines: Lines<'a>,
-    line: Cursor<Vec<u8>>,
-    /// Since the last row ended. A quotation mark that is never closed would swallow the file.
-    bytes: &'b Cell<usize>,
+    header: &'a Header,
+    row: Cursor<String>,
+    /// The row's first line, and the one after its last.
+    span: [u64; 2],
+    /// Its quotation marks were made plain text.
+    has_stray_quote: bool,
 }
 
-impl Read for Text<'_, '_> {
+impl Read for Text<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.line.position() == self.line.get_ref().len() as u64 {
-            let Some(line) = self.lines.next_line()? else { return Ok(0) };
-            self.bytes.set(self.bytes.get() + line.len() + 1);
-            self.line = Cursor::new([line.trim_end_matches('\x1A').as_bytes(), b"\n"].concat());
+        if self.row.position() == self.row.get_ref().len() as u64 {
+            let (count, mut row) = (self.header.row_lines(&mut self.lines), String::new());
+            for _ in 0..count.unwrap_or(1) {
+                let Some(line) = self.lines.next_line()? else { return Ok(0) };
+                row.extend([line.trim_end_matches('\x1A'), "\n"]);
+            }
+            if count.is_none() {
+                let delimiter = char::from(self.header.delimiter).to_string();
+                let mut cells = row[..row.len() - 1]
+                    .split(&delimiter)
+                    .map(|it| format!("\"{}\"", it.replace('"', "\"\"")));
+                row = cells.join(&delimiter) + "\n";
+            }
+            self.span = [self.span[1], self.span[1] + count.unwrap_or(1) as u64];
+            (self.row, self.has_stray_quote) = (Cursor::new(row), count.is_none());
         }
-        match self.bytes.get() {
-            ..=MAX_GAME_BYTES => self.line.read(buffer),
-            _ => Err(io::Error::other(format!(
-                "the row is longer than {} MiB",
-                MAX_GAME_BYTES >> 20
-            ))),
-        }
+        self.row.read(buffer)
     }
 }
 
-/// `visit` gets each row's line, its cells, and the count of those up to the last that is filled.
+/// `visit` gets each row's line, its cells, and why they cannot be trusted.
 fn for_each_row(
     mut lines: Lines,
     header: &Header,
-    mut visit: impl FnMut(u64, &csv::StringRecord, usize) -> Result<()>,
+    mut visit: impl FnMut(u64, &StringRecord, Option<String>) -> Result<()>,
 ) -> Result<()> {
-    for _ in 0..=header.index {
+    for _ in 0..header.lines {
         lines.next_line()?;
     }
-    let (bytes, mut record) = (Cell::new(0), csv::StringRecord::new());
-    let mut rows = reader(header.delimiter, Text { lines, line: Cursor::default(), bytes: &bytes });
+    let (span, mut record) = ([header.lines as u64 + 1; 2], StringRecord::new());
+    let text = Text { lines, header, row: Cursor::default(), span, has_stray_quote: false };
+    let mut rows = reader(header.delimiter, text);
     let failure = |error: csv::Error| match error.into_kind() {
         csv::ErrorKind::Io(error) => error,
         other => io::Error::other(format!("{other:?}")),
     };
-    let mut unread = header.index as u64 + 2;
     while rows.read_record(&mut record).map_err(failure)? {
-        bytes.set(0);
-        // The reader has passed the end of the row's last line.
-        let breaks: usize = record.iter().map(|cell| cell.matches('\n').count()).sum();
-        let last = header.index as u64 + rows.position().line();
-        let line = last.saturating_sub(breaks as u64).max(std::mem::replace(&mut unread, last + 1));
-        let filled = record
-            .iter()
-            .enumerate()
-            .filter(|it| !it.1.trim().is_empty())
-            .last()
-            .map_or(0, |it| it.0 + 1);
+        let Text { span: [line, _], has_stray_quote, .. } = *rows.get_ref();
+        let filled =
+            record.iter().positions(|it| !it.trim().is_empty()).last().map_or(0, |it| it + 1);
+        let fault = match has_stray_quote {
+            true => Some(STRAY_QUOTE.into()),
+            false => (filled > header.names.len()).then(|| header.misfit(&record)),
+        };
         // Joined files repeat their header.
         if (filled > 0 || record.len() == header.names.len()) && !record.iter().eq(&header.names) {
-            visit(line, &record, filled)?;
+            visit(line, &record, fault)?;
         }
     }
     Ok(())
@@ -138,36 +165,33 @@ pub fn read_csv(
     columns.check(&header.names)?;
     let claims: Vec<_> = header.names.iter().map(|name| columns.claim(name)).collect();
     let needed = claims.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
-    for_each_row(lines, &header, |line, record, filled| {
-        if filled == 0 {
+    for_each_row(lines, &header, |line, record, fault| {
+        if record.iter().all(|cell| cell.trim().is_empty()) {
             return Ok(());
         }
         // With a cell too many or too few, any of them may stand in the wrong column.
-        let is_ragged = filled > claims.len() || record.len() < needed;
-        let used = record
-            .iter()
-            .enumerate()
-            .filter(|it| is_ragged || claims.get(it.0).is_some_and(Option::is_some));
-        let swallowed: usize = used.map(|it| header.rows_inside(it.1)).sum();
-        if swallowed > 0 {
-            let detail = format!("a quotation mark on line {line} is not closed");
-            return (line..=line + swallowed as u64)
-                .try_for_each(|line| visit(Err(bad_row(line, &detail))));
-        }
-        if is_ragged {
-            return visit(Err(bad_row(line, header.misfit(record))));
+        if let Some(fault) =
+            fault.or_else(|| (record.len() < needed).then(|| header.misfit(record)))
+        {
+            return visit(Err(bad_row(line, fault)));
         }
         let mut row = Row::default();
         for (claim, cell) in claims.iter().zip(record) {
             claim.iter().for_each(|&claim| row.set(claim, cell.into()));
         }
-        for (name, cell) in header.names.iter().zip(record).filter(|it| GROUPS.contains(&&**it.0)) {
-            for (member, value) in members(name, cell).with_context(|| format!("line {line}"))? {
-                columns
-                    .claim(&member)
-                    .into_iter()
-                    .for_each(|claim| row.set(claim, ndjson::text(value.clone())));
-            }
+        let cells = header.names.iter().zip(record);
+        for (name, cell) in cells.filter(|it| GROUPS.contains(&&**it.0) && it.1.starts_with('{')) {
+            let Ok(object) = serde_json::from_str(cell) else {
+                let advice = "in pandas, `json_normalize` makes columns of it";
+                return visit(Err(bad_row(
+                    line,
+                    format!("the cell of {name} is not JSON; {advice}"),
+                )));
+            };
+            ndjson::flatten(&format!("{name}."), object, 1, &mut |member, value| {
+                let claim = columns.claim(&member);
+                claim.into_iter().for_each(|claim| row.set(claim, Cell::from_json(value).text()));
+            });
         }
         visit(Ok(row.into_frame(line)))
     })
@@ -180,13 +204,44 @@ pub fn read_cells(
     mut visit: impl FnMut(Record) -> Result<()>,
 ) -> Result<()> {
     let names = header.names.clone().into();
-    for_each_row(lines, &header, |line, record, filled| {
-        // One line with a comma in it is more often a note's, unless the file ends there.
-        let swallows =
-            record.iter().any(|it| header.rows_inside(it) > usize::from(!it.ends_with('\n')));
-        ensure!(!swallows, "line {line}: a quotation mark is not closed");
-        let fault = (filled > header.names.len()).then(|| header.misfit(record));
-        let cells = (0..header.names.len()).map(|index| record.get(index).into()).collect();
-        visit(Record { fault, ..Record::new(line, &names, cells) })
+    for_each_row(lines, &header, |line, record, fault| {
+        let cell = |index| record.get(index).map_or(Cell::Null, |text| Cell::Text(text.into()));
+        visit(Record {
+            fault,
+            ..Record::new(line, &names, (0..header.names.len()).map(cell).collect())
+        })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(300))]
+
+        #[test]
+        fn a_stray_quote_costs_its_row_and_no_other(
+            rows in proptest::collection::vec(["[a-c][a ,\"\n]{0,6}"; 3], 1..8),
+            place in 0..8usize,
+            stray in prop::sample::select(vec!["\"x,y,z\n", "x,\"y,z\n", "x,y,\"z\n"]),
+        ) {
+            let written = |row: &[String; 3]| {
+                let mut writer = csv::Writer::from_writer(vec![]);
+                writer.write_record(row).unwrap();
+                String::from_utf8(writer.into_inner().unwrap()).unwrap()
+            };
+            let mut texts = rows.iter().map(written).collect_vec();
+            texts.insert(place.min(rows.len()), stray.into());
+            let (text, mut read) = (format!("p,q,r\n{}", texts.concat()), vec![]);
+            let lines = Lines::new(text.as_bytes(), Default::default());
+            read_cells(lines, Header::of("p,q,r", 0, b','), |record| { read.push(record); Ok(()) }).unwrap();
+            let bad = read.remove(place.min(rows.len()));
+            prop_assert_eq!(bad.fault.as_deref(), Some(STRAY_QUOTE));
+            prop_assert!(text.lines().nth(bad.line as usize - 1) == Some(stray.trim_end()));
+            prop_assert!(read.iter().map(|it| it.cells.iter().map(Cell::text).collect_vec()).eq(rows));
+        }
+    }
 }

@@ -1,10 +1,14 @@
-//! Games in tables: CSV, NDJSON and Parquet. Each row is turned into PGN text, so that it is parsed,
+//! Games in tables: CSV, JSON and Parquet. Each row is turned into PGN text, so that it is parsed,
 //! repaired and counted as any other game is.
 
+mod cell;
 mod columns;
 mod csv;
+mod document;
 mod ndjson;
+mod pages;
 mod parquet;
+mod parquet_cells;
 mod positions;
 mod records;
 mod row;
@@ -12,7 +16,9 @@ mod sniff;
 mod write;
 
 use anyhow::Result;
+pub use cell::Cell;
 pub use columns::Columns;
+pub use document::unfolded;
 pub use positions::{Places, PositionColumns, PositionRow};
 pub use records::{Record, read_records};
 pub use sniff::{FORMATS, Format, sniff};

@@ -3,29 +3,36 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use itertools::Itertools;
-use serde_json::Value;
+use indexmap::IndexMap;
+use serde_json::value::RawValue;
 
 use super::row::{Row, bad_row};
-use super::{Columns, RowVisitor};
+use super::{Cell, Columns, RowVisitor};
 use crate::data::pgn::Lines;
 
 /// Keys whose claims are remembered.
 const MOST_KEYS: usize = 10_000;
 
-pub fn text(value: Value) -> String {
-    match value {
-        Value::Null | Value::Object(_) => String::new(),
-        Value::String(text) => text,
-        Value::Array(items) => items.into_iter().map(text).join(" "),
-        other => other.to_string(),
-    }
-}
+/// A key's name has those of the keys around it. What lies beyond these is no column.
+const LONGEST_NAME: usize = 256;
+const DEEPEST: usize = 6;
 
-pub fn flatten(name: String, value: Value, cells: &mut Vec<(String, Value)>) {
-    let Value::Object(members) = value else { return cells.push((name, value)) };
-    for (key, member) in members {
-        flatten(if name.is_empty() { key } else { format!("{name}.{key}") }, member, cells);
+/// Its values stay text, which takes no more memory than the line does.
+pub type Object<'a> = IndexMap<String, &'a RawValue>;
+
+/// Each of the names starts with `prefix`.
+pub fn flatten(
+    prefix: &str,
+    object: Object,
+    depth: usize,
+    visit: &mut dyn FnMut(String, &RawValue),
+) {
+    for (key, value) in object.into_iter().filter(|it| prefix.len() + it.0.len() <= LONGEST_NAME) {
+        let may_nest = depth < DEEPEST && value.get().starts_with('{');
+        match may_nest.then(|| serde_json::from_str(value.get())) {
+            Some(Ok(members)) => flatten(&format!("{prefix}{key}."), members, depth + 1, visit),
+            _ => visit(format!("{prefix}{key}"), value),
+        }
     }
 }
 
@@ -33,10 +40,9 @@ pub fn read_ndjson(mut lines: Lines, columns: &Columns, visit: &mut RowVisitor) 
     let mut claims = HashMap::new();
     for number in 1.. {
         let Some(line) = lines.next_line()? else { break };
-        let mut cells = vec![];
-        match serde_json::from_str(line.trim_end_matches('\x1A')) {
+        let object: Object = match serde_json::from_str(line.trim_end_matches('\x1A')) {
             _ if line.trim_end_matches('\x1A').trim().is_empty() => continue,
-            Ok(members) => flatten(String::new(), Value::Object(members), &mut cells),
+            Ok(object) => object,
             Err(error) => {
                 visit(Err(bad_row(
                     number,
@@ -45,22 +51,25 @@ pub fn read_ndjson(mut lines: Lines, columns: &Columns, visit: &mut RowVisitor) 
                 // A file that was cut short may be joined to the next.
                 let glued = line.find(':').and_then(|colon| line.rfind(&line[..colon]));
                 match glued.map(|at| serde_json::from_str(&line[at..])) {
-                    Some(Ok(members)) => flatten(String::new(), Value::Object(members), &mut cells),
+                    Some(Ok(object)) => object,
                     _ => continue,
                 }
             }
-        }
-        if claims.is_empty() {
-            columns.check(&cells.iter().map(|cell| cell.0.clone()).collect::<Vec<_>>())?;
-        } else if claims.len() > MOST_KEYS {
-            claims.clear();
-        }
-        let mut row = Row::default();
-        for (name, value) in cells {
+        };
+        let (mut row, is_first) = (Row::default(), claims.is_empty());
+        let mut names = vec![];
+        flatten("", object, 0, &mut |name, value| {
+            names.extend((is_first && names.len() < MOST_KEYS).then(|| name.clone()));
+            if claims.len() > MOST_KEYS {
+                claims.clear();
+            }
             if let Some(claim) = *claims.entry(name).or_insert_with_key(|name| columns.claim(name))
             {
-                row.set(claim, text(value));
+                row.set(claim, Cell::from_json(value).text());
             }
+        });
+        if is_first {
+            columns.check(&names)?;
         }
         visit(Ok(row.into_frame(number)))?;
     }

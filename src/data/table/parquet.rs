@@ -4,19 +4,25 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
-use parquet::basic::ConvertedType;
+use parquet::basic::{ConvertedType, Type as PhysicalType};
+use parquet::column::reader::{ColumnReaderImpl, get_typed_column_reader};
+use parquet::data_type::Int96Type;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::schema::types::Type;
-use serde_json::Value;
 
 use super::columns::Claim;
+use super::pages::Pages;
+use super::parquet_cells::{cell, require_small, timestamp};
 use super::row::Row;
-use super::{Columns, Record, RowVisitor};
+use super::{Cell, Columns, Record, RowVisitor};
+use crate::data::budget::Budget;
 
 pub const PARQUET_MAGIC: &[u8] = b"PAR1";
+/// Each may hold a page of its own in memory.
+const ROWS_AT_ONCE: usize = 16;
 
 /// A member of a group is named as in `players.white.rating`.
 fn names(column: &Type) -> Vec<String> {
@@ -49,25 +55,40 @@ fn text(field: &Field) -> String {
     }
 }
 
-fn fill(row: &mut Row, name: &str, field: &Field, claims: &HashMap<String, Claim>) {
+/// Returns the bytes of its text.
+fn fill(
+    row: &mut Row,
+    name: &str,
+    field: &Field,
+    claims: &HashMap<String, Claim>,
+) -> Result<usize> {
     if let Field::Group(members) = field {
-        for (member, field) in members.get_column_iter() {
-            fill(row, &format!("{name}.{member}"), field, claims);
-        }
-    } else if let Some(&claim) = claims.get(name) {
-        row.set(claim, text(field));
+        let of_member = |(member, field)| fill(row, &format!("{name}.{member}"), field, claims);
+        return members.get_column_iter().map(of_member).sum();
     }
+    let Some(&claim) = claims.get(name) else { return Ok(0) };
+    let text = text(field);
+    let bytes = text.len();
+    row.set(claim, text);
+    require_small(bytes).map(|()| bytes)
 }
 
-fn open(file: File) -> Result<SerializedFileReader<File>> {
-    SerializedFileReader::new(file).context("the Parquet file is cut off or damaged")
+fn open(file: File) -> Result<SerializedFileReader<Pages>> {
+    let reader =
+        SerializedFileReader::new(Pages(file)).context("the Parquet file is cut off or damaged")?;
+    for chunk in reader.metadata().row_groups().iter().flat_map(|group| group.columns()) {
+        use parquet::basic::Compression::{GZIP, SNAPPY, UNCOMPRESSED, ZSTD};
+        let is_read = matches!(chunk.compression(), UNCOMPRESSED | SNAPPY | ZSTD(_) | GZIP(_));
+        ensure!(is_read, "the compressions of Parquet that are read are snappy, zstd and gzip");
+    }
+    Ok(reader)
 }
 
 fn unreadable(row: u64) -> String {
-    format!("cannot read row {row}; the compressions read are snappy, zstd and gzip")
+    format!("cannot read row {row}")
 }
 
-fn read(file: File, columns: &Columns, visit: &mut RowVisitor) -> Result<()> {
+fn read(file: File, columns: &Columns, budget: &Budget, visit: &mut RowVisitor) -> Result<()> {
     let reader = open(file)?;
     let schema = reader.metadata().file_metadata().schema();
     let all: Vec<_> = schema.get_fields().iter().flat_map(|column| names(column)).collect();
@@ -82,10 +103,15 @@ fn read(file: File, columns: &Columns, visit: &mut RowVisitor) -> Result<()> {
         .filter(|column| names(column).iter().any(|name| claims.contains_key(name)));
     let projection =
         Type::group_type_builder(schema.name()).with_fields(used.cloned().collect()).build()?;
-    for (cells, number) in reader.get_row_iter(Some(projection))?.zip(1..) {
+    for (cells, number) in
+        reader.get_row_iter(Some(projection))?.with_batch_size(ROWS_AT_ONCE).zip(1..)
+    {
         let cells = cells.with_context(|| unreadable(number))?;
         let mut row = Row::default();
-        cells.get_column_iter().for_each(|(name, field)| fill(&mut row, name, field, &claims));
+        for (name, field) in cells.get_column_iter() {
+            budget
+                .spend(fill(&mut row, name, field, &claims).with_context(|| unreadable(number))?)?;
+        }
         visit(Ok(row.into_frame(number)))?;
     }
     Ok(())
@@ -98,39 +124,57 @@ fn guarded(read: impl FnOnce() -> Result<()>) -> Result<()> {
     })
 }
 
-pub fn read_parquet(file: File, columns: &Columns, visit: &mut RowVisitor) -> Result<()> {
-    guarded(|| read(file, columns, visit))
+pub fn read_parquet(
+    file: File,
+    columns: &Columns,
+    budget: &Budget,
+    visit: &mut RowVisitor,
+) -> Result<()> {
+    guarded(|| read(file, columns, budget, visit))
 }
 
-fn value(field: &Field) -> Value {
-    match field {
-        Field::Null => Value::Null,
-        Field::Bool(flag) => (*flag).into(),
-        Field::Str(_) | Field::Bytes(_) => text(field).into(),
-        Field::ListInternal(list) => list.elements().iter().map(value).collect(),
-        Field::Group(members) => {
-            members.get_column_iter().map(|(name, field)| (name.clone(), value(field))).collect()
-        }
-        Field::Float(_) | Field::Double(_) => {
-            text(field).parse().map_or(Value::Null, Value::Number)
-        }
-        other => other.to_string().parse().map_or_else(|_| other.to_string().into(), Value::Number),
-    }
+/// Spark's timestamps, of which the crate's rows keep only the milliseconds.
+fn next_int96(column: &mut ColumnReaderImpl<Int96Type>) -> Result<Cell> {
+    let mut values = vec![];
+    column.read_records(1, Some(&mut vec![]), None, &mut values)?;
+    let exact = values.first().and_then(|it| {
+        let nanoseconds = it.to_nanos().wrapping_sub(it.to_seconds().wrapping_mul(1_000_000_000));
+        timestamp((it.to_seconds(), nanoseconds as u32), false)
+    });
+    Ok(exact.unwrap_or(Cell::Null))
 }
 
 /// Every row with all its cells.
 pub fn read_values(file: File, visit: &mut dyn FnMut(Record) -> Result<()>) -> Result<()> {
     guarded(|| {
-        let reader = open(file)?;
-        let columns = reader.metadata().file_metadata().schema().get_fields();
+        let (reader, mut numbers) = (open(file)?, 1..);
+        let schema = reader.metadata().file_metadata().schema_descr();
+        let columns = schema.root_schema().get_fields();
         let names = columns.iter().map(|column| column.name().to_owned()).collect();
-        for (cells, number) in reader.get_row_iter(None)?.zip(1..) {
-            let cells = cells.with_context(|| unreadable(number))?;
-            visit(Record::new(
-                number,
-                &names,
-                cells.get_column_iter().map(|it| value(it.1)).collect(),
-            ))?;
+        for group in (0..reader.num_row_groups()).map(|index| reader.get_row_group(index)) {
+            let (group, mut old_times) = (group?, vec![]);
+            for (index, leaf) in schema.columns().iter().enumerate() {
+                if leaf.physical_type() == PhysicalType::INT96 {
+                    ensure!(
+                        leaf.path().parts().len() == 1 && leaf.max_rep_level() == 0,
+                        "{} nests times of the old type INT96, which would lose digits",
+                        leaf.path()
+                    );
+                    let column = get_typed_column_reader(group.get_column_reader(index)?);
+                    old_times.push((schema.get_column_root_idx(index), column));
+                }
+            }
+            for (row, number) in group.get_row_iter(None)?.zip(&mut numbers) {
+                let row = row.with_context(|| unreadable(number))?;
+                let cells =
+                    row.get_column_iter().zip(columns).map(|(it, column)| cell(it.1, column));
+                let mut cells =
+                    cells.collect::<Result<Vec<_>>>().with_context(|| unreadable(number))?;
+                for (index, column) in &mut old_times {
+                    cells[*index] = next_int96(column).with_context(|| unreadable(number))?;
+                }
+                visit(Record::new(number, &names, cells))?;
+            }
         }
         Ok(())
     })

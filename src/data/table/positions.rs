@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use serde_json::Value;
+use shakmaty::uci::UciMove;
 
 use super::columns::{listed, plain};
 use super::row::items;
-use super::{Record, ndjson};
-use crate::chess::TimeControl;
+use super::{Cell, Record};
+use crate::chess::{Game, TimeControl};
 use crate::data::pgn::rating;
 
 /// Each field with the names that it goes by, best first and as [`plain`] spells them.
-const FIELDS: [(&str, &[&str]); 8] = [
+const FIELDS: [(&str, &[&str]); 11] = [
     ("fen", &["fen", "epd", "board", "position"]),
     ("moves", &["moves", "movetext", "pgn", "an", "history"]),
     ("move", &["move", "played", "uci", "san", "bm"]),
@@ -22,14 +22,51 @@ const FIELDS: [(&str, &[&str]); 8] = [
     ("white_elo", &["whiteelo", "whiterating"]),
     ("black_elo", &["blackelo", "blackrating"]),
     ("time_control", &["timecontrol"]),
+    // These complete a bare board.
+    (
+        "turn",
+        &["turn", "sidetomove", "tomove", "activecolor", "whitetomove", "stm", "side", "color"],
+    ),
+    ("castling", &["castling", "castlingrights"]),
+    ("en_passant", &["enpassant", "ep", "epsquare"]),
 ];
+const FEN: usize = 0;
+const MOVES: usize = 1;
+const MOVE: usize = 2;
+const ELO: usize = 3;
+const TURN: usize = 8;
 /// What tables have for a number that is missing.
 const MISSING: [&str; 7] = ["?", "-", "na", "n/a", "nan", "null", "none"];
 
 /// For a field that is not to be read.
 const NO_COLUMN: &str = "none";
-/// Any of these tells a table of Lichess's puzzles.
-const PUZZLE_COLUMNS: [&str; 3] = ["puzzleid", "nbplays", "themes"];
+pub const PUZZLE_HEADER: [&str; 10] = [
+    "PuzzleId",
+    "FEN",
+    "Moves",
+    "Rating",
+    "RatingDeviation",
+    "Popularity",
+    "NbPlays",
+    "Themes",
+    "GameUrl",
+    "OpeningTags",
+];
+
+/// As Lichess writes it: the move that sets the puzzle, and then the solver's first and last.
+pub fn is_solution(moves: &str) -> bool {
+    let count = items(moves).count();
+    count > 0 && count.is_multiple_of(2) && items(moves).all(|it| it.parse::<UciMove>().is_ok())
+}
+
+/// python-chess has true for White.
+fn turn_letter(text: &str) -> Option<&'static str> {
+    match &*text.trim().to_lowercase() {
+        "w" | "white" | "true" => Some("w"),
+        "b" | "black" | "false" => Some("b"),
+        _ => None,
+    }
+}
 
 /// The columns that the user has named, by field.
 #[derive(Clone, Debug, Default)]
@@ -40,11 +77,14 @@ pub struct Places {
     columns: [Option<usize>; FIELDS.len()],
     /// As Lichess publishes them: the FEN stands one move early, and the moves after it are the answer.
     is_puzzle: bool,
+    /// The moves would do for a puzzle's.
+    may_be_puzzle: bool,
 }
 
 pub struct PositionRow {
-    pub fen: Option<String>,
-    pub moves: String,
+    pub game: Game,
+    /// It is a bare board, and nothing says whose move it is.
+    pub is_turn_guessed: bool,
     /// The moves whose probability is wanted.
     pub played: String,
     /// The mover's, then the opponent's.
@@ -64,19 +104,32 @@ impl PositionColumns {
         Ok(())
     }
 
-    fn find(&self, field: usize, names: &[String]) -> Option<usize> {
+    /// A column is only guessed if it `fits`.
+    fn find_where(
+        &self,
+        field: usize,
+        names: &[String],
+        fits: impl Fn(usize) -> bool,
+    ) -> Option<usize> {
         let at = |wanted: &str| names.iter().position(|name| plain(name) == wanted);
-        let is_free =
-            |&column: &usize| !self.0.values().any(|it| plain(it) == plain(&names[column]));
+        let is_free = |column: usize| !self.0.values().any(|it| plain(it) == plain(&names[column]));
         match self.0.get(&field) {
             Some(named) if named == NO_COLUMN => None,
             Some(named) => names.iter().position(|it| it == named).or_else(|| at(&plain(named))),
-            None => FIELDS[field].1.iter().filter_map(|name| at(name)).find(is_free),
+            None => FIELDS[field]
+                .1
+                .iter()
+                .filter_map(|name| at(name))
+                .find(|&it| is_free(it) && fits(it)),
         }
     }
 
+    fn find(&self, field: usize, names: &[String]) -> Option<usize> {
+        self.find_where(field, names, |_| true)
+    }
+
     pub fn holds_positions(&self, column: &str) -> bool {
-        (0..2).any(|field| self.find(field, &[column.into()]).is_some())
+        [FEN, MOVES].into_iter().any(|field| self.find(field, &[column.into()]).is_some())
     }
 
     /// Refuses a table without positions, or without a column that the user has named.
@@ -96,18 +149,54 @@ impl PositionColumns {
             "no column of positions; give the table a header, or name one with --column fen=NAME or moves=NAME. The columns are {}",
             all()
         );
+        let has_move = [MOVES, MOVE].into_iter().any(|field| self.find(field, names).is_some());
+        ensure!(
+            has_move
+                || self.0.contains_key(&FEN)
+                || !names.iter().any(|name| plain(name) == "puzzleid"),
+            "Lichess's puzzles need their Moves, since the FEN stands one move early; --column fen=FEN takes it as it is"
+        );
         Ok(())
     }
 
-    pub fn places(&self, names: &[String]) -> Places {
-        let mut columns: [_; FIELDS.len()] = std::array::from_fn(|field| self.find(field, names));
-        let is_puzzle = columns[..2].iter().all(Option::is_some)
-            && names.iter().any(|name| PUZZLE_COLUMNS.contains(&&*plain(name)));
-        // A puzzle's rating is no player's.
-        if is_puzzle && !self.0.contains_key(&3) {
-            columns[3] = columns[3].filter(|&column| plain(&names[column]) != "rating");
+    /// By the names, and by what one row has under them.
+    pub fn places(&self, Record { names, cells, .. }: &Record) -> Places {
+        let text = |column: Option<usize>| column.map(|it| cells[it].text()).unwrap_or_default();
+        let fits = |field, text: String| match field {
+            // `move`, `moves` and `board` are as often numbers.
+            FEN | MOVES | MOVE => !text.trim().parse().is_ok_and(f64::is_finite),
+            TURN => text.is_empty() || turn_letter(&text).is_some(),
+            _ => true,
+        };
+        let mut columns: [_; FIELDS.len()] = std::array::from_fn(|field| {
+            self.find_where(field, names, |it| fits(field, text(Some(it))))
+        });
+        let (fen, moves) = (text(columns[FEN]), text(columns[MOVES]));
+        // A list of openings has each line in two notations.
+        if !self.0.contains_key(&MOVE) && Game::ending_in(&text(columns[MOVE]), &fen).is_some() {
+            columns[MOVE] = None;
         }
-        Places { columns, is_puzzle }
+        if fen.trim().contains([' ', '_']) {
+            (TURN..FIELDS.len())
+                .filter(|it| !self.0.contains_key(it))
+                .for_each(|it| columns[it] = None);
+        }
+        let may_be_puzzle = !fen.is_empty()
+            && !self.0.contains_key(&MOVES)
+            && is_solution(&moves)
+            && Game::ending_in(&moves, &fen).is_none();
+        let is_spelled_so =
+            PUZZLE_HEADER[1..3].iter().all(|it| names.iter().any(|name| name == it));
+        let is_puzzle = columns[..=MOVES].iter().all(Option::is_some)
+            && ((may_be_puzzle && is_spelled_so)
+                || names
+                    .iter()
+                    .any(|name| matches!(&*plain(name), "puzzleid" | "nbplays" | "themes")));
+        // A puzzle's rating is no player's.
+        if is_puzzle && !self.0.contains_key(&ELO) {
+            columns[ELO] = columns[ELO].filter(|&column| plain(&names[column]) != "rating");
+        }
+        Places { columns, is_puzzle, may_be_puzzle }
     }
 }
 
@@ -118,25 +207,27 @@ impl Places {
             .iter()
             .zip(self.columns)
             .filter_map(|(field, column)| Some(format!("{}={:.40?}", field.0, names[column?])));
-        format!(
-            "reading {}{}",
-            if self.is_puzzle { "puzzles, with " } else { "" },
-            read.format(", ")
-        )
+        let read = read.format(", ");
+        match (self.is_puzzle, self.may_be_puzzle) {
+            (true, _) => format!("reading puzzles, with {read}"),
+            (_, true) => format!(
+                "reading {read}; if these are Lichess's puzzles, call the columns FEN and Moves"
+            ),
+            _ => format!("reading {read}"),
+        }
     }
 
     pub fn has_move(&self) -> bool {
-        self.is_puzzle || self.columns[2].is_some()
+        self.is_puzzle || self.columns[MOVE].is_some()
     }
 
     pub fn row(&self, record: &Record) -> Result<PositionRow> {
         if let Some(fault) = &record.fault {
             bail!("{fault}");
         }
-        let cell =
-            |column: Option<usize>| column.map_or(Value::Null, |it| record.cells[it].clone());
-        let [fen, moves, played, numbers @ ..] =
-            self.columns.map(|column| ndjson::text(cell(column)).trim().to_owned());
+        let cell = |column: Option<usize>| column.map_or(&Cell::Null, |it| &record.cells[it]);
+        let [mut fen, moves, played, numbers @ .., turn, castling, passed] =
+            self.columns.map(|column| cell(column).text().trim().to_owned());
         let [ratings @ .., time] = numbers.map(|it| Some(it).filter(|it| !it.is_empty()));
         let is_given = |text: &String| !MISSING.contains(&&*text.to_lowercase());
         let [own, other, white, black] = ratings.map(|text| {
@@ -144,9 +235,9 @@ impl Places {
                 |text: String| rating(&text).with_context(|| format!("{text:?} is not a rating"));
             text.filter(is_given).map(parse).transpose()
         });
-        let has_moves = !cell(self.columns[1]).is_null();
+        let has_moves = !matches!(cell(self.columns[MOVES]), Cell::Null);
         ensure!(
-            !fen.is_empty() || (has_moves && (!moves.is_empty() || self.columns[0].is_none())),
+            !fen.is_empty() || (has_moves && (!moves.is_empty() || self.columns[FEN].is_none())),
             "it has no position"
         );
         // A list that has been through CSV keeps its brackets, and PGN has a tag in them.
@@ -159,9 +250,25 @@ impl Places {
                 .context("a puzzle has two moves or more")?,
             false => (moves, played),
         };
+        let is_bare = fen.contains('/') && !fen.contains([' ', '_']);
+        if is_bare && !turn.is_empty() {
+            let turn = turn_letter(&turn).with_context(|| format!("{turn:.40?} is not a side"))?;
+            let [castling, passed] = [&castling, &passed]
+                .map(|it| if !it.is_empty() && is_given(it) { it } else { "-" });
+            fen = format!("{fen} {turn} {castling} {passed}");
+        }
+        let (game, is_turn_guessed) = match Game::ending_in(&moves, &fen) {
+            Some(game) => (game, false),
+            None if fen.is_empty() => (Game::from_text(&moves)?, false),
+            None => {
+                let mut game = Game::from_fen(&fen)?;
+                game.play(&moves)?;
+                (game, is_bare && turn.is_empty())
+            }
+        };
         Ok(PositionRow {
-            fen: Some(fen).filter(|fen| !fen.is_empty()),
-            moves,
+            game,
+            is_turn_guessed,
             played,
             ratings: [own?, other?],
             side_ratings: [white?, black?],

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
-use indexmap::IndexMap;
-use serde_json::Value;
+use anyhow::{Context, Result, bail};
 
 use super::csv::{DELIMITERS, Header, read_cells};
+use super::ndjson::Object;
 use super::parquet::read_values;
+use super::positions::{PUZZLE_HEADER, is_solution};
+use super::{Cell, unfolded};
 use crate::chess::read_fen;
 use crate::data::pgn::{Decoding, Lines};
 use crate::data::{Epd, Source};
@@ -15,12 +16,13 @@ use crate::data::{Epd, Source};
 /// A header is looked for this far, since a title may stand above it.
 const FIRST_LINES: usize = 30;
 
+#[derive(Clone)]
 pub struct Record {
     /// Of the file; for Parquet, the row's number.
     pub line: u64,
     pub names: Arc<[String]>,
     /// One for each name.
-    pub cells: Vec<Value>,
+    pub cells: Vec<Cell>,
     /// Why its cells cannot be trusted.
     pub fault: Option<String>,
     /// It came as a JSON object.
@@ -28,7 +30,7 @@ pub struct Record {
 }
 
 impl Record {
-    pub(super) fn new(line: u64, names: &Arc<[String]>, cells: Vec<Value>) -> Self {
+    pub(super) fn new(line: u64, names: &Arc<[String]>, cells: Vec<Cell>) -> Self {
         Self { line, names: names.clone(), cells, fault: None, is_json: false }
     }
 }
@@ -51,18 +53,22 @@ fn for_each_line(mut lines: Lines, mut visit: impl FnMut(u64, &str) -> Result<()
 fn read_objects(lines: Lines, mut visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
     let mut known: Arc<[String]> = [].into();
     for_each_line(lines, |number, line| {
-        let parse = serde_json::from_str::<IndexMap<String, Value>>;
+        let parse = |line: &str| {
+            let members = serde_json::from_str::<Object>(line)?.into_iter();
+            serde_json::Result::Ok(
+                members.map(|(name, json)| (name, Cell::from_json(json))).unzip(),
+            )
+        };
         // Python writes a missing number so.
-        let (members, fault) = match parse(line)
-            .or_else(|_| serde_json::from_str(&line.replace(": NaN", ": null")))
+        let ((names, cells), fault): ((Vec<_>, _), _) = match parse(line)
+            .or_else(|_| parse(&line.replace(": NaN", ": null")))
         {
             Ok(members) => (members, None),
             Err(error) => (
-                IndexMap::new(),
+                Default::default(),
                 Some(format!("it is no JSON object, at column {}: {line:.300}", error.column())),
             ),
         };
-        let (names, cells): (Vec<_>, _) = members.into_iter().unzip();
         if *names != *known {
             known = names.into();
         }
@@ -74,9 +80,8 @@ fn read_epd(lines: Lines, mut visit: impl FnMut(Record) -> Result<()>) -> Result
     let names = ["fen", "id", "bm", "operations"].map(String::from).into();
     for_each_line(lines, |number, line| {
         let (fen, operations) = Epd::split(line);
-        let [id, best] =
-            ["id", "bm"].map(|code| Epd::operand_in(&operations, code).map(String::from));
-        let cells = vec![fen.into(), id.into(), best.into(), operations.into()];
+        let [id, best] = ["id", "bm"].map(|code| Cell::of(Epd::operand_in(&operations, code)));
+        let cells = vec![Cell::Text(fen), id, best, Cell::Text(operations)];
         visit(Record::new(number, &names, cells))
     })
 }
@@ -94,14 +99,24 @@ fn read_text(
         {
             continue;
         }
-        ensure!(!line.starts_with("[{"), "this is one JSON array; write an object on each line");
         if line.trim_start().starts_with('{') {
             return read_objects(lines, visit);
         }
         let headers = DELIMITERS.map(|delimiter| Header::of(line, index, delimiter)).into_iter();
-        let (usable, others): (Vec<_>, Vec<_>) =
+        let (usable, mut others): (Vec<_>, Vec<_>) =
             headers.partition(|it| it.names.iter().any(|name| is_wanted(name)));
         if let Some(header) = usable.into_iter().max_by_key(|it| it.names.len()) {
+            return read_cells(lines, header, visit);
+        }
+        let is_puzzle = |it: &Header| matches!(&it.names[..], [_, fen, moves, _, ..] if read_fen(fen).is_ok() && is_solution(moves));
+        if let Some(at) = others.iter().position(is_puzzle) {
+            let mut header = others.swap_remove(at);
+            for (index, name) in header.names.iter_mut().enumerate() {
+                *name = PUZZLE_HEADER
+                    .get(index)
+                    .map_or_else(|| (index + 1).to_string(), |&it| it.into());
+            }
+            header.lines -= 1;
             return read_cells(lines, header, visit);
         }
         let (fen, operations) = Epd::split(line);
@@ -116,7 +131,7 @@ fn read_text(
     match first {
         // The caller knows what to say of its columns.
         Some(header) if header.names.len() > 1 => read_cells(lines, header, visit),
-        _ => bail!("no positions; they are read from CSV with a header, NDJSON, Parquet and EPD"),
+        _ => bail!("no positions; they are read from CSV with a header, JSON, Parquet and EPD"),
     }
 }
 
@@ -132,10 +147,10 @@ pub fn read_records(
         return read_values(file, &mut |record| visit(&name, record)).context(name.clone());
     }
     source.for_each_stream(
-        false,
+        (false, &Default::default()),
         &mut |name, stream| {
             let read =
-                read_text(Lines::new(stream, decoding), is_wanted, |record| visit(name, record));
+                read_text(unfolded(stream, decoding), is_wanted, |record| visit(name, record));
             read.context(name.to_owned())
         },
         &mut |_| Ok(()),

@@ -4,6 +4,7 @@ use chrono::{DateTime, Datelike, Timelike};
 use itertools::Itertools;
 
 use super::columns::{Claim, FIELDS, MOVES};
+use crate::chess::Game;
 use crate::chess::notation::WrittenMove;
 use crate::data::pgn::{Frame, Lexer, Token, clock_comment, tag_line, without_move_number};
 use crate::data::skip::{Reason, Skip};
@@ -58,6 +59,10 @@ impl Row {
         match tag {
             "Date" | "UTCDate" => moment(self.number(tag)?)
                 .map(|at| format!("{}.{:02}.{:02}", at.year(), at.month(), at.day())),
+            "White" | "Black" if self.get(tag).is_none() => {
+                let level = self.get(if tag == "White" { "white_level" } else { "black_level" })?;
+                Some(format!("lichess AI level {}", level.trim_end_matches(".0")))
+            }
             "UTCTime" if self.get(tag).is_none() => {
                 let at = moment(self.number("UTCDate")?)?;
                 Some(format!("{:02}:{:02}:{:02}", at.hour(), at.minute(), at.second()))
@@ -116,19 +121,21 @@ impl Row {
     }
 
     pub fn into_frame(self, number: u64) -> Frame {
-        let mut text = String::new();
-        for (tag, _) in FIELDS.iter().filter(|it| it.0.starts_with(char::is_uppercase)) {
-            let derived = self.derived(tag);
-            text.extend(derived.as_deref().or(self.get(tag)).map(|value| tag_line(tag, value)));
-        }
         let written = self.get(FIELDS[MOVES].0).unwrap_or_default();
         let is_pgn = written.contains(['{', '(', ';'])
             || matches!(Lexer::new(written, 0).next(), Some((_, Token::Tag { .. })));
-        let moves = match (is_pgn, self.get("clocks")) {
+        let moves: String = match (is_pgn, self.get("clocks")) {
             (true, _) => written.into(),
             (false, None) => items(written).join(" "),
             (false, Some(clocks)) => self.with_clocks(&items(written).join(" "), clocks),
         };
+        let shows_end = self.get("FEN").is_some_and(|fen| Game::ending_in(&moves, fen).is_some());
+        let mut text = String::new();
+        let tags = FIELDS.iter().map(|it| it.0).filter(|it| it.starts_with(char::is_uppercase));
+        for tag in tags.filter(|&tag| tag != "FEN" || !shows_end) {
+            let derived = self.derived(tag);
+            text.extend(derived.as_deref().or(self.get(tag)).map(|value| tag_line(tag, value)));
+        }
         text.extend((!moves.starts_with('[')).then_some('\n'));
         text += &moves;
         Frame { text, first_line: number, is_row: true, ..Frame::default() }

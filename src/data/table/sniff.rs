@@ -4,10 +4,11 @@ use anyhow::{Result, bail};
 
 use super::Columns;
 use super::csv::{DELIMITERS, Header};
+use super::ndjson::Object;
 use crate::data::pgn::{Lines, starts_game};
 use crate::data::unpack::NoGames;
 
-pub const FORMATS: &str = "games are read from PGN, CSV, NDJSON and Parquet";
+pub const FORMATS: &str = "games are read from PGN, CSV, JSON and Parquet";
 /// A table's header, or a sign of PGN, is looked for this far.
 const FIRST_LINES: usize = 30;
 
@@ -21,17 +22,6 @@ pub enum Format {
 pub fn sniff(name: &str, lines: &mut Lines, columns: &Columns) -> Result<Format> {
     let is_named_csv =
         name.to_lowercase().rsplit('.').take(2).any(|it| matches!(it, "csv" | "tsv"));
-    let mut opening = String::new();
-    for index in 0..3 {
-        opening.extend(
-            lines.peek(index).unwrap_or_default().split_whitespace().flat_map(str::chars).take(3),
-        );
-    }
-    if opening.starts_with("[{\"") {
-        bail!(NoGames(format!(
-            "this is a JSON array, which `jq -c '.[]'` turns into NDJSON; {FORMATS}"
-        )));
-    }
     // For each line that is not blank: its widest reading.
     let (mut widest, mut is_binary) = (vec![], false);
     for index in 0..FIRST_LINES {
@@ -40,7 +30,7 @@ pub fn sniff(name: &str, lines: &mut Lines, columns: &Columns) -> Result<Format>
             continue;
         }
         // Under a title, it takes moves to tell it from a PGN comment.
-        let object = serde_json::from_str::<serde_json::Map<_, _>>(line).unwrap_or_default();
+        let object = serde_json::from_str::<Object>(line).unwrap_or_default();
         if object.keys().any(|key| widest.is_empty() || columns.holds_moves(key)) {
             return Ok(Format::Ndjson);
         }

@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 use itertools::Itertools;
-use serde_json::Value;
+
+use super::Cell;
 
 /// How a table is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,13 +44,13 @@ pub fn inert(text: &str) -> String {
     if shown.starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into() }
 }
 
-fn text(cell: &Value) -> String {
+fn text(cell: &Cell) -> String {
     match cell {
-        Value::Null => String::new(),
+        Cell::Null => String::new(),
         // Neither a number nor PGN's `-` is a formula.
-        Value::String(text) if text == "-" || text.parse::<f64>().is_ok() => text.clone(),
-        Value::String(text) => inert(text),
-        other => other.to_string(),
+        Cell::Text(text) if text == "-" || text.parse::<f64>().is_ok() => text.clone(),
+        Cell::Text(text) => inert(text),
+        Cell::Json(json) => json.get().into(),
     }
 }
 
@@ -68,7 +69,7 @@ impl TableWriter {
         Ok(out.write_all(&writer.into_inner()?)?)
     }
 
-    pub fn add(&mut self, out: &mut dyn Write, row: &IndexMap<String, Value>) -> Result<()> {
+    pub fn add(&mut self, out: &mut dyn Write, row: &IndexMap<String, Cell>) -> Result<()> {
         if self.format == TableFormat::Ndjson {
             return Ok(writeln!(out, "{}", serde_json::to_string(row)?)?);
         }

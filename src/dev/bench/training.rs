@@ -185,7 +185,7 @@ impl Workload {
         memory::check_training(&config, compute, 1)?;
         memory::fit_batches(&mut config, compute)?;
         let (mut stream, mut found) = (GameStream::new(&dataset, &config, (0, None))?, (0.0, 0.0));
-        stream.set_tables(&tables(&config, &dataset)?, &Monitor::new())?;
+        stream.set_tables(&tables(&config, &dataset)?)?;
         let (parameters, alone) =
             (Parameters::random(&config.model, config.data.seed)?, ProcessGroup::alone());
         let mut trainer = Trainer::new(&config, parameters.clone(), compute)?;
@@ -209,7 +209,7 @@ impl Workload {
         let tables = tables(config, &dataset)?;
         let time = |budget| {
             let mut stream = GameStream::new(&dataset, config, (budget, Some(store.path())))?;
-            stream.set_tables(&tables, &Monitor::new())?;
+            stream.set_tables(&tables)?;
             let mut loader = DataLoader::new(&stream, Collator::new(config, &Compute::CPU));
             let mut pack = |position: &mut u64| {
                 loader.next_batch(&ProcessGroup::alone(), position, (0.0, None), |_| Ok(()))

@@ -80,7 +80,7 @@ impl Judge {
 
     pub fn save(&self) -> Result<()> {
         let Some(path) = &self.cache else { return Ok(()) };
-        files::write_atomically(path, &serde_json::to_vec(&*locked(&self.verdicts))?)
+        files::write_json(path, &*locked(&self.verdicts))
     }
 
     /// The move that it would play, and the winning chances after it.

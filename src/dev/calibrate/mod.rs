@@ -11,3 +11,6 @@ pub use fit::{NodeBudget, fit};
 pub use judge::Judge;
 pub use positions::{Band, bands};
 pub use report::{Players, Row, report};
+
+/// Of the file that a fit is saved as.
+pub const MARK: crate::base::Mark = crate::predict::Calibration::MARK;

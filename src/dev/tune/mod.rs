@@ -27,3 +27,5 @@ fn random_start(games: &[GameRecord], random: &mut impl Rng) -> Line {
     let game = &games[random.random_range(0..games.len())];
     Line::new(game.start(), &game.moves[..random.random_range(0..game.moves.len())])
 }
+
+pub const CORRECTION_MARK: crate::base::Mark = crate::predict::think::Correction::MARK;

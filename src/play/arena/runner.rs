@@ -18,9 +18,12 @@ use super::openings::openings;
 use super::score::Standing;
 use super::{EngineCommand, MatchScore, Pace, Sprt};
 use crate::base::{Error, ErrorKind, Monitor, OrKind, Progress, files};
+use crate::base::{Mark, claim_output};
 use crate::chess::notation::fen;
 use crate::chess::{GameInfo, GameRecord, Line, Participant, TimeControl};
 use crate::data::pgn::write_game;
+
+const EVENT: &str = "plywood match";
 
 const SAVE_EVERY: Duration = Duration::from_secs(10);
 
@@ -116,7 +119,7 @@ impl Match {
     }
 
     fn hold(&self, monitor: &Monitor) -> Result<MatchScore> {
-        let claim = |path| files::claim_output(path, &self.openings, self.overwrite);
+        let claim = |path| claim_output((path, Mark(EVENT)), &self.openings, self.overwrite);
         let _claim = self.pgn.as_deref().map(claim).transpose()?;
         let openings = openings(self.openings.as_deref(), self.opening_plies, self.seed, monitor)?;
         // Without clocks, an opening played again is often the same game, and no new evidence.
@@ -273,6 +276,6 @@ impl Match {
         let record =
             GameRecord { info, setup, moves: played.line.moves().to_vec(), clocks: vec![] };
         let tags = [("Termination", played.termination().into())];
-        write_game(&record, "plywood match", game + 1, &tags, &played.comments())
+        write_game(&record, EVENT, game + 1, &tags, &played.comments())
     }
 }

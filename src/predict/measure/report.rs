@@ -107,6 +107,8 @@ pub struct Report {
     pub games: usize,
     /// Of those games.
     pub games_with_clocks: usize,
+    /// Those whose mover's rating counted as 600 or as 2900, since it is beyond what a model knows.
+    pub plies_with_limited_rating: u64,
     /// Of all the plies.
     #[serde(flatten)]
     pub overall: Figures,
@@ -136,18 +138,33 @@ pub struct Comparison {
     pub gain: f64,
     /// 95%, with each game's two scores kept together.
     pub gain_interval: Option<[f64; 2]>,
+    /// What the interval allows for, and what not.
+    pub interval_covers: &'static str,
 }
+
+const COVERS: &str = "the choice of games only. Two seeds of one config can differ by 0.012 bits; `plywood compare` allows for that";
 
 #[derive(Default)]
 pub struct Totals {
     /// Bits and plies.
     games: Vec<(f64, f64)>,
     games_with_clocks: usize,
+    plies_with_limited_rating: u64,
     overall: Sums,
     times: Correlation,
     tiers: BTreeMap<Option<Tier>, Sums>,
     ratings: BTreeMap<Option<u16>, Sums>,
     phases: BTreeMap<usize, Sums>,
+}
+
+impl Report {
+    /// A sentence, if some ratings were not taken as they stand.
+    pub fn limited_ratings(&self) -> Option<String> {
+        let plies = self.plies_with_limited_rating;
+        (plies > 0).then(|| {
+            format!("In {plies} plies a rating under 600 counts as 600, or one over 2900 as 2900.")
+        })
+    }
 }
 
 impl Totals {
@@ -160,6 +177,7 @@ impl Totals {
                 let band = ply.rating.map(|rating| rating / RATING_BAND * RATING_BAND);
                 let phase = PHASES.partition_point(|&(start, _)| start <= ply.number) - 1;
                 self.overall.add(number, ply);
+                self.plies_with_limited_rating += u64::from(ply.is_rating_limited);
                 ply.log_times.into_iter().for_each(|pair| self.times.add(pair));
                 self.tiers.entry(game.tier).or_default().add(number, ply);
                 self.ratings.entry(band).or_default().add(number, ply);
@@ -182,7 +200,12 @@ impl Totals {
         let gains: Vec<_> = pairs.map(|(own, others)| (others.0 - own.0, own.1)).collect();
         let bits_per_ply = other.figures().bits_per_ply;
         let gain = bits_per_ply - self.figures().bits_per_ply;
-        Comparison { bits_per_ply, gain, gain_interval: ratio_interval(&gains, seed) }
+        Comparison {
+            bits_per_ply,
+            gain,
+            gain_interval: ratio_interval(&gains, seed),
+            interval_covers: COVERS,
+        }
     }
 
     pub fn report(&self, with_unmasked: bool, seed: u64) -> Report {
@@ -199,6 +222,7 @@ impl Totals {
         Report {
             games: self.games(),
             games_with_clocks: self.games_with_clocks,
+            plies_with_limited_rating: self.plies_with_limited_rating,
             overall: self.figures(),
             interval: ratio_interval(&self.games, seed),
             unmasked: with_unmasked.then_some(Unmasked {

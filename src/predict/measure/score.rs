@@ -16,6 +16,8 @@ pub struct PlyScore {
     /// Plies played before this one, by the move counter.
     pub number: usize,
     pub rating: Option<u16>,
+    /// The model was told a rating of the mover's that is beyond those that it knows.
+    pub is_rating_limited: bool,
     pub bits: f64,
     /// How many moves the model put ahead of the one played. Ties go by token order.
     pub rank: usize,
@@ -111,7 +113,9 @@ impl Scoring {
             let bare = (!self.history).then(|| line.part(ply..ply));
             let at = bare.as_ref().map_or((line, ply), |bare| (bare, 0));
             let prediction = self.model.corrected(at, &condition, &predictions[ply])?;
-            Ok(score_ply(game, line, ply, &prediction))
+            let is_rating_limited =
+                condition.ratings_used()[game.mover(ply)] != condition.ratings[game.mover(ply)];
+            Ok(PlyScore { is_rating_limited, ..score_ply(game, line, ply, &prediction) })
         };
         let plies = counted.map(score).collect::<Result<_>>()?;
         let tier = self.model.transformer.config.tiers.of(&game.info);
@@ -134,6 +138,7 @@ fn score_ply(game: &GameRecord, line: &Line, ply: usize, prediction: &Distributi
             .unwrap_or((played, probability)),
         number: ply_number(line.position_at(ply)),
         rating: game.info.players[game.mover(ply)].rating,
+        is_rating_limited: false,
         bits: -f64::from(probability).log2(),
         rank: prediction.probabilities.iter().enumerate().filter(is_ahead).count(),
         legal_moves: prediction.moves.len(),

@@ -8,7 +8,9 @@ use derive_setters::Setters;
 use super::page::EntropyPage;
 use super::score::USUAL_MIN_CLOCK;
 use super::{Comparison, Report, ScoredPly, Totals, scored_plies};
+use crate::base::Mark;
 use crate::base::{Error, ErrorKind, Monitor, OrKind, OutputFile, Progress, files, require};
+use crate::data::Repeats;
 use crate::data::{Filter, Games, Tally, inert};
 use crate::model::{Condition, Conditioning};
 use crate::predict::Model;
@@ -119,7 +121,10 @@ impl Scoring {
     }
 
     pub(crate) fn choice_of(&self, games: &Games) -> Games {
-        games.by_side().tiers(games.filter.tiers.unwrap_or(self.model.transformer.config.tiers))
+        games
+            .by_side()
+            .with_repeats(Repeats::Noted)
+            .tiers(games.filter.tiers.unwrap_or(self.model.transformer.config.tiers))
     }
 
     pub(crate) fn with_model(&self, model: &Model) -> Self {
@@ -134,9 +139,14 @@ impl Scoring {
                 "--html and --csv name the same file"
             );
         }
-        let create = |path: &PathBuf| OutputFile::create(path, &games.paths, self.overwrite);
-        let html = self.html.as_ref().map(create).transpose()?;
-        let mut table = self.csv.as_ref().map(create).transpose()?.map(csv::Writer::from_writer);
+        let models = self.against.iter().chain([&self.model]).flat_map(Model::paths);
+        let inputs: Vec<_> = models.chain(games.files()).collect();
+        let create = |path: Option<&Path>, mark| {
+            path.map(|path| OutputFile::create((path, mark), &inputs, self.overwrite)).transpose()
+        };
+        let html = create(self.html.as_deref(), Mark::PAGE)?;
+        let mut table = create(self.csv.as_deref(), Mark("favourite_probability"))?
+            .map(csv::Writer::from_writer);
         let rival = self.against.as_ref().map(|rival| self.with_model(rival));
         let (mut totals, mut rival_totals) = (Totals::default(), Totals::default());
         let (mut page, mut plies, mut number) = (EntropyPage::default(), vec![], 0);
@@ -174,7 +184,12 @@ impl Scoring {
             table.into_inner().map_err(|error| error.into_error())?.finish()?;
         }
         if let Some(file) = html {
-            let method = self.method(games, &self.model_name());
+            let covers = against
+                .as_ref()
+                .map(|it| format!("The gain's interval covers {}.", it.interval_covers));
+            let method =
+                [Some(self.method(games, &self.model_name())), report.limited_ratings(), covers];
+            let method = itertools::join(method.iter().flatten(), " ");
             file.finish_with(&page.html(&report, against.as_ref(), &method)?)?;
         }
         Ok(Scores { report, against, plies, tally })

@@ -35,8 +35,9 @@ pub struct Sampling {
     opening: Game,
     /// What the model is told of the players.
     condition: Condition,
-    /// How far it strays from the likeliest moves.
-    temperatures: Temperatures,
+    /// How far it strays from the likeliest moves. By default 1 for a rating or a fitted model, and else `t78`.
+    #[setters(strip_option)]
+    temperatures: Option<Temperatures>,
     /// Leave a game unfinished at this length: 600 by default, and at most 20,000.
     max_plies: usize,
     /// One seed gives the same games on any machine. By default it is random, and stands in the `Seed` tag.
@@ -51,7 +52,7 @@ impl Sampling {
             model: model.clone(),
             opening: Game::default(),
             condition: Condition::new(),
-            temperatures: Temperatures::default(),
+            temperatures: None,
             max_plies: 600,
             seed: None,
         }
@@ -91,6 +92,9 @@ impl Sampling {
         random: &mut impl Rng,
     ) -> Result<(Option<GameResult>, &'static str)> {
         let mut cursor = Cursor::new(&self.model, self.condition);
+        let is_of_people = self.condition.ratings.iter().any(Option::is_some)
+            || self.model.fitted_player().is_some();
+        let temperatures = self.temperatures.clone().unwrap_or(Temperatures::usual(is_of_people));
         loop {
             if let Some(ending) = line.ending() {
                 return Ok((Some(ending.result()), ending.into()));
@@ -104,7 +108,7 @@ impl Sampling {
             if let Some(index) = result.filter(|_| !line.moves().is_empty()) {
                 return Ok((Some(GameResult::ALL[index]), "result token"));
             }
-            line.play(draw_move(&self.temperatures, &prediction, line, random));
+            line.play(draw_move(&temperatures, &prediction, line, random));
         }
     }
 
@@ -114,7 +118,7 @@ impl Sampling {
         let (result, cause) = self.play_out(&mut line, &mut random).or_kind(ErrorKind::Other)?;
         let player = |rating| Participant { name: "plywood".into(), rating, is_bot: false };
         let info = GameInfo {
-            players: self.condition.ratings.map(player),
+            players: self.condition.ratings_used().map(player),
             time_control: self.condition.time_control,
             result,
             ..GameInfo::default()

@@ -1,6 +1,5 @@
 //! The trained correction: its file, and what it does to a prediction.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -8,7 +7,7 @@ use candle_core::Device;
 use safetensors::SafeTensors;
 
 use super::{Corrector, Layout, Lists, Shortlist};
-use crate::base::files;
+use crate::base::{Mark, checksum, files};
 use crate::chess::Line;
 use crate::model::kernels::math::softmax;
 use crate::model::{Condition, Distribution, Parameters};
@@ -22,6 +21,8 @@ pub struct Correction {
 }
 
 impl Correction {
+    pub const MARK: Mark = Mark("\"format_version\":\"");
+
     pub fn new(parameters: Parameters) -> Result<Self> {
         Ok(Self { network: parameters.network(&Layout)?, parameters })
     }
@@ -31,13 +32,18 @@ impl Correction {
         let version = header.metadata().as_ref().and_then(|keys| keys.get(VERSION_KEY));
         let version = version.with_context(|| format!("its header has no {VERSION_KEY}"))?;
         files::check_version(version.as_str(), FORMAT_VERSION)?;
+        checksum::verify_tensors(bytes, &[])?;
         let tensors = candle_core::safetensors::load_buffer(bytes, &Device::Cpu)?;
         Self::new(Parameters::from_tensors(&Layout, &tensors)?)
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let header = HashMap::from([(VERSION_KEY.to_owned(), FORMAT_VERSION.to_owned())]);
-        Ok(safetensors::serialize(&self.parameters.to_tensors()?, Some(header))?)
+        let tensors = self.parameters.to_tensors()?;
+        checksum::tensors_file(
+            tensors.iter().map(|it| (&**it.0, it.1)),
+            &[],
+            &[(VERSION_KEY, FORMAT_VERSION)],
+        )
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {

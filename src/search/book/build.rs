@@ -14,9 +14,9 @@ use super::entry::{Entry, squeezed};
 use super::key::{child_hash, hash, key};
 use super::sorter::{Sighting, Sorter};
 use super::{BookFile, clustered, walk};
-use crate::base::{Error, ErrorKind, Monitor, OrKind, Progress, files};
+use crate::base::{Error, ErrorKind, Monitor, OrKind, Progress, claim_output, files};
 use crate::chess::{GameRecord, folded};
-use crate::data::{Games, Reason, Tally};
+use crate::data::{Games, Reason, Repeats, Tally};
 
 /// Makes an opening book, on all cores. With a [`player`](Games::player) or a [`color`](Games::color), it
 /// offers only their moves.
@@ -75,14 +75,18 @@ impl BookBuilding {
 
     /// From games. The monitor hears how many are kept.
     pub fn run(&self, games: &Games, monitor: &Monitor) -> Result<BuiltBook, Error> {
-        let claim = files::claim_output(&self.out, &games.paths, self.overwrite);
-        claim.and_then(|_claim| build(&games.by_side(), self, monitor)).or_kind(ErrorKind::Other)
+        let claim = claim_output((&self.out, clustered::MARK), &games.files(), self.overwrite);
+        claim
+            .and_then(|_claim| {
+                build(&games.by_side().of_people().with_repeats(Repeats::Skipped), self, monitor)
+            })
+            .or_kind(ErrorKind::Other)
     }
 
     /// From books in either format. Returns the number of moves, and the monitor hears of what is
     /// undercounted.
     pub fn merge(&self, books: &[PathBuf], monitor: &Monitor) -> Result<u64, Error> {
-        let claim = files::claim_output(&self.out, books, self.overwrite);
+        let claim = claim_output((&self.out, clustered::MARK), books, self.overwrite);
         claim
             .and_then(|_claim| merge(&files::expand(books), self, monitor))
             .or_kind(ErrorKind::Other)

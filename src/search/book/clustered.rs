@@ -12,8 +12,10 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::entry::{BookCounts, Bytes, Entry, KnownMove};
 use super::key::{CHILD_BITS, CHILD_MASK, child_hash, hash};
+use crate::base::Mark;
 use crate::base::files;
 
+pub const MARK: Mark = Mark("plywbook");
 pub const MAGIC: [u8; 8] = *b"plywbook";
 const FORMAT_VERSION: u32 = 1;
 const CLUSTERS: usize = 1 << (64 - CHILD_BITS);

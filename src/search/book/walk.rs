@@ -12,6 +12,7 @@ use shakmaty::{Chess, Position};
 use super::entry::{BookCounts, Entry, KnownMove};
 use super::{Book, BookFile, key, polyglot};
 use crate::base::{Error, ErrorKind, OrKind, files};
+use crate::base::{Mark, claim_output};
 use crate::chess::after;
 
 /// Positions probed at a time, on all cores.
@@ -72,7 +73,7 @@ impl Book {
     /// Writes its file in Polyglot's format. The overlay plays no part.
     pub fn export(&self, out: impl AsRef<Path>, overwrite: bool) -> Result<ExportedBook, Error> {
         let out = out.as_ref();
-        let claim = files::claim_output(out, &self.path, overwrite);
+        let claim = claim_output((out, Mark::NONE), &self.path, overwrite);
         claim.and_then(|_claim| export(&self.file, out)).or_kind(ErrorKind::Other)
     }
 }

@@ -1,6 +1,5 @@
 //! An evaluation's file, in the safetensors format.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -9,7 +8,7 @@ use safetensors::{Dtype, SafeTensors};
 
 use super::nnue::FIRST_UNIT;
 use super::{NnueWeights, Tensor, WIDTH};
-use crate::base::files;
+use crate::base::{checksum, files};
 
 const VERSION_KEY: &str = "plywood_evaluation";
 const FORMAT_VERSION: &str = "2";
@@ -89,6 +88,7 @@ impl NnueWeights {
             return Self::widened(&file);
         }
         files::check_version(version.as_str(), FORMAT_VERSION)?;
+        checksum::verify_tensors(bytes, &[])?;
         let mut weights = Self::zero(file.names().iter().any(|name| name.starts_with("pawn_")));
         for tensor in weights.tensors().into_iter().filter(|tensor| !tensor.values.is_empty()) {
             let (dtype, columns) = (dtype(&tensor), tensor.columns);
@@ -114,14 +114,20 @@ impl NnueWeights {
             let shape = vec![tensor.values.len() / tensor.columns, tensor.columns];
             Ok((tensor.name, TensorView::new(dtype(tensor), shape, bytes)?))
         });
-        let version = HashMap::from([(VERSION_KEY.to_owned(), FORMAT_VERSION.to_owned())]);
-        let bytes = safetensors::serialize(views.collect::<Result<Vec<_>>>()?, Some(version))?;
+        let views = views.collect::<Result<Vec<_>>>()?;
+        let bytes = checksum::tensors_file(
+            views.iter().map(|it| (it.0, &it.1)),
+            &[],
+            &[(VERSION_KEY, FORMAT_VERSION)],
+        )?;
         files::write_atomically(path, &bytes)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::HashMap;
+
     use proptest::prelude::*;
 
     use super::*;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::features::{COUNTS, FLAGS, Features, STARTS};
-use crate::base::files;
+use crate::base::{checksum, files};
 use crate::search::history::HISTORY_LIMIT;
 
 const FORMAT_VERSION: u32 = 1;
@@ -44,7 +44,10 @@ impl Ordering {
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        files::write_atomically(path, (serde_json::to_string(self)? + "\n").as_bytes())
+        files::write_atomically(
+            path,
+            &checksum::added_to_json(&(serde_json::to_string(self)? + "\n"))?,
+        )
     }
 
     pub fn from_logits(flags: &[f32], counts: [f32; COUNTS]) -> Self {

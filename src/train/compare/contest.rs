@@ -123,6 +123,7 @@ mod tests {
                     index: 0,
                     number: 0,
                     rating: None,
+                    is_rating_limited: false,
                     bits: bits + f64::from(game % 2),
                     rank: 0,
                     favourite: (line_of("e4").moves()[0], 1.0),

@@ -13,6 +13,7 @@ use serde::Serialize;
 use self::contest::Contest;
 pub use self::contest::Standing;
 use self::page::ComparePage;
+use crate::base::Mark;
 use crate::base::{Error, ErrorKind, Monitor, OrKind, OutputFile, Progress, require};
 use crate::data::{Games, Tally};
 use crate::model::Conditioning;
@@ -112,7 +113,9 @@ impl Comparing {
     }
 
     fn compare(&self, games: &Games, monitor: &Monitor) -> Result<Compared> {
-        let create = |path| OutputFile::create(path, &games.paths, self.overwrite);
+        let models = self.groups.iter().flat_map(|group| &group.1).flat_map(Model::paths);
+        let inputs = models.chain(games.files()).collect_vec();
+        let create = |path| OutputFile::create((path, Mark::PAGE), &inputs, self.overwrite);
         let html = self.html.as_deref().map(create).transpose()?;
         let scoring = Scoring::new(&self.groups[0].1[0]);
         let scoring = scoring.conditioning(self.conditioning).usual_protocol(self.usual_protocol);

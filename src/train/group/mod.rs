@@ -4,11 +4,10 @@
 #[cfg_attr(not(feature = "mpi"), path = "without_mpi.rs")]
 mod world;
 
+use std::path::Path;
+
 use anyhow::Result;
 use world::World;
-
-/// Where Open MPI, MPICH and Slurm say how many processes they started.
-const SIZE_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"];
 
 /// Every member must make the same calls in the same order.
 pub struct ProcessGroup {
@@ -24,13 +23,21 @@ impl ProcessGroup {
         Self { rank: 0, size: 1, local_rank: 0, world: None }
     }
 
-    /// The processes that were started with this one.
-    pub fn join() -> Result<Self> {
-        let size = |name| std::env::var(name).ok()?.parse::<usize>().ok();
-        match SIZE_VARIABLES.into_iter().find_map(size) {
-            Some(size @ 2..) => World::join(size),
-            _ => Ok(Self::alone()),
-        }
+    /// The processes that were started with this one, to train into the same folder.
+    pub fn join(out: &Path) -> Result<Self> {
+        let count = |name| std::env::var(name).ok()?.parse::<usize>().ok();
+        let by_slurm = count("SLURM_STEP_NUM_TASKS").filter(|&tasks| tasks > 1);
+        // `srun` starts independent runs too. If they share a folder, its lock refuses all but one.
+        let has_pmi = ["PMIX_RANK", "PMI_RANK"].into_iter().any(|name| count(name).is_some());
+        let started = match (count("OMPI_COMM_WORLD_SIZE"), by_slurm) {
+            (None, Some(_)) if !(has_pmi && cfg!(feature = "mpi")) => None,
+            (by_mpirun, _) => by_mpirun.or(count("PMI_SIZE")).or(by_slurm),
+        };
+        let Some(size @ 2..) = started else { return Ok(Self::alone()) };
+        let (group, own) = (World::join(size)?, out.as_os_str().as_encoded_bytes());
+        let differs = group.broadcast(own.into()) != own;
+        let are_independent = by_slurm.is_some() && group.sum(vec![differs.into()])[0] > 0.0;
+        Ok(if are_independent { Self::alone() } else { group })
     }
 
     /// The one that writes.

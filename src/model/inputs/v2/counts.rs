@@ -51,6 +51,11 @@ impl Sighting {
         let (key, token) = (position_key(position) as u32, vocab::move_token(played));
         Self { key, token, band: band as u8 }
     }
+
+    pub fn to_bytes(self) -> [u8; 8] {
+        (u64::from(self.key) << 32 | u64::from(self.token) << 8 | u64::from(self.band))
+            .to_le_bytes()
+    }
 }
 
 /// Rarer moves are most of all moves, and say little.
@@ -119,6 +124,14 @@ impl MoveCounts {
             starts
         });
         starts[range_of(key)] as usize..starts[range_of(key) + 1] as usize
+    }
+
+    /// False only for a move that was surely not counted.
+    pub fn may_hold(&self, seen: Sighting) -> bool {
+        let mut same = self
+            .places(seen.key)
+            .filter(|&at| (self.keys[at], self.tokens[at]) == (seen.key, seen.token));
+        same.all(|at| self.bands[usize::from(seen.band)][at] > 0)
     }
 
     pub fn check(&self) -> Result<()> {
