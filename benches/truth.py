@@ -1,11 +1,9 @@
 """Checks `review` and `annotate` against Stockfish. See docs/reviewing.md."""
 
 import argparse
-import io
 import itertools
 import json
 import math
-import statistics
 import subprocess
 import threading
 from collections.abc import Callable, Iterable

@@ -45,7 +45,7 @@ def batch_of(arrays: Mapping[str, Any], number: int, context: int) -> Tensors:
 
 
 def split(qkv: Tensor, heads: int) -> tuple[Tensor, ...]:
-    return qkv.unflatten(-1, (3, heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+    return torch.unflatten(qkv, -1, (3, heads, -1)).permute(2, 0, 3, 1, 4).unbind()
 
 
 def within_window(reaches: Tensor, heads: int) -> Attend:
@@ -91,7 +91,7 @@ def trunk(weights: Tensors, name: str, shape: Shape, hidden: Tensor, attend: Att
 
 
 def embedded(ids: Tensor, table: Tensor) -> Tensor:
-    return F.embedding_bag(ids.flatten(0, -2), table, mode="sum").unflatten(0, ids.shape[:-1])
+    return torch.unflatten(F.embedding_bag(ids.flatten(0, -2), table, mode="sum"), 0, ids.shape[:-1])
 
 
 def nats(weights: Tensors, model: Shape, batch: Tensors) -> Tensor:

@@ -53,7 +53,7 @@ class Games:
     last: int | None = None
     """The latest so many, by date."""
     keep: Literal["all", "tiers"] | None = None
-    """By default all, but `prepare` keeps tiers A and B unless there is a player."""
+    """By default all."""
     max_plies: int | None = None
     rating_offset: int | None = None
     encoding: str | None = None

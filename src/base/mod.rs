@@ -1,8 +1,9 @@
-//! What any part may need: errors, files, random numbers, progress and cancelling.
+//! What any part may need: errors, files, random numbers, vector lanes, progress and cancelling.
 
 pub mod checksum;
 mod error;
 pub mod files;
+pub mod lanes;
 pub mod memory;
 mod monitor;
 mod output;

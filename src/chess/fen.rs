@@ -55,7 +55,7 @@ fn estimated_move_number(board: &Board, turn: Color) -> NonZeroU32 {
 /// The rights that the board allows, and the letters of the others.
 fn castling_rights(board: &Board, field: &str) -> Result<(Bitboard, String)> {
     let (mut rights, mut dropped) = (Bitboard::EMPTY, String::new());
-    for letter in field.chars().filter(|&letter| !matches!(letter, '-' | '–')) {
+    for letter in field.chars().filter(|&letter| letter != '-') {
         let side = Color::from_white(letter.is_ascii_uppercase());
         let file = match letter.to_ascii_lowercase() {
             'k' => File::H,
@@ -130,7 +130,9 @@ pub fn split_off_moves(text: &str) -> (&str, &str) {
 /// Of EPD's operations, only the two move counters are read.
 pub fn read_fen(text: &str) -> Result<Setup> {
     let shown = &text[..text.floor_char_boundary(120)];
-    let mut words: Vec<_> = text
+    // Word processors lengthen a dash.
+    let dashed = text.replace(['–', '—'], "-");
+    let mut words: Vec<_> = dashed
         .split(';')
         .next()
         .unwrap_or(text)
@@ -202,7 +204,7 @@ mod tests {
             (format!("{odds} w KQkq - 0 1"), format!("{odds} w Qkq - 0 1"), 1),
             (format!("{START} w HAha - 0 1;"), format!("{START} w KQkq - 0 1"), 0),
             (format!("{START} w KQkq e6 0 1"), format!("{START} w KQkq - 0 1"), 1),
-            (format!("{START} w KQkq -"), format!("{START} w KQkq - 0 1"), 0),
+            (format!("{START} w KQkq –"), format!("{START} w KQkq - 0 1"), 0),
             ("4k3/8/8/8/8/8/8/4KR2 w K - 2 9".into(), "4k3/8/8/8/8/8/8/4KR2 w - - 2 9".into(), 1),
             (
                 "4k3/8/8/8/8/8/8/4KR2 w - - c0 \"a; fmvn 3;\"; fmvn 70; hmvc 12;".into(),

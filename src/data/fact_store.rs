@@ -138,7 +138,7 @@ impl Slot<'_> {
     }
 
     fn at_start<T>(&self, work: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
-        let mut file = locked(&self.file);
+        let mut file = locked(self.file);
         file.seek(SeekFrom::Start(self.place.start))?;
         work(&file)
     }

@@ -10,7 +10,7 @@ pub use endings::{EndingsPlan, Goal, PlayedEnding};
 pub use suite::{Attempt, solve};
 
 // What the commands for these jobs have to name.
-pub use crate::model::kernels::instructions;
+pub use crate::base::lanes::instructions;
 pub use crate::predict::{LEVEL_NODES, Level, Tilt};
 pub use crate::search::Technique;
 pub use crate::train::{Agreement, OptimizerKind, ThinkPlan, ThinkReport};

@@ -8,8 +8,8 @@ use candle_core::Device;
 
 use super::kernels::bf16;
 use super::kernels::cuda::Card;
-use super::kernels::lanes::{Instructions, instructions};
 use super::ops::{Backend, Precision};
+use crate::base::lanes::{Instructions, instructions};
 
 #[derive(Clone)]
 pub enum Compute {

@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::inputs::{InputSizes, Inputs, InputsVersion};
-use super::kernels::LANES;
 use crate::base::files::parse_versioned;
+use crate::base::lanes::LANES;
 use crate::chess::{Tiers, TimeControl};
 
 pub const FORMAT_VERSION: u32 = 3;

@@ -11,7 +11,7 @@ use crate::predict::interpolated;
 /// The ratings that the model is asked about.
 const TRIED: [u16; 8] = [600, 900, 1200, 1500, 1800, 2100, 2400, 2700];
 
-// These were fitted on training games, as docs/annotating.md describes.
+// These were fitted on training games, as docs/reviewing.md#annotate describes.
 /// The mean and the deviation of ratings, before any move is seen.
 const PEOPLE: [f64; 2] = [1730.0, 400.0];
 /// A game's moves count as this share of independent evidence.

@@ -10,9 +10,9 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use crate::base::Monitor;
 use crate::chess::GameRecord;
 use crate::data::Dataset;
-use crate::model::{Tables, unpacked};
 use crate::model::counted::{CountedGames, hash_of};
 use crate::model::inputs::{COUNTED_PLIES, MoveCounts, Sighting};
+use crate::model::{Tables, unpacked};
 use crate::predict::Model;
 
 /// Of more games, an even sample is counted. It bounds the time, the memory and the model's size.
@@ -94,7 +94,8 @@ pub struct Overlap {
 
 impl Overlap {
     pub fn new(tables: &Tables) -> Result<Self> {
-        let (mut counted, source) = (tables.counted()?, |it: &Tables| it.counts().table.map(|it| it.source));
+        let (mut counted, source) =
+            (tables.counted()?, |it: &Tables| it.counts().table.map(|it| it.source));
         // The built-in model has its record apart, so that models made from it need not carry one.
         if counted.is_none() && source(tables) == source(&Model::built_in()?.transformer.tables) {
             counted = Some(unpacked(include_bytes!("../../models/default/counted.zst"))?);
@@ -131,7 +132,10 @@ mod tests {
         assert!(games.iter().filter(|game| !overlap.sightings(game).is_empty()).count() < 10);
         // Many of the counted games are this one.
         let pgn = "[Date \"2013\"][WhiteElo \"1400\"][BlackElo \"1400\"] 1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. Qxf7#";
-        assert_eq!(overlap.sightings(&crate::chess::Game::from_pgn(pgn).unwrap().record()).len(), 7);
+        assert_eq!(
+            overlap.sightings(&crate::chess::Game::from_pgn(pgn).unwrap().record()).len(),
+            7
+        );
     }
 
     #[test]

@@ -61,7 +61,10 @@ fn prepare_keeps_beginners_and_leaves_out_cheats() {
 #[test]
 fn no_file_of_drills_has_more_chapters_than_a_study_takes() {
     let folder = Folder::new();
-    folder.text("review games.pgn --color white --elo 1500 --games 150 --nodes 100 --top 66 --drills d.pgn");
-    let chapters = |name| String::from_utf8(folder.read(name)).unwrap().matches("[ChapterName").count();
+    folder.text(
+        "review games.pgn --color white --elo 1500 --games 150 --nodes 100 --top 66 --drills d.pgn",
+    );
+    let chapters =
+        |name| String::from_utf8(folder.read(name)).unwrap().matches("[ChapterName").count();
     assert_eq!(["d.pgn", "d-2.pgn"].map(chapters), [64, 2]);
 }

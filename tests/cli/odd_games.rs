@@ -29,7 +29,8 @@ fn a_berserk_player_is_told_half_the_time_and_daily_clocks_are_none() {
         [("1/86400", "0:00:07", 0), ("5400+30", "1:29", 0), ("120+0", "1:29", 2)]
     {
         folder.write("one.pgn", timed(time, [clock; 2]));
-        let figures = folder.json("prepare one.pgn --keep all --min-clock 100 --out data --overwrite");
+        let figures =
+            folder.json("prepare one.pgn --keep all --min-clock 100 --out data --overwrite");
         assert_eq!(figures["unscored_plies"], hurried, "{time}");
     }
 }

@@ -39,7 +39,9 @@ fn every_container_gives_the_same_shards() {
         std::os::unix::fs::symlink("gone", folder.path(&format!("{name}.d/.#a.pgn"))).unwrap();
         folder.text(&format!("prepare {name}.d --out found --overwrite"));
         let input = std::fs::File::open(folder.path(&format!("{name}.d/{name}"))).unwrap();
-        succeeded(folder.command("prepare - --out piped --overwrite").stdin(input).output().unwrap());
+        succeeded(
+            folder.command("prepare - --out piped --overwrite").stdin(input).output().unwrap(),
+        );
         // A shard's name holds its checksum.
         assert_eq!(
             [folder.list("found"), folder.list("piped")],
@@ -57,7 +59,8 @@ fn a_cut_off_archive_is_an_error_unless_allowed() {
         folder.write(name, &bytes[..bytes.len() * 4 / 5]);
         folder.refuses(&format!("prepare {name} --out data --overwrite"), "cut off");
         assert_eq!(folder.list("data"), before);
-        let figures = folder.json(&format!("prepare {name} --out part --overwrite --allow-truncated"));
+        let figures =
+            folder.json(&format!("prepare {name} --out part --overwrite --allow-truncated"));
         assert!((2..whole).contains(&figures["read"].as_u64().unwrap()), "{name}");
         assert_eq!(figures["skipped"]["truncated"], 1, "{name}");
     }
@@ -69,7 +72,8 @@ fn a_cut_off_archive_is_an_error_unless_allowed() {
     stored.write_all(EXAMPLE.as_bytes()).unwrap();
     folder.write("stored.zip", &stored.finish().unwrap().into_inner()[..5000]);
     folder.write("early.bz2", &archives()[2].1[..100]);
-    let figures = folder.json("prepare stored.zip early.bz2 --out part --overwrite --allow-truncated");
+    let figures =
+        folder.json("prepare stored.zip early.bz2 --out part --overwrite --allow-truncated");
     assert_eq!(figures["skipped"]["truncated"], 2);
 }
 
@@ -110,7 +114,8 @@ fn the_filter_counts_each_reason_and_obeys_its_flags() {
         game("2000", "600", "", &"Nf3 Nf6 Ng1 Ng8 ".repeat(51)),
     ];
     folder.write("mixed.pgn", games.concat());
-    let prepare = |flags: &str| folder.json(&format!("prepare mixed.pgn --out data --overwrite {flags}"));
+    let prepare =
+        |flags: &str| folder.json(&format!("prepare mixed.pgn --out data --overwrite {flags}"));
     let figures = prepare("--keep tiers --min-clock 10");
     let skipped = json!({"below_tiers": 1, "no_rating": 1, "bot": 1, "cheating": 1, "no_moves": 1, "illegal_move": 1, "too_long": 1});
     assert_eq!(figures["skipped"], skipped);
@@ -128,8 +133,9 @@ fn the_filter_counts_each_reason_and_obeys_its_flags() {
     ] {
         assert_eq!(prepare(flags)["kept"], kept, "{flags}");
     }
-    assert_eq!(prepare("--strong-rating 1510")["tier_a"], 2);
-    let warnings = folder.command("prepare mixed.pgn --out data --overwrite").output().unwrap().stderr;
+    assert_eq!(prepare("--keep tiers --strong-rating 1510")["tier_a"], 2);
+    let warnings =
+        folder.command("prepare mixed.pgn --out data --overwrite").output().unwrap().stderr;
     assert!(
         String::from_utf8(warnings)
             .unwrap()

@@ -55,6 +55,18 @@ fn json_is_read_in_any_layout_and_its_fen_may_be_the_last_position() {
 }
 
 #[test]
+fn a_table_may_be_as_a_spreadsheet_or_python_saves_it() {
+    let folder = Folder::new();
+    let expected = shards(&folder, "[Date \"2024.03.20\"][WhiteElo \"1703\"] 1. e4 *");
+    for table in [
+        "```csv\ndate,white_elo,moves\n45371,1.703E+03,e4\n```\n",
+        "// mine\n{\"date\": \"2024-03-20\", \"white_elo\": 1703, \"black_elo\": NaN, \"moves\": \"e4\",}",
+    ] {
+        assert_eq!(shards(&folder, table), expected, "{table}");
+    }
+}
+
+#[test]
 fn lichesss_own_engine_is_a_bot() {
     let folder = Folder::new();
     folder.write("a.pgn", "[Black \"lichess AI level 3\"] 1. e4 *\n[Black \"Ben\"] 1. d4 *");

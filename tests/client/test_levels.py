@@ -12,7 +12,7 @@ import yaml
 from chess.engine import Limit, Opponent
 
 ENGINE = os.environ.get("PLYWOOD_BINARIES", "target/release") + "/plywood-uci"
-MANUAL = Path(__file__).parents[2] / "docs" / "playing.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "bots.md"
 
 
 @pytest.fixture

@@ -175,7 +175,7 @@ def test_a_review_by_colour_annotates_the_game_that_it_reviews(serve):
     server.call("POST", "reviews", {"upload": upload["id"], "color": "black"})
     stored = server.call("GET", f"reviews/{server.finish()['result']}")
     assert stored["review"]["mistakes"][0]["game"] == 2
-    assert [ply["san"] for ply in stored["annotation"]["plies"]] == ["e4", "e5", "Nf3", "Qg5"]
+    assert [ply["san"] for ply in stored["annotation"]["moves"]] == ["e4", "e5", "Nf3", "Qg5"]
 
 
 def test_many_calls_at_once_are_answered_or_told_to_wait(serve):

@@ -100,7 +100,9 @@ def test_columns_that_pass_through_keep_every_digit(tmp_path, int96):
     ]
 
 
-@pytest.mark.parametrize(("megabytes", "cause"), [(20, "longer than 16 MiB"), (150, "unpacks to over 128 MiB")])
+@pytest.mark.parametrize(
+    ("megabytes", "cause"), [(20, "longer than 16 MiB"), (150, "unpacks to over 128 MiB")]
+)
 def test_an_outsize_cell_is_refused_and_the_server_lives(tmp_path, serve, megabytes, cause):
     pq.write_table(pa.table({"moves": [" " * (megabytes << 20)]}), tmp_path / "in", compression="zstd")
     server = serve()

@@ -57,10 +57,7 @@ export async function explore({ root, query, signal }) {
       elo: elo.value,
       against: against.value,
     };
-    replaceAddress(
-      desk.tree.toJSON(),
-      link("explore", { ...place, flip: Number(desk.board.isFlipped) }),
-    );
+    replaceAddress(desk.tree.toJSON(), link("explore", { ...place, flip: Number(desk.board.isFlipped) }));
     playOn.href = link("play", { ...place, color: turn });
     const play = (/** @type {string} */ uci) =>
       legal.filter((move) => move.uci === uci && !step.aborted).map((move) => desk.board.play(move));

@@ -4,7 +4,20 @@ import { get } from "./api.js";
 import { chart } from "./chart.js";
 import { Desk } from "./controls.js";
 import { START } from "./tree.js";
-import { button, card, counted, fill, h, hint, link, percent, row, stack, table, replaceAddress } from "./dom.js";
+import {
+  button,
+  card,
+  counted,
+  fill,
+  h,
+  hint,
+  link,
+  percent,
+  row,
+  stack,
+  table,
+  replaceAddress,
+} from "./dom.js";
 
 /** More surprise than this runs off the chart. */
 const MOST_BITS = 12;

@@ -14,7 +14,7 @@ const TIERS: &str = "Choosing games by tier";
 
 #[derive(clap::Args)]
 pub struct GamesFlags {
-    /// PGN, CSV, NDJSON or Parquet files (plain, .zst, .gz, .bz2, .zip), folders of them, URLs, lichess:YYYY-MM, lichess:@NAME for their latest 2,000, or - for standard input
+    /// PGN, CSV, JSON or Parquet files (plain, .zst, .gz, .bz2, .zip), folders of them, URLs, lichess:YYYY-MM, lichess:@NAME for their latest 2,000, or - for standard input
     #[arg(required = true, value_name = "GAMES")]
     pub paths: Vec<PathBuf>,
     /// This player's games, and where it matters their moves; repeat it for their other accounts

@@ -154,7 +154,10 @@ impl HideArgs {
         let mut opponent = self.side.map(|side| self.opponent(side)).transpose()?;
         let against = self.side.zip(opponent.as_deref_mut().map(|it| it as _));
         let hidden = job.run(&message, &key, against, |game| match self.format.is_json() {
-            true => Ok(pgn.push_str(&game.to_pgn())),
+            true => {
+                pgn += &game.to_pgn();
+                Ok(())
+            }
             false => Ok(io::Write::write_all(&mut output::Printer, game.to_pgn().as_bytes())?),
         })?;
         if self.format.is_json() {

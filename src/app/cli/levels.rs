@@ -10,7 +10,9 @@ use super::options::ModelFlag;
 use super::output::{self, Format};
 use crate::base::files;
 use crate::base::{Claim, Mark, claim_output};
-use crate::dev::calibrate::{Band, Errors, Judge, MARK, NodeBudget, Players, Row, bands, fit, report};
+use crate::dev::calibrate::{
+    Band, Errors, Judge, MARK, NodeBudget, Players, Row, bands, fit, report,
+};
 use crate::dev::{LEVEL_NODES, Level, Tilt};
 
 #[derive(clap::Args)]

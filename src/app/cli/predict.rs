@@ -22,7 +22,7 @@ const SHOWN: f32 = 0.02;
 pub struct Args {
     #[command(flatten)]
     position: PositionFlags,
-    /// A table of positions (CSV, NDJSON, Parquet or EPD), which is written back with predictions
+    /// A table of positions (CSV, JSON, Parquet or EPD), which is written back with predictions
     #[arg(long, value_name = "FILE", conflicts_with_all = ["moves", "fen", "clocks", "by_rating"])]
     positions: Option<PathBuf>,
     /// The column of that table that holds a field, as in fen=board; may be repeated

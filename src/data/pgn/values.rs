@@ -1,6 +1,7 @@
 //! The values of tags, as programs and spreadsheets spell them. `None` for what cannot be read.
 
 use shakmaty::ByColor;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::chess::{Date, Participant, RATINGS, Termination, folded};
 
@@ -16,7 +17,10 @@ pub fn is_placeholder(value: &str) -> bool {
 pub fn rating(value: &str) -> Option<u16> {
     let value = value.trim_end_matches('?');
     let rating = value.parse().ok().or_else(|| {
-        let mut digits = value.to_owned();
+        let mut digits: String = value.nfkc().collect();
+        if value.contains("E+") || value.contains("e+") {
+            return value.parse::<f32>().ok().map(|it| it.round() as u16);
+        }
         let groups = value.split_once([',', '.', ' ', '\'', '\u{202F}']);
         if let Some((thousands, rest)) = groups.filter(|(thousands, _)| thousands.len() == 1) {
             let has_three = rest.bytes().take_while(u8::is_ascii_digit).count() == 3;
@@ -143,7 +147,18 @@ mod tests {
 
     #[test]
     fn plain_spellings_of_a_rating_are_read_and_no_others() {
-        for value in ["2247", "2247?", "2247.0", "2,247", "2.247", "2 247", "2,247.00", "2246,6"] {
+        for value in [
+            "2247",
+            "2247?",
+            "2247.0",
+            "2,247",
+            "2.247",
+            "2 247",
+            "2,247.00",
+            "2246,6",
+            "2.247E+03",
+            "２２４７",
+        ] {
             assert_eq!(rating(value), Some(2247), "{value}");
         }
         for value in ["2.5", "22470", "2247 (FIDE)", "1e3", "strong"] {

@@ -149,7 +149,9 @@ fn for_each_row(
             false => (filled > header.names.len()).then(|| header.misfit(&record)),
         };
         // Joined files repeat their header.
-        if (filled > 0 || record.len() == header.names.len()) && !record.iter().eq(&header.names) {
+        let is_no_row =
+            record.iter().eq(&header.names) || (record.len() == 1 && &record[0] == "```");
+        if (filled > 0 || record.len() == header.names.len()) && !is_no_row {
             visit(line, &record, fault)?;
         }
     }

@@ -20,6 +20,22 @@ const DEEPEST: usize = 6;
 /// Its values stay text, which takes no more memory than the line does.
 pub type Object<'a> = IndexMap<String, &'a RawValue>;
 
+/// For a line that is not JSON as it is: Python's words for a missing number, and a comma too many.
+pub fn mended(line: &str) -> String {
+    let line = line.trim_end_matches([',', ' ', '\x1A']);
+    let line = line
+        .strip_suffix('}')
+        .map_or(line.into(), |it| format!("{}}}", it.trim_end_matches([',', ' '])));
+    [": NaN", ": Infinity", ": -Infinity"]
+        .iter()
+        .fold(line, |line, word| line.replace(word, ": null"))
+}
+
+/// A comment, or the fence around a table that was copied from Markdown.
+pub fn is_no_row(line: &str) -> bool {
+    line.starts_with("//") || line.starts_with("```")
+}
+
 /// Each of the names starts with `prefix`.
 pub fn flatten(
     prefix: &str,
@@ -40,8 +56,12 @@ pub fn read_ndjson(mut lines: Lines, columns: &Columns, visit: &mut RowVisitor) 
     let mut claims = HashMap::new();
     for number in 1.. {
         let Some(line) = lines.next_line()? else { break };
-        let object: Object = match serde_json::from_str(line.trim_end_matches('\x1A')) {
-            _ if line.trim_end_matches('\x1A').trim().is_empty() => continue,
+        let other = std::cell::OnceCell::new();
+        let read = serde_json::from_str(line).or_else(|error| {
+            serde_json::from_str(other.get_or_init(|| mended(line))).map_err(|_| error)
+        });
+        let object: Object = match read {
+            _ if line.trim_end_matches('\x1A').trim().is_empty() || is_no_row(line) => continue,
             Ok(object) => object,
             Err(error) => {
                 visit(Err(bad_row(

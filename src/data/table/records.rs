@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 
 use super::csv::{DELIMITERS, Header, read_cells};
-use super::ndjson::Object;
+use super::ndjson::{Object, is_no_row, mended};
 use super::parquet::read_values;
 use super::positions::{PUZZLE_HEADER, is_solution};
 use super::{Cell, unfolded};
@@ -43,7 +43,7 @@ fn for_each_line(mut lines: Lines, mut visit: impl FnMut(u64, &str) -> Result<()
         let Some(line) = lines.next_line().with_context(|| format!("line {number}"))? else {
             break;
         };
-        if let Some(line) = Epd::content(line) {
+        if let Some(line) = Epd::content(line).filter(|it| !is_no_row(it)) {
             visit(number, line)?;
         }
     }
@@ -59,9 +59,8 @@ fn read_objects(lines: Lines, mut visit: impl FnMut(Record) -> Result<()>) -> Re
                 members.map(|(name, json)| (name, Cell::from_json(json))).unzip(),
             )
         };
-        // Python writes a missing number so.
         let ((names, cells), fault): ((Vec<_>, _), _) = match parse(line)
-            .or_else(|_| parse(&line.replace(": NaN", ": null")))
+            .or_else(|_| parse(&mended(line)))
         {
             Ok(members) => (members, None),
             Err(error) => (

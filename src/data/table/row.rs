@@ -19,6 +19,10 @@ pub struct Row([Option<(usize, String)>; FIELDS.len()]);
 
 /// From seconds, or their thousandths, millionths or billionths, since 1970.
 fn moment(number: f64) -> Option<DateTime<chrono::Utc>> {
+    // A spreadsheet counts days from the end of 1899.
+    if (10_000.0..80_000.0).contains(&number) {
+        return DateTime::from_timestamp(((number - 25_569.0) * 86_400.0).round() as i64, 0);
+    }
     let seconds = [1.0, 1e3, 1e6, 1e9]
         .map(|unit| number / unit)
         .into_iter()

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::Columns;
 use super::csv::{DELIMITERS, Header};
-use super::ndjson::Object;
+use super::ndjson::{Object, mended};
 use crate::data::pgn::{Lines, starts_game};
 use crate::data::unpack::NoGames;
 
@@ -30,7 +30,8 @@ pub fn sniff(name: &str, lines: &mut Lines, columns: &Columns) -> Result<Format>
             continue;
         }
         // Under a title, it takes moves to tell it from a PGN comment.
-        let object = serde_json::from_str::<Object>(line).unwrap_or_default();
+        let json = mended(line);
+        let object = serde_json::from_str::<Object>(&json).unwrap_or_default();
         if object.keys().any(|key| widest.is_empty() || columns.holds_moves(key)) {
             return Ok(Format::Ndjson);
         }

@@ -10,7 +10,7 @@ use shakmaty::{Color, Role};
 
 use super::labels::LabelledGame;
 use super::sigmoid;
-use crate::model::kernels::{LANES, vectorised};
+use crate::base::lanes::{LANES, vectorised};
 use crate::search::Node;
 use crate::search::board::{Board, PLACEMENTS};
 use crate::search::eval::attacks::{AttackInputs, attack_inputs};

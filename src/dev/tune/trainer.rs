@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use super::gradient::{Network, Tape, Targets};
 use super::labels::LabelledGame;
 use super::store;
+use crate::base::lanes::vectorised;
 use crate::model::kernels::math::{self, AdamStep, adam};
-use crate::model::kernels::vectorised;
 use crate::search::board::PLACEMENTS;
 use crate::search::eval::{NnueWeights, WIDTH};
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::Buffer;
 use super::gemm::{Matrix, Mode, multiply};
-use super::lanes::{LANES, vectorised};
 use super::math::{dot, softmax_row};
+use crate::base::lanes::{LANES, vectorised};
 
 /// Queries taken together. Fewer waste less work above the causal diagonal.
 const BLOCK: usize = 48;

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 
-use super::LANES;
+use crate::base::lanes::LANES;
 
 /// Larger ones go back to the allocator, so that a thread keeps little.
 const SIZE_CLASSES: usize = 23;

@@ -3,7 +3,7 @@
 
 use std::cell::RefCell;
 
-use super::lanes::{LANES, Lanes, vectorised};
+use crate::base::lanes::{LANES, Lanes, vectorised};
 
 /// The block of the right operand that is packed at a time; it fits a core's L2 cache.
 const BLOCK_DEPTH: usize = 256;

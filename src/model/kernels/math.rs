@@ -1,7 +1,7 @@
 //! Kernels that work row by row or value by value.
 
 use super::Buffer;
-use super::lanes::{LANES, Lanes, unrolled, vectorised};
+use crate::base::lanes::{LANES, Lanes, unrolled, vectorised};
 
 pub const NORM_EPSILON: f32 = 1e-6;
 
@@ -177,8 +177,8 @@ vectorised! {
 
 #[cfg(test)]
 mod tests {
-    use super::super::lanes::Portable;
     use super::*;
+    use crate::base::lanes::Portable;
 
     #[test]
     fn exp_is_within_rounding_of_the_true_value() {

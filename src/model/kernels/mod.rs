@@ -9,10 +9,7 @@ pub mod bf16;
 mod buffer;
 pub mod cuda;
 pub mod gemm;
-pub mod lanes;
 pub mod math;
-#[cfg(target_arch = "aarch64")]
-pub mod neon;
 mod precision;
 pub mod sparse;
 pub mod words;
@@ -20,6 +17,4 @@ pub mod words;
 pub mod x86;
 
 pub use buffer::Buffer;
-pub(crate) use lanes::vectorised;
-pub use lanes::{LANES, instructions};
 pub use precision::Precision;

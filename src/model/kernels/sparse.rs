@@ -1,8 +1,8 @@
 //! Sums of table rows chosen by id, and their gradients.
 
 use super::Buffer;
-use super::lanes::{LANES, Lanes, unrolled, vectorised};
 use super::math::dot;
+use crate::base::lanes::{LANES, Lanes, unrolled, vectorised};
 
 type Vector = [f32; LANES];
 

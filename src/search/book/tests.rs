@@ -73,7 +73,9 @@ proptest! {
 fn a_book_holds_what_plain_counting_gives_whatever_the_memory() {
     let folder = tempfile::tempdir().unwrap();
     let (example, tag) = (include_str!("../../../datasets/example.pgn"), "[White \"");
-    let games = Games::from_pgn((0..6).map(|copy| example.replace(tag, &format!("{tag}{copy}"))).collect::<String>());
+    let games = Games::from_pgn(
+        (0..6).map(|copy| example.replace(tag, &format!("{tag}{copy}"))).collect::<String>(),
+    );
     let [small, large] = [1, 512].map(|memory| {
         let path = folder.path().join(memory.to_string());
         BookBuilding::new(&path).plies(200).memory(memory).run(&games, &Monitor::new()).unwrap();

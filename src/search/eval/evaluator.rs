@@ -8,7 +8,7 @@ use super::pawns::pawn_inputs;
 use super::pieces::View;
 use super::terms::terms;
 use super::{ATTACK_UNITS, ATTACK_WIDTH, CHANNELS, WIDTH, bare_king, clusters};
-use crate::model::kernels::vectorised;
+use crate::base::lanes::vectorised;
 use crate::search::board::Board;
 use crate::search::node::{Change, Node};
 use crate::search::score::MAX_PLY;

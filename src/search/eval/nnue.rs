@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::clusters::SIGNATURES;
 use super::terms::TERMS;
 use super::{ATTACK_WIDTH, CHANNELS, NnueWeights, WIDTH};
-use crate::model::kernels::vectorised;
+use crate::base::lanes::vectorised;
 use crate::search::RawScore;
 use crate::search::board::PLACEMENTS;
 

@@ -16,7 +16,6 @@ const UNIT: f32 = 256.0;
 const LARGEST: i16 = 8191;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Ordering {
     format_version: u32,
     counts: [i16; COUNTS],

@@ -12,10 +12,10 @@ use std::sync::LazyLock;
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::amx::{self, Tiles};
+use crate::base::lanes::{Instructions, LANES, Lanes, instructions, wish};
 use crate::model::kernels::Buffer;
 use crate::model::kernels::bf16::Unit;
 use crate::model::kernels::gemm::{Matrix, Mode};
-use crate::model::kernels::lanes::{Instructions, LANES, Lanes, instructions, wish};
 
 /// Each pair is kept in the bits of an f32.
 pub type Tile = [[f32; LANES]; LANES];
@@ -154,7 +154,7 @@ fn pack_square(
             }
         }
         if is_by_rows != is_left {
-            transpose(super::avx512(), tile);
+            transpose(crate::base::lanes::x86::avx512(), tile);
         }
     }
 }

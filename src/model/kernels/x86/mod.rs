@@ -2,7 +2,4 @@
 
 mod amx;
 pub mod bf16;
-mod lanes;
 pub mod words;
-
-pub use lanes::{avx2, avx512};

@@ -5,7 +5,7 @@
 
 use std::arch::x86_64::*;
 
-use crate::model::kernels::lanes::{Instructions, instructions};
+use crate::base::lanes::{Instructions, instructions};
 use crate::model::kernels::words::{Job, Words};
 
 #[derive(Clone, Copy)]

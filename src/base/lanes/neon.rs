@@ -5,7 +5,7 @@ use std::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::lanes::{LANES, Lanes};
+use super::{LANES, Lanes};
 
 #[derive(Clone, Copy)]
 pub struct Neon([float32x4_t; 4]);

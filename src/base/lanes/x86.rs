@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 
 use bytemuck::cast;
 
-use crate::model::kernels::lanes::{LANES, Lanes};
+use super::{LANES, Lanes};
 
 #[derive(Clone, Copy)]
 struct Avx512(__m512);

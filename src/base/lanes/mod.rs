@@ -1,5 +1,10 @@
 //! Sixteen floats at a time, and the choice of instructions at run time.
 
+#[cfg(target_arch = "aarch64")]
+pub mod neon;
+#[cfg(target_arch = "x86_64")]
+pub mod x86;
+
 use std::array::from_fn;
 use std::sync::LazyLock;
 
@@ -17,7 +22,7 @@ pub enum Instructions {
     Neon,
 }
 
-pub(super) fn wish() -> String {
+pub fn wish() -> String {
     std::env::var("PLYWOOD_SIMD").unwrap_or_default()
 }
 
@@ -56,24 +61,24 @@ macro_rules! vectorised {
         $(#[$doc])*
         $vis fn $name($($arg: $kind),*) $(-> $out)? {
             use std::marker::PhantomData;
-            use $crate::model::kernels::lanes::{Instructions, Lanes, Portable, instructions};
+            use $crate::base::lanes::{Instructions, Lanes, Portable, instructions};
             #[inline(always)]
             #[allow(clippy::too_many_arguments)]
             fn body<V: Lanes>(_: PhantomData<V>, $($arg: $kind),*) $(-> $out)? $body
             #[cfg(target_arch = "x86_64")]
             #[target_feature(enable = "avx2,fma,popcnt,lzcnt,bmi1,bmi2")]
             fn avx2($($arg: $kind),*) $(-> $out)? {
-                body($crate::model::kernels::x86::avx2(), $($arg),*)
+                body($crate::base::lanes::x86::avx2(), $($arg),*)
             }
             #[cfg(target_arch = "x86_64")]
             #[target_feature(enable = "avx512f,avx512bw,avx2,fma,popcnt,lzcnt,bmi1,bmi2")]
             fn avx512($($arg: $kind),*) $(-> $out)? {
-                body($crate::model::kernels::x86::avx512(), $($arg),*)
+                body($crate::base::lanes::x86::avx512(), $($arg),*)
             }
             match instructions() {
                 Instructions::Portable => body(PhantomData::<Portable>, $($arg),*),
                 #[cfg(target_arch = "aarch64")]
-                Instructions::Neon => body(PhantomData::<$crate::model::kernels::neon::Neon>, $($arg),*),
+                Instructions::Neon => body(PhantomData::<$crate::base::lanes::neon::Neon>, $($arg),*),
                 // SAFETY: `instructions` has detected every feature that `avx2` enables.
                 #[cfg(target_arch = "x86_64")]
                 Instructions::Avx2 => unsafe { avx2($($arg),*) },
@@ -102,7 +107,7 @@ macro_rules! unrolled {
         }
     };
 }
-pub(super) use unrolled;
+pub(crate) use unrolled;
 
 pub trait Lanes: Copy {
     /// Whether there are registers for 24 accumulators.
