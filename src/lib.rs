@@ -59,12 +59,13 @@ mod app;
 #[doc(hidden)]
 pub use app::{cli, engine};
 pub use base::{Error, ErrorKind, Monitor, Progress, Step};
-pub use chess::{Date, Game, GameResult, Move, Side, Speed, Tier, Tiers, TimeControl};
+pub use chess::{Date, Game, GameResult, Move, OpeningName, Side, Speed, Tier, Tiers, TimeControl};
 pub use codec::stego::{EngineOpponent, Hidden, Hiding, Key, Opponent, reveal};
 pub use codec::{Codec, Sizes};
 pub use data::html::piece_svg;
 pub use data::{
-    GameIter, Games, Keep, MoveTree, Prepared, Preparing, ShardCounts, TableFormat, Tally, TreeMove,
+    Column, GameIter, Games, Keep, MoveTree, Part, Prepared, Preparing, ShardCounts, TableFormat,
+    Tally, TreeMove,
 };
 pub use model::ops::Precision;
 pub use model::{Condition, Conditioning, Device, FittedPlayer, ThinkingTime};
@@ -74,17 +75,19 @@ pub use play::{
     Style,
 };
 pub use predict::measure::{
-    Comparison, Faults, Figures, Report, ScoredPly, Scores, Scoring, Slice, TimeFit, Unmasked,
+    Comparison, Faults, Figures, Quality, Report, ScoredPly, Scores, Scoring, Slice, TimeFit,
+    Unmasked,
 };
 pub use predict::sample::{Sampling, Temperatures};
 pub use predict::{
-    Array, Candidate, Cursor, Features, Inputs, Model, Predicting, Prediction, RowCounts, Wdl,
+    Accuracy, Array, Candidate, Cursor, Estimate, Features, Inputs, Model, Predicting, Prediction,
+    RowCounts, Wdl,
 };
 pub use review::{
-    Accuracy, Annotated, Annotating, Annotation, Annotations, Branch, Departure, Drill, Estimate,
-    Exploration, ExploredMove, Exploring, GoingWrong, LeftBy, Likelier, Misplayed, Mistake,
-    MistakeKind, MoveNote, Openings, PeerGroup, PeerRow, PeerVerdict, Practice, RatedPlayer,
-    Rating, RatingSource, Ratings, Review, Reviewed, Reviewing, Sharpness, Verdict,
+    Annotated, Annotating, Annotation, Annotations, Branch, Departure, Drill, Exploration,
+    ExploredMove, Exploring, GoingWrong, LeftBy, Likelier, Misplayed, Mistake, MistakeKind,
+    MoveNote, Openings, PeerGroup, PeerRow, PeerVerdict, Practice, RatedPlayer, Rating,
+    RatingSource, Ratings, Review, Reviewed, Reviewing, Sharpness, Verdict,
 };
 pub use search::book::{Book, BookBuilding, BookCounts, BookMove, BuiltBook, ExportedBook, Policy};
 pub use search::{Analysis, Limits, Score, Search, Variation};

@@ -9,8 +9,10 @@ import os as _os
 
 from ._games import Games, faults
 from ._model import Model
-from ._player import Player
+from ._player import Decision, Player
+from ._plies import Plies
 from ._plywood import VERSION as __version__
+from ._positions import Opening, opening
 from ._prediction import Prediction
 from ._progress import PlywoodWarning
 from ._training import compare, prepare, train
@@ -19,14 +21,18 @@ from ._training import compare, prepare, train
 _os.environ.setdefault("CANDLE_NUM_THREADS", "1")
 
 __all__ = [
+    "Decision",
     "Games",
     "Model",
+    "Opening",
     "Player",
+    "Plies",
     "PlywoodWarning",
     "Prediction",
     "__version__",
     "compare",
     "faults",
+    "opening",
     "prepare",
     "train",
 ]

@@ -52,6 +52,8 @@ class Games:
     """The first so many."""
     last: int | None = None
     """The latest so many, by date."""
+    part: str | None = None
+    """As in `3/8`: one of so many parts, which never overlap and together are the whole."""
     keep: Literal["all", "tiers"] | None = None
     """By default all."""
     max_plies: int | None = None

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, TypeVa
 
 from . import _plywood
 from ._games import Color, Games, Path, Source, opened
-from ._positions import Clocks, Position, Rating, TimeControl, Where, position, rating, rows
+from ._plies import Plies
+from ._positions import Clocks, Position, Rating, TimeControl, Where, clock_column, position, rating, rows
 from ._prediction import Prediction
 from ._progress import Progress
 
@@ -85,6 +86,8 @@ class Model:
         white_elo: Column[Rating] = None,
         black_elo: Column[Rating] = None,
         time_control: Column[TimeControl] = None,
+        tier: Column[Tier] = None,
+        clocks: Column[Clocks] = None,
         top: int | None = None,
         errors: Literal["raise"] = "raise",
         progress: bool | None = None,
@@ -99,6 +102,8 @@ class Model:
         white_elo: Column[Rating] = None,
         black_elo: Column[Rating] = None,
         time_control: Column[TimeControl] = None,
+        tier: Column[Tier] = None,
+        clocks: Column[Clocks] = None,
         top: int | None = None,
         errors: Literal["coerce"],
         progress: bool | None = None,
@@ -112,18 +117,28 @@ class Model:
         white_elo: Column[Rating] = None,
         black_elo: Column[Rating] = None,
         time_control: Column[TimeControl] = None,
+        tier: Column[Tier] = None,
+        clocks: Column[Clocks] = None,
         top: int | None = None,
         errors: Literal["raise", "coerce"] = "raise",
         progress: bool | None = None,
     ) -> list[Prediction] | list[Prediction | None]:
         """A prediction for each position, on all cores. Each other argument is one value or a column.
 
-        `top` keeps only so many moves. A bad row raises `ValueError` with its number, from 0, or with
-        `errors="coerce"` gives `None`.
+        `clocks` is pairs of White's seconds and Black's, or a table of those two columns. `top` keeps only
+        so many moves. A bad row raises `ValueError` with its number, from 0, or with `errors="coerce"` gives `None`.
         """
         if errors not in ("raise", "coerce"):
             raise ValueError(f"errors is {errors!r}, and not one of raise, coerce")
-        table = rows(positions, elo=elo, white_elo=white_elo, black_elo=black_elo, time_control=time_control)
+        table = rows(
+            positions,
+            elo=elo,
+            white_elo=white_elo,
+            black_elo=black_elo,
+            time_control=time_control,
+            tier=tier,
+            clocks=clock_column(clocks),
+        )
         predictions: list[Prediction | None] = []
         with Progress("positions", progress) as shown:
             while asked := [_position_or_error(row) for row in itertools.islice(table, _ROWS_AT_ONCE)]:
@@ -146,10 +161,16 @@ class Model:
         from_ply: int = 1,
         usual_protocol: bool = False,
         history: bool = True,
+        search: bool = False,
+        nodes: int | None = None,
         progress: bool | None = None,
-    ) -> dict[str, Any]:
-        """A row for each ply, as columns for `pandas.DataFrame`. The options are those of `entropy`."""
-        return self._score(games, condition, elo, from_ply, usual_protocol, history, True, progress)[1]
+    ) -> Plies:
+        """A row for each ply, for pandas, polars, pyarrow or DuckDB. The options are those of `entropy`.
+
+        `search` adds how good each move was, and how good people's would be, by a search of `nodes`.
+        """
+        rows = {"keep_plies": True, "search": search, "nodes": nodes}
+        return Plies(self._score(games, condition, elo, from_ply, usual_protocol, history, rows, progress)[1])
 
     def entropy(
         self,
@@ -163,7 +184,8 @@ class Model:
         progress: bool | None = None,
     ) -> dict[str, Any]:
         """Bits per ply with intervals, overall and by slice, as `plywood entropy --json` gives them."""
-        report = self._score(games, condition, elo, from_ply, usual_protocol, history, False, progress)[0]
+        rows = {"keep_plies": False, "search": False, "nodes": None}
+        report = self._score(games, condition, elo, from_ply, usual_protocol, history, rows, progress)[0]
         figures: dict[str, Any] = json.loads(report)
         return figures
 
@@ -175,16 +197,16 @@ class Model:
         from_ply: int,
         usual_protocol: bool,
         history: bool,
-        keep_plies: bool,
+        rows: Mapping[str, object],
         progress: bool | None,
-    ) -> tuple[str, dict[str, Any]]:
+    ) -> tuple[str, _plywood.Table]:
         measure = {
             "condition": condition,
             "elo": rating(elo),
             "from_ply": from_ply,
             "usual_protocol": usual_protocol,
             "history": history,
-            "keep_plies": keep_plies,
+            **rows,
         }
         with Progress("games scored", progress) as shown:
             return _plywood.score(self._native, opened(games), measure, shown)
@@ -311,12 +333,15 @@ class Model:
         black_elo: Rating = None,
         time_control: TimeControl = None,
         tier: Tier = None,
+        clocks: Clocks = None,
     ) -> "NDArray[np.float32]":
         """The residual stream: layers + 1, positions, width.
 
         The first layer is the embeddings. There is a position before each move, and one after the last.
         """
-        return self._native.hidden_states(position(where, elo, white_elo, black_elo, time_control, tier))
+        return self._native.hidden_states(
+            position(where, elo, white_elo, black_elo, time_control, tier, clocks)
+        )
 
     def weights(self) -> "dict[str, NDArray[np.float32]]":
         """Copies, by their names in `model.safetensors`. A matrix is inputs by outputs."""

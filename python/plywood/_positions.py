@@ -3,8 +3,12 @@
 import itertools
 import math
 import sys
-from collections.abc import Iterable, Iterator
-from typing import Any, Protocol, SupportsFloat, TypeAlias, cast
+from collections.abc import Iterable, Iterator, Sized
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple, Protocol, SupportsFloat, TypeAlias, cast
+
+from . import _plywood
 
 
 class Board(Protocol):
@@ -68,10 +72,45 @@ def position(
     both = rating(elo)
     ratings = (rating(white_elo) or both, rating(black_elo) or both)
     time = None if _is_missing(time_control) else str(time_control) or None
-    if clocks is not None and len(clocks) != 2:
+    return *_line(where), ratings, time, None if _is_missing(tier) else tier or None, _seconds(clocks)
+
+
+def _seconds(clocks: Any) -> Clocks:
+    if _is_missing(clocks):
+        return None
+    if not _is_column(clocks) or len(both := list(clocks)) != 2:
         raise ValueError("clocks is White's seconds and Black's")
-    seconds = None if clocks is None else (float(clocks[0]), float(clocks[1]))
-    return *_line(where), ratings, time, tier, seconds
+    return None if any(map(_is_missing, both)) else (float(both[0]), float(both[1]))
+
+
+def clock_column(clocks: Any) -> object:
+    """For `rows`: a column of pairs, from that, from a table of two columns, or from one pair for all."""
+    if hasattr(clocks, "columns"):
+        return clocks.to_numpy()
+    is_pair = (
+        isinstance(clocks, Sized)
+        and len(clocks) == 2
+        and all(isinstance(it, Real) for it in cast(Any, clocks))
+    )
+    return _ForAll(clocks) if is_pair else clocks
+
+
+@dataclass(frozen=True)
+class _ForAll:
+    """One value that looks like a column."""
+
+    value: object
+
+
+class Opening(NamedTuple):
+    eco: str
+    name: str
+
+
+def opening(where: Where, /) -> Opening | None:
+    """The ECO code and the name of the latest position that has one, by whatever order of moves."""
+    found = _plywood.opening(position(where))
+    return None if found is None else Opening(*found)
 
 
 def _is_column(values: object) -> bool:
@@ -92,7 +131,10 @@ def rows(positions: Iterable[Where], **columns: object) -> Iterator[tuple[Any, .
     if not _is_column(positions) or hasattr(positions, "columns"):
         raise ValueError("give a list or one column of positions")
     end = object()
-    cells = [_cells(it) if _is_column(it) else itertools.repeat(it) for it in columns.values()]
+    cells = [
+        _cells(it) if _is_column(it) else itertools.repeat(it.value if isinstance(it, _ForAll) else it)
+        for it in columns.values()
+    ]
     for index, where in enumerate(_cells(positions)):
         row = [next(column, end) for column in cells]
         for name, cell in zip(columns, row, strict=True):

@@ -1,16 +1,29 @@
 """What a model expects in one position."""
 
 import struct
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, fields
+from typing import Any
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Prediction:
-    """The moves' probabilities, and the chances of each result for the side to move."""
+class _Packed:
+    """All the moves. They are no fields, and packed, since a million dictionaries would take gigabytes."""
 
-    # Packed, since a million dictionaries would take gigabytes.
+    __slots__ = ("_probabilities", "_words")
     _words: str
     _probabilities: bytes
+
+
+@dataclass(frozen=True, slots=True, init=False, repr=False, eq=False)
+class Prediction(_Packed):
+    """The moves' probabilities, and the chances of each result for the side to move.
+
+    Its fields are plain values, which are the columns of a `pandas.DataFrame` of predictions.
+    """
+
+    best: str | None
+    """The likeliest move in UCI. None if no move is legal, like the next two."""
+    best_san: str | None
+    best_probability: float | None
     win: float | None
     """None from a moves-only model, like `draw` and `loss`."""
     draw: float | None
@@ -19,9 +32,25 @@ class Prediction:
     """The median time that the move will take, from a model that has learned it."""
     game_over: str | None
     """The rule that has ended the game, such as `checkmate`."""
-    white_elo_used: int | None = None
+    white_elo_used: int | None
     """What the model took for White, within the 600 to 2900 that it knows. Likewise `black_elo_used`."""
-    black_elo_used: int | None = None
+    black_elo_used: int | None
+
+    def __init__(self, words: str, probabilities: bytes, *rest: object) -> None:
+        best = (
+            (*words.split(maxsplit=2)[:2], *struct.unpack_from("<f", probabilities)) if words else [None] * 3
+        )
+        for name, value in zip(_SLOTS, (words, probabilities, *best, *rest), strict=True):
+            object.__setattr__(self, name, value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Prediction, (self._words, self._probabilities, *astuple(self)[3:])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Prediction) and self.__reduce__() == other.__reduce__()
+
+    def __hash__(self) -> int:
+        return hash(self.__reduce__())
 
     def _by(self, notation: int) -> dict[str, float]:
         numbers = struct.unpack(f"<{len(self._probabilities) // 4}f", self._probabilities)
@@ -37,13 +66,11 @@ class Prediction:
         """The same in SAN."""
         return self._by(1)
 
-    @property
-    def best(self) -> str | None:
-        """The likeliest move in UCI, if a move is legal."""
-        return self._words.partition(" ")[0] or None
-
     def __repr__(self) -> str:
         parts = [f"{move} {probability:.1%}" for move, probability in list(self.san.items())[:3]]
         parts += [self.game_over] if self.game_over else []
         parts += [] if self.win is None else [f"win {self.win:.0%}"]
         return f"<Prediction: {', '.join(parts)}>"
+
+
+_SLOTS = ("_words", "_probabilities", *(field.name for field in fields(Prediction)))

@@ -22,7 +22,7 @@ def prepare(
     overwrite: bool = False,
     progress: bool | None = None,
 ) -> dict[str, Any]:
-    """Turns games into a folder for `train`. It keeps all but bots' and cheats', unless `Games` says otherwise."""
+    """Turns games into a folder for `train`. It keeps all but those of bots and cheats."""
     with Progress("games kept", progress) as shown:
         figures: dict[str, Any] = json.loads(
             _plywood.prepare(opened(games), out, validation, min_clock, overwrite, shown)
@@ -42,13 +42,15 @@ def train(
     seed: int | None = None,
     resume: bool = False,
     overwrite: bool = False,
-    precision: Literal["f32", "bf16"] = "f32",
+    device: str = "cpu",
+    precision: Literal["f32", "bf16"] | None = None,
     progress: bool | None = None,
 ) -> dict[str, Any]:
     """Trains a model into the folder `out`, as `plywood train` does, and returns its figures.
 
     `settings` overrides keys, as in `{"optimizer.muon_rate": 0.005}`. Ctrl-C saves a checkpoint, and
-    `train(out=out, resume=True)` goes on from it.
+    `train(out=out, resume=True)` goes on from it. A `device` such as `cuda` needs a package that was
+    built with that feature.
     """
     if config is None and not resume:
         raise ValueError("give a config, or resume=True")
@@ -66,6 +68,7 @@ def train(
         "seed": seed,
         "resume": resume,
         "overwrite": overwrite,
+        "device": device,
         "precision": precision,
     }
     with Progress("steps", progress) as shown:

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use plywood::{Date, GameIter, Keep, Monitor, Side, Speed};
+use plywood::{Date, GameIter, Keep, Monitor, Part, Side, Speed};
 use pyo3::prelude::*;
 
 use crate::error::{one_of, raised};
@@ -29,6 +29,7 @@ pub struct Games {
     until: Option<String>,
     games: Option<u64>,
     last: Option<u64>,
+    part: Option<String>,
     keep: Option<String>,
     max_plies: Option<usize>,
     rating_offset: Option<i16>,
@@ -56,6 +57,7 @@ impl Games {
             .until(date(self.until)?)
             .games(self.games)
             .last(self.last)
+            .part(self.part.map(|it| it.parse::<Part>()).transpose().map_err(raised)?)
             .keep(self.keep.map(|name| one_of::<Keep>("keep", &name)).transpose()?)
             .max_plies(self.max_plies)
             .rating_offset(self.rating_offset)

@@ -7,14 +7,13 @@ use plywood::{
     Reviewing, Sampling, ScoredPly, Scoring, Training,
 };
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyString};
 
-use crate::arrays::flat;
 use crate::error::{one_of, raised};
 use crate::games::Games;
 use crate::json;
 use crate::model::Model;
 use crate::position::Position;
+use crate::table::Table;
 use crate::worker::{run, warn};
 
 #[derive(FromPyObject)]
@@ -26,68 +25,33 @@ pub struct Measure {
     usual_protocol: bool,
     history: bool,
     keep_plies: bool,
-}
-
-fn columns<'py>(py: Python<'py>, plies: &[ScoredPly]) -> PyResult<Bound<'py, PyDict>> {
-    // Equal texts are one object.
-    let known = PyDict::new(py);
-    let texts = |of: fn(&ScoredPly) -> &str| {
-        let shared = |ply| {
-            let text = PyString::new(py, of(ply));
-            known.call_method1(pyo3::intern!(py, "setdefault"), (&text, &text))
-        };
-        PyList::new(py, plies.iter().map(shared).collect::<PyResult<Vec<_>>>()?)
-            .map(Bound::into_any)
-    };
-    let counts = |of: fn(&ScoredPly) -> usize| {
-        flat(py, &plies.iter().map(|it| of(it) as i64).collect::<Vec<_>>())
-    };
-    let numbers = |of: fn(&ScoredPly) -> Option<f32>| {
-        flat(py, &plies.iter().map(|it| of(it).unwrap_or(f32::NAN)).collect::<Vec<_>>())
-    };
-    let named = [
-        ("game", counts(|it| it.game)),
-        ("ply", counts(|it| it.ply)),
-        ("side", texts(|it| it.side)),
-        ("player", texts(|it| &it.player)),
-        ("rating", numbers(|it| it.rating.map(f32::from))),
-        ("opponent_rating", numbers(|it| it.opponent_rating.map(f32::from))),
-        ("base_seconds", numbers(|it| it.base_seconds)),
-        ("increment_seconds", numbers(|it| it.increment_seconds)),
-        ("clock_seconds", numbers(|it| it.clock_seconds)),
-        ("result", texts(|it| it.result)),
-        ("san", texts(|it| &it.san)),
-        ("uci", texts(|it| &it.uci)),
-        ("legal_moves", counts(|it| it.legal_moves)),
-        ("rank", counts(|it| it.rank)),
-        ("probability", numbers(|it| Some(it.probability))),
-        ("bits", numbers(|it| Some(it.bits))),
-        ("favourite", texts(|it| &it.favourite)),
-        ("favourite_probability", numbers(|it| Some(it.favourite_probability))),
-    ];
-    let all = PyDict::new(py);
-    named.into_iter().try_for_each(|(name, column)| all.set_item(name, column?)).map(|()| all)
+    search: bool,
+    nodes: Option<u32>,
 }
 
 /// The report, and the columns of the plies that were kept.
 #[pyfunction]
-pub fn score<'py>(
+pub fn score(
     model: &Model,
     games: Games,
     measure: Measure,
-    progress: &Bound<'py, PyAny>,
-) -> PyResult<(String, Bound<'py, PyDict>)> {
+    progress: &Bound<'_, PyAny>,
+) -> PyResult<(String, Table)> {
+    let nodes = if measure.search { measure.nodes.unwrap_or(Scoring::NODES) } else { 0 };
     let scoring = Scoring::new(&model.model)
         .conditioning(one_of("condition", &measure.condition)?)
         .rating(measure.elo)
         .from_ply(measure.from_ply)
         .usual_protocol(measure.usual_protocol)
         .history(measure.history)
-        .keep_plies(measure.keep_plies);
+        .keep_plies(measure.keep_plies)
+        .search(nodes);
     let games = games.open()?;
     let scores = run(progress, |monitor| scoring.run(&games, monitor))?;
     warn(progress, &scores.tally)?;
-    Ok((json(&scores.report)?, columns(progress.py(), &scores.plies)?))
+    let table =
+        progress.py().detach(|| Table::new(ScoredPly::columns(&scores.plies, nodes > 0)))?;
+    Ok((json(&scores.report)?, table))
 }
 
 #[pyfunction]
@@ -264,12 +228,14 @@ pub struct Run {
     seed: Option<u64>,
     resume: bool,
     overwrite: bool,
-    precision: String,
+    device: String,
+    precision: Option<String>,
 }
 
 #[pyfunction]
 pub fn train(plan: Run, progress: &Bound<'_, PyAny>) -> PyResult<String> {
-    let precision: Precision = one_of("precision", &plan.precision)?;
+    let precision =
+        plan.precision.map(|name| one_of::<Precision>("precision", &name)).transpose()?;
     let job = match plan.config {
         Some(config) => Training::new(config, plan.data, plan.out).resume(plan.resume),
         None => Training::resuming(plan.out).data(plan.data),
@@ -280,6 +246,6 @@ pub fn train(plan: Run, progress: &Bound<'_, PyAny>) -> PyResult<String> {
         .minutes(plan.minutes)
         .seed(plan.seed)
         .overwrite(plan.overwrite)
-        .device(Device::default().precision(precision));
+        .device(Device::named(plan.device).precision(precision));
     run(progress, |monitor| job.run(monitor)).and_then(|trained| json(&trained))
 }

@@ -7,6 +7,7 @@ mod jobs;
 mod model;
 mod player;
 mod position;
+mod table;
 mod worker;
 
 use pyo3::exceptions::PyValueError;
@@ -33,6 +34,8 @@ mod _plywood {
         jobs::{annotate, compare, explore, fit, prepare, rate, review, sample, score, train},
         model::Model,
         player::Player,
+        position::opening,
+        table::Table,
     };
 
     #[pymodule_export]

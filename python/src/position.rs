@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use plywood::{Condition, Game, TimeControl};
+use plywood::{Condition, Game, Side, TimeControl};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -25,6 +25,10 @@ pub struct Position(
 );
 
 impl Position {
+    pub fn clock_of(&self, side: Side) -> Option<f64> {
+        self.5.map(|(white, black)| if side == Side::White { white } else { black }.into())
+    }
+
     /// It needs no GIL.
     pub fn read(&self) -> PyResult<(Game, Condition)> {
         let Self(text, moves, (white, black), time_control, tier, clocks) = self;
@@ -48,4 +52,10 @@ impl Position {
         let condition = game.condition_given(given);
         Ok((game, condition))
     }
+}
+
+/// The ECO code, and the name.
+#[pyfunction]
+pub fn opening(position: Position) -> PyResult<Option<(&'static str, &'static str)>> {
+    Ok(position.read()?.0.opening().map(|it| (it.eco, it.name)))
 }

@@ -1,7 +1,12 @@
 import json
+import pickle
 
+import duckdb
 import pandas as pd
 import plywood
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -10,8 +15,30 @@ def test_scores_are_the_commands_rows(model, games, command, tmp_path):
     (tmp_path / "games.pgn").write_text("".join(games))
     printed = command("entropy", tmp_path / "games.pgn", "--csv", tmp_path / "plies.csv")
     written, ours = pd.read_csv(tmp_path / "plies.csv"), pd.DataFrame(model.score(tmp_path / "games.pgn"))
-    pd.testing.assert_frame_equal(ours, written.drop(columns="against_bits"), check_dtype=False, atol=1e-6)
+    assert ours.date.isna().all()
+    pd.testing.assert_frame_equal(ours.assign(date=written.date), written, check_dtype=False, atol=1e-6)
     assert model.entropy(games).items() <= printed.items()
+
+
+def test_the_rows_are_an_arrow_stream_like_the_commands_parquet(model, games, command, tmp_path):
+    (tmp_path / "games.pgn").write_text(games[0].replace("????.??.??", "2024.03.01"))
+    command("annotate", tmp_path / "games.pgn", "--table", tmp_path / "plies.parquet")
+    plies, written = (
+        model.score(tmp_path / "games.pgn", search=True),
+        pq.read_table(tmp_path / "plies.parquet"),
+    )
+    assert pa.table(plies).cast(written.schema).equals(written)
+    assert pl.from_arrow(plies).equals(pl.from_arrow(written))
+    assert duckdb.sql("select count(*), count(time_bits) from plies").fetchone() == (len(written), 0)
+    assert pl.DataFrame(plies)["san"].to_list() == pickle.loads(pickle.dumps(plies))["san"]
+    assert pd.DataFrame(plies).date[0] == pd.Timestamp("2024-03-01")
+    parts = [model.score(plywood.Games(games, part=f"{part}/2"))["game_id"] for part in (1, 2)]
+    assert sorted(parts[0] + parts[1]) == sorted(model.score(games)["game_id"])
+
+
+def test_training_takes_a_device(data, tmp_path):
+    with pytest.raises(ValueError, match="cuda"):
+        plywood.train("tiny", data, out=tmp_path, device="cuda:x")
 
 
 def test_a_skipped_game_is_warned_of(model, games):

@@ -6,6 +6,7 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+import plywood
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -28,8 +29,10 @@ def test_the_commands_print_what_is_shown(page, tmp_path):
         assert all(line in lines for line in shown if line != "..."), printed
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/researchers.md", "docs/libraries.md"])
-def test_the_python_runs(page):
+@pytest.mark.parametrize("page", ["README.md", "docs/researchers.md", "docs/bots.md", "docs/libraries.md"])
+def test_the_python_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("month.pgn").write_text("".join(plywood.Games(games=2)))
     programs = blocks(page, "python")
     assert programs
     for program in programs:

@@ -117,3 +117,39 @@ def test_a_batch_and_a_table_agree(model, command, tmp_path):
         (found,) = model.predict_many([row["pgn"]], elo=[row["elo"]])
         assert found.moves == pytest.approx(printed["probabilities"])
         assert found.black_elo_used == printed["black_elo_used"]
+
+
+def test_clocks_and_a_tier_go_wherever_a_position_does(model):
+    told, pairs = {"elo": 1500, "time_control": "180+0"}, [(170, 4), (30, 160)]
+    expected = [model.predict("e4", clocks=pair, **told) for pair in pairs]
+    assert expected[0].seconds < expected[1].seconds
+    for clocks in [pairs, np.array(pairs), pd.DataFrame(pairs)]:
+        assert model.predict_many(["e4", "e4"], clocks=clocks, **told) == expected
+    assert model.predict_many(["e4", "e4"], clocks=pairs[0], **told) == [expected[0]] * 2
+    assert model.predict_many(["e4"] * 2, tier=["A", None]) == [
+        model.predict("e4", tier=it) for it in ("A", None)
+    ]
+    assert (model.hidden_states("e4", clocks=pairs[0], **told) != model.hidden_states("e4", **told)).any()
+    table = pd.DataFrame(expected)
+    assert list(table)[:4] == ["best", "best_san", "best_probability", "win"]
+    assert table.best_probability[0] == expected[0].moves[expected[0].best]
+
+
+def test_an_opening_is_named_through_a_transposition():
+    assert plywood.opening("Nf3 c5 e4 h5") == ("B27", "Sicilian Defense")
+    assert plywood.opening(chess.Board()) is None
+
+
+def test_a_player_decides_with_clocks_and_an_opponent():
+    player = plywood.Player(opponent_elo=1400, match_opponent=True, rating_offset=-100, seed=1)
+    line = "d4 d5 c4 e6 Nc3 Nf6 Bg5 Be7 e3 O-O Nf3 Nbd7 Rc1 c6 Bd3 dxc4 Bxc4 Nd5 h4 Qb6"
+    calm, hurried = (player.decide(line, clocks=(it, 900)) for it in (900, 3))
+    assert (calm.level, calm.resign, calm.delay > hurried.delay) == (1300, False, True)
+    lost = "e4 e5 Qh5 Nc6 Qxf7+ Kxf7 Ba6 bxa6 Nf3 Nf6 Nxe5+ Nxe5"
+    assert any(plywood.Player(1800, seed=seed).decide(lost).resign for seed in range(60))
+    adaptive = plywood.Player(1500, adaptive=True, opponent="Ann")
+    adaptive.decide("e4 e5")
+    adaptive.end_game("e4 e5", "0-1")
+    assert adaptive.level > 1500
+    adaptive.new_game("Ben")
+    assert adaptive.level == 1500

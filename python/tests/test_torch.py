@@ -55,3 +55,13 @@ def test_a_network_learns_and_becomes_a_model_again(model, games):
 
 def test_the_modules_example_holds():
     assert doctest.testmod(plywood.torch) == (0, 4)
+
+
+def test_the_thinking_time_follows_the_clocks(model):
+    network, told = plywood.torch.load(model), {"elo": 1500, "time_control": "600+0"}
+    batch = network.batch(["e4 e5 Nf3 f5"] * 2, clocks=[(2, 500), (500, 500)], **told)
+    output = network(batch)
+    hurried, calm = output.time_logits[batch.last].softmax(-1)[:, :3].sum(-1)
+    assert hurried > calm
+    ours = model.predict("e4 e5 Nf3 f5", clocks=(2, 500), **told).best_probability
+    assert output.probabilities[batch.last[0]].max().item() == pytest.approx(ours, abs=1e-4)

@@ -2,7 +2,7 @@
 //! did write only when told.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -13,21 +13,57 @@ use super::{Claim, files, partial, require};
 
 const MARKED_BYTES: u64 = 1 << 20;
 
-/// Text that is near the start of each file of a kind that plywood writes, in every release.
+/// What each file of a kind has that plywood writes, in every release.
 #[derive(Clone, Copy)]
-pub struct Mark(pub &'static str);
+pub enum Mark {
+    /// Its first bytes.
+    Starts(&'static str),
+    /// Text near its start or its end.
+    Holds(&'static str),
+    /// The names of a table's columns, likewise.
+    Columns(&'static [&'static str]),
+    /// A tag's line in each game of PGN, to which a user may have added others.
+    EveryGame(&'static str),
+}
 
 impl Mark {
     /// For a format with no room for one, where being told must do.
-    pub const NONE: Self = Self("");
-    pub const PAGE: Self = Self("content=\"default-src 'none'; style-src 'unsafe-inline'\"");
+    pub const NONE: Self = Self::Starts("");
+    pub const PAGE: Self = Self::Holds("content=\"default-src 'none'; style-src 'unsafe-inline'\"");
 
-    /// An empty file has nothing to lose.
+    fn is_in(self, mut file: File) -> io::Result<bool> {
+        let mut ends = vec![];
+        (&file).take(MARKED_BYTES).read_to_end(&mut ends)?;
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MARKED_BYTES)))?;
+        (&file).take(MARKED_BYTES).read_to_end(&mut ends)?;
+        let holds = |text: &str| memchr::memmem::find(&ends, text.as_bytes()).is_some();
+        match self {
+            // An empty file has nothing to lose.
+            _ if ends.is_empty() => Ok(true),
+            Self::Starts(text) => Ok(ends.starts_with(text.as_bytes())),
+            Self::Holds(text) => Ok(holds(text)),
+            Self::Columns(names) => Ok(names.iter().all(|name| holds(name))),
+            Self::EveryGame(tag) if holds(tag) && ends.starts_with(b"[") => {
+                // Our games have no blank line but the one after their tags and the one that ends them.
+                let (mut unmarked, mut is_after_blank) = (0i64, true);
+                file.rewind()?;
+                for line in BufReader::new(file).split(b'\n') {
+                    let line = line?;
+                    let starts_block =
+                        std::mem::replace(&mut is_after_blank, line.trim_ascii().is_empty());
+                    unmarked += i64::from(starts_block && !is_after_blank)
+                        - 2 * i64::from(line.trim_ascii() == tag.as_bytes());
+                }
+                Ok(unmarked == 0)
+            }
+            Self::EveryGame(_) => Ok(false),
+        }
+    }
+
     pub fn is_on(self, path: &Path) -> Result<bool> {
-        let mut head = vec![];
-        let read = File::open(path).and_then(|file| file.take(MARKED_BYTES).read_to_end(&mut head));
-        read.with_context(|| format!("{}: cannot read", path.display()))?;
-        Ok(head.is_empty() || memchr::memmem::find(&head, self.0.as_bytes()).is_some())
+        File::open(path)
+            .and_then(|file| self.is_in(file))
+            .with_context(|| format!("{}: cannot read", path.display()))
     }
 }
 
@@ -91,6 +127,7 @@ impl OutputFile {
         overwrite: bool,
     ) -> Result<Self> {
         let _claim = claim_output((path, mark), inputs, overwrite)?;
+        let path = &partial::target(path);
         Ok(Self { path: path.into(), file: files::temporary_in(files::folder_of(path))?, _claim })
     }
 

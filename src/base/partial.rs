@@ -45,7 +45,17 @@ pub fn temporary_in(folder: &Path) -> Result<NamedTempFile> {
     Ok(file)
 }
 
+/// The file that a link leads to, which is what gets replaced.
+pub fn target(path: &Path) -> PathBuf {
+    path.is_symlink().then(|| path.canonicalize().ok()).flatten().unwrap_or(path.into())
+}
+
+/// A file that is replaced passes on its permissions, so that a private one stays so.
 pub fn publish(file: NamedTempFile, path: &Path) -> Result<()> {
+    if let Ok(old) = path.metadata() {
+        // Not every file system has them.
+        let _ = file.as_file().set_permissions(old.permissions());
+    }
     publish_together(vec![(file, path.into())])
 }
 

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use chrono::NaiveDate;
 use serde::Serialize;
 
 use crate::base::{Error, ErrorKind};
@@ -19,6 +20,12 @@ impl Date {
     /// From Lichess's first years, whose ratings and openings are not today's.
     pub(crate) fn is_early(self) -> bool {
         (1..2016).contains(&self.year)
+    }
+
+    /// `None` unless it is one day of the calendar.
+    pub(crate) fn day(self) -> Option<NaiveDate> {
+        NaiveDate::from_ymd_opt(self.year.into(), self.month.into(), self.day.into())
+            .filter(|_| self.year > 0)
     }
 
     /// The first and the last day that it may stand for.

@@ -68,6 +68,15 @@ impl Line {
         self.clocks.extend(clocks);
     }
 
+    /// The same, but one that is not given stays as it is.
+    pub fn set_known_clocks(&mut self, clocks: [Option<f32>; 2]) {
+        if clocks != [None; 2] {
+            self.set_clocks(
+                [0, 1].map(|side| clocks[side].or(self.clock(self.moves.len() + side))),
+            );
+        }
+    }
+
     /// Where it has none of its own.
     pub fn fill_clocks_from(&mut self, other: &Self) {
         self.clocks.iter_mut().zip(&other.clocks).for_each(|(own, &other)| *own = own.or(other));

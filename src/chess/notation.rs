@@ -39,7 +39,11 @@ fn with_ascii_symbols(word: &str) -> String {
     let ascii = |symbol: char| match symbol {
         '♔'..='♟' => char::from(b"KQRBNP"[(symbol as usize - '♔' as usize) % 6]),
         '–' | '—' | '‑' => '-',
-        '×' => 'x',
+        '×' | 'х' => 'x',
+        // Cyrillic letters that look like files.
+        'а' => 'a',
+        'с' => 'c',
+        'е' => 'e',
         '†' | '‡' | '±' | '∓' | '⩲' | '⩱' | '∞' | '□' => '+',
         other => other,
     };

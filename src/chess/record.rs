@@ -4,8 +4,9 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 use shakmaty::{ByColor, Chess, Color, Move, Position};
+use xxhash_rust::xxh3::Xxh3;
 
-use super::{Date, TimeControl};
+use super::{Date, TimeControl, notation, vocab};
 
 /// Above the longest game that the 75-move rule allows.
 pub const MAX_PLIES: usize = 20_000;
@@ -113,6 +114,21 @@ pub struct GameRecord {
 impl GameRecord {
     pub fn start(&self) -> Chess {
         self.setup.as_deref().cloned().unwrap_or_default()
+    }
+
+    /// The same for the same players, day, start and moves, on every machine and in every format.
+    pub fn fingerprint(&self) -> u64 {
+        let (ByColor { white, black }, Date { year, month, day }) =
+            (&self.info.players, self.info.date);
+        let start = self.setup.as_deref().map(notation::fen).unwrap_or_default();
+        let mut hash = Xxh3::new();
+        let second = self.info.start_time;
+        hash.update(
+            format!("{}\n{}\n{year}-{month}-{day} {second}\n{start}", white.name, black.name)
+                .as_bytes(),
+        );
+        self.moves.iter().for_each(|&played| hash.update(&vocab::move_token(played).to_le_bytes()));
+        hash.digest()
     }
 
     pub fn mover(&self, ply: usize) -> Color {

@@ -7,7 +7,8 @@ use super::{GameInfo, TimeControl};
 
 /// How strong and how slow a game is, by the thresholds of [`Tiers`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[derive(strum::Display, strum::VariantArray)]
+#[derive(strum::Display, strum::VariantArray, strum::EnumString, Deserialize)]
+#[strum(ascii_case_insensitive)]
 #[non_exhaustive]
 pub enum Tier {
     /// Both players are strong, and the game is slow.

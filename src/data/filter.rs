@@ -4,7 +4,7 @@ use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 use shakmaty::Color;
 
-use super::{Games, Reason};
+use super::{Games, Part, Reason};
 use crate::base::{Error, require};
 use crate::chess::{Date, GameInfo, GameRecord, Side, Speed, Termination, Tiers, folded};
 
@@ -52,6 +52,8 @@ pub struct Filter {
     pub games: Option<u64>,
     /// Only the latest so many by date, whichever way the input is sorted. At most a million.
     pub last: Option<u64>,
+    /// Only this part of the games that the rest keep.
+    pub part: Option<Part>,
     /// By default all.
     pub keep: Option<Keep>,
     /// The thresholds of the tiers. By default the usual ones, or those of the model that scores.

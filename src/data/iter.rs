@@ -1,7 +1,7 @@
 //! Games one at a time.
 
 use super::pgn::all_tags;
-use super::{Batches, Games, Tally, Written};
+use super::{Batches, Games, Reason, Tally, Written};
 use crate::base::{Error, ErrorKind, Monitor, OrKind};
 use crate::chess::Game;
 
@@ -34,7 +34,7 @@ impl WrittenGames {
 
     /// So far, with those that are still waiting.
     pub fn kept(&self) -> u64 {
-        self.batches.at.kept
+        self.batches.at.kept - self.tally().skipped.get(&Reason::OtherPart).unwrap_or(&0)
     }
 }
 

@@ -13,6 +13,7 @@ mod iter;
 mod latest;
 mod lichess;
 mod manifest;
+mod part;
 pub mod pgn;
 mod prepare;
 mod producer;
@@ -34,6 +35,7 @@ pub use fact_store::FactStore;
 pub use filter::{Filter, Keep, REFERENCE_MAX_PLIES};
 pub use games::{Games, commonest_names};
 pub use iter::{GameIter, WrittenGames};
+pub use part::Part;
 pub use pgn::{Decoding, MoveTree, TreeMove};
 pub use prepare::{Prepared, Preparing};
 pub use reader::{Batches, Written};
@@ -43,8 +45,8 @@ pub use shard::{ShardRecord, Summary};
 pub(crate) use skip::Reason;
 pub use source::Source;
 pub use table::{
-    Cell, Columns, Places, PositionColumns, PositionRow, Record, TableFormat, TableWriter, inert,
-    read_records,
+    BlockWriter, Cell, CellType, Column, Columns, Places, PositionColumns, PositionRow, Record,
+    Spool, TableFormat, TableWriter, read_records,
 };
 pub use tally::Tally;
 pub use unfinished::ShardCounts;

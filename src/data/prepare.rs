@@ -174,7 +174,7 @@ fn prepare(games: &Games, options: &Preparing, monitor: &Monitor) -> Result<Prep
     }
     require_own(
         [(MANIFEST, "\"strong_rating\""), (UNFINISHED, "\"bookmark\"")]
-            .map(|it| (folder.join(it.0), Mark(it.1))),
+            .map(|it| (folder.join(it.0), Mark::Holds(it.1))),
     )?;
     let _lock = files::lock(folder)?;
     require!(

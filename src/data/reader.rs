@@ -29,6 +29,8 @@ const LATEST_AT_ONCE: usize = 1024;
 pub struct Written {
     /// From 1, among all the games of the input.
     pub number: u64,
+    /// The same among those that are kept, in all the parts.
+    pub kept_number: u64,
     pub text: String,
     /// Text of no game that stands before it, and after it.
     pub around: [String; 2],
@@ -135,6 +137,7 @@ pub struct Batches {
     producer: Option<JoinHandle<Result<()>>>,
     /// Games that are still before the bookmark at which this pass began.
     to_pass: u64,
+    numbered: u64,
     digest: u64,
     /// The identities of the games so far.
     seen: HashSet<u64>,
@@ -170,6 +173,7 @@ impl Batches {
             receiver,
             producer: Some(producer),
             to_pass: start.tally.read,
+            numbered: start.kept,
             digest: 0,
             seen: HashSet::new(),
             at: start,
@@ -183,6 +187,21 @@ impl Batches {
 
     /// The skipped games too, unless only the latest are wanted.
     pub fn next_written(&mut self) -> Result<Option<Vec<Written>>> {
+        let Some(mut batch) = self.next_of_all_parts()? else { return Ok(None) };
+        for written in batch.iter_mut().filter(|it| it.game.is_some()) {
+            self.numbered += 1;
+            written.kept_number = self.numbered;
+        }
+        if let Some(part) = self.games.filter.part {
+            let others = batch.extract_if(.., |it| !part.holds(it.game.as_ref()));
+            self.at
+                .tally
+                .leave_out(Reason::OtherPart, others.filter(|it| it.game.is_some()).count() as u64);
+        }
+        Ok(Some(batch))
+    }
+
+    fn next_of_all_parts(&mut self) -> Result<Option<Vec<Written>>> {
         let Some(count) = self.games.filter.last else { return self.next_in_order() };
         if self.latest.is_none() {
             let mut latest = Latest::new(count as usize);
@@ -276,7 +295,7 @@ impl Batches {
             }
             let game = outcome.inspect_err(|skip| at.tally.skip(file, skip)).ok();
             let around = around.next().unwrap_or_default();
-            batch.push(Written { number: at.tally.read, text, around, game });
+            batch.push(Written { number: at.tally.read, kept_number: 0, text, around, game });
         }
         Ok(batch)
     }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 
+use itertools::Itertools;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::pgn::all_tags;
@@ -25,11 +26,17 @@ impl Repeats {
         let names = || game.info.players.as_ref().map(|player| folded(&player.name));
         let names = (self != Self::Ignored).then(names)?;
         names.iter().any(|name| !name.is_empty()).then_some(())?;
-        let is_round =
-            |tag: &(String, String)| tag.0 == "Round" && !matches!(&*tag.1, "?" | "-" | "");
-        let round = (game.info.start_time == 0).then(|| all_tags(text).into_iter().find(is_round));
+        let is_occasion = |(name, value): &(String, String)| {
+            matches!(&**name, "Event" | "Round") && !matches!(&**value, "?" | "-" | "")
+        };
+        let occasion = (game.info.start_time == 0).then(|| {
+            (
+                all_tags(text).into_iter().filter(is_occasion).sorted().collect_vec(),
+                game.info.result.map(|it| it as u8),
+            )
+        });
         let mut hash = Xxh3::new();
-        (names, game.info.when(), round, &game.setup, &game.moves).hash(&mut hash);
+        (names, game.info.when(), occasion, &game.setup, &game.moves).hash(&mut hash);
         Some(hash.finish())
     }
 

@@ -36,6 +36,7 @@ pub(crate) enum Reason {
     OtherSpeed,
     NotLatest,
     Duplicate,
+    OtherPart,
 }
 
 impl Reason {

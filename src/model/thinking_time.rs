@@ -48,6 +48,11 @@ impl ThinkingTime {
         EDGES.windows(2).zip(self.0).map(|(edges, chance)| (edges[0], edges[1], chance))
     }
 
+    /// The surprise of a move's taking so long: −log₂ of the probability of its range.
+    pub(crate) fn bits(&self, seconds: f32) -> f32 {
+        self.0[Self::bin(seconds)].log2().abs()
+    }
+
     /// The mean of ln(1 + seconds).
     pub(crate) fn mean_log(&self) -> f64 {
         let middle = |from: f32, to: f32| libm::log1p(f64::from(from + to) / 2.0);

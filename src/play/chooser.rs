@@ -9,23 +9,29 @@ use shakmaty::{Move, Position};
 
 use super::clocks::Clocks;
 use super::concession::{Concession, concession};
+use super::ongoing::OngoingGame;
+use super::opponents::Opponents;
 use super::{Blend, Methods, Preferences, Prior, Skill, Style, blend, classic, pace};
 use crate::base::random::{index_at, stream};
-use crate::chess::{notation, ply_number};
+use crate::chess::{GameResult, Line, Side, notation, ply_number};
 use crate::model::{Distribution, ThinkingTime};
 use crate::predict::sample::{Temperatures, draw_move, move_chances};
 use crate::predict::{Calibration, Model};
 use crate::search::book::{Book, Offer};
-use crate::search::{Request, SearchResult, Searcher, ShortSearch};
+use crate::search::{RawScore, Request, SearchResult, Searcher, ShortSearch};
 
 /// Whose taste decides among near-equal moves at full strength.
 const STRONG: u16 = 2400;
 /// With less time than this, the search has it all.
 const TIME_FOR_TASTE: Duration = Duration::from_millis(10);
+/// A line that was lost is left where people play something else this often.
+const SOUND_ALTERNATIVES: f32 = 0.15;
 
 pub struct Chooser {
     pub book: Option<Book>,
     pub preferences: Preferences,
+    pub opponents: Opponents,
+    game: Option<OngoingGame>,
     prior: Prior,
     /// The built-in model, once it has had to set the pace for one that cannot.
     pacemaker: Option<Prior>,
@@ -60,7 +66,7 @@ pub struct Choice {
     /// Every allowed move, if the model was asked.
     pub considered: Vec<Considered>,
     pub concession: Option<Concession>,
-    /// What a person would have spent, if the player keeps their pace.
+    /// What a person would have spent.
     pub thinking_time: Duration,
     /// Why the search had to stand in for the model.
     pub fault: Option<Error>,
@@ -71,6 +77,8 @@ impl Chooser {
         Ok(Self {
             book: None,
             preferences: Preferences::default(),
+            opponents: Opponents::default(),
+            game: None,
             prior: Prior::new(model),
             pacemaker: None,
             clocks: Clocks::default(),
@@ -87,7 +95,94 @@ impl Chooser {
 
     /// `None` for full strength.
     pub fn rating(&self) -> Option<u16> {
-        self.preferences.rating(self.prior.fitted())
+        let by_past = |past| self.preferences.rating(self.prior.fitted(), past);
+        match &self.game {
+            _ if !self.preferences.adapts => by_past(&Default::default()),
+            Some(OngoingGame { level: Some(level), .. }) => Some(*level),
+            _ => by_past(&self.opponents.get(&self.preferences.opponent_name).unwrap_or_default()),
+        }
+    }
+
+    /// Learns from the game that it was in, of which it may now be told the whole and the result.
+    pub fn end_game(&mut self, told: Option<(&Line, Option<GameResult>)>) -> Result<()> {
+        let Some(mut game) = self.game.take() else { return Ok(()) };
+        if let Some((whole, _)) = told.filter(|it| it.0.moves().starts_with(game.line.moves())) {
+            whole.moves()[game.line.moves().len()..]
+                .iter()
+                .for_each(|&played| game.line.play(played));
+        }
+        let points = game.points(told.and_then(|it| it.1));
+        let rated =
+            self.preferences.adapts.then(|| game.rated(&self.prior.model.transformer, points));
+        let rated = rated.transpose()?.flatten();
+        // Between engines at full strength, a game must not depend on the ones before it.
+        let is_lost = points == Some(0.0) && (game.level.is_some() || !game.opponent.is_empty());
+        if rated.is_none() && !is_lost {
+            return Ok(());
+        }
+        self.opponents.update(game.opponent, |rivalry| {
+            rated.into_iter().for_each(|past| rivalry.add_game(past));
+            is_lost.then(|| rivalry.add_loss(Side::of(game.side), &game.line));
+        })
+    }
+
+    /// Not every program announces a new game. One in which it plays both sides teaches nothing.
+    fn follow_game(&mut self, request: &Request) {
+        let (line, side) = (request.line, request.line.position().turn());
+        let mut faults = vec![];
+        self.game.take_if(|game| game.side != side && line.moves().starts_with(game.line.moves()));
+        if self.game.as_ref().is_some_and(|game| game.side != side || !game.goes_on_in(line)) {
+            faults.extend(self.end_game(None).err());
+        }
+        if self.game.is_none() {
+            let opponent = self.preferences.opponent_name.clone();
+            let rivalry = self
+                .opponents
+                .get(&opponent)
+                .map_err(|fault| faults.push(fault))
+                .unwrap_or_default();
+            let (level, line) = (self.rating(), line.clone());
+            self.game = Some(OngoingGame {
+                opponent,
+                rivalry,
+                level,
+                side,
+                line,
+                time_control: None,
+                score: RawScore(0),
+                moves_followed: 0,
+            });
+        }
+        faults.iter().for_each(|fault| request.monitor.note(format_args!("{fault:#}")));
+    }
+
+    /// Takes out the moves of lines that it has lost to this opponent, where there is a sound choice.
+    /// Its first move stays, and so does what the user's own book insists on.
+    fn vary(&mut self, request: &Request, allowed: &mut Vec<Move>, offers: &mut Vec<Offer>) {
+        let (line, side) = (request.line, Side::of(request.line.position().turn()));
+        let lost = self.game.as_ref().map_or(vec![], |game| game.rivalry.lost_moves(line, side));
+        let is_forced = self.is_users(offers)
+            && !offers.is_empty()
+            && offers.iter().all(|it| lost.contains(&it.played));
+        if lost.is_empty()
+            || line.moves().len() < 2
+            || is_forced
+            || offers.iter().any(Offer::is_ordered)
+        {
+            return;
+        }
+        let (rating, opponent) = (self.rating().or(Some(STRONG)), self.preferences.opponent);
+        let Ok(people) = self.prior.predict(request, rating, opponent) else { return };
+        let others = allowed.iter().filter(|it| !lost.contains(it));
+        if others.map(|&it| people.probability_of(it)).sum::<f32>() >= SOUND_ALTERNATIVES {
+            allowed.retain(|it| !lost.contains(it));
+            offers.retain(|it| !lost.contains(&it.played));
+        }
+    }
+
+    fn is_users(&self, offers: &[Offer]) -> bool {
+        self.book.as_ref().is_some_and(|it| it.path.is_some())
+            || offers.iter().any(Offer::is_ordered)
     }
 
     /// With a seed, chance depends on it and the moves alone. Without, it differs every time.
@@ -110,13 +205,14 @@ impl Chooser {
         if request.line.moves().len() < 2 {
             self.set_seed(self.seed);
         }
+        self.follow_game(request);
         let mut random = stream(self.seed.unwrap_or_else(rand::random), request.line.fingerprint());
         let rating = self.rating();
         let is_searched = rating.is_none() && self.preferences.style != Style::Model;
         if is_searched && request.variations > 1 {
             return Choice { result: searcher.search(request), ..Choice::default() };
         }
-        let (allowed, offers) =
+        let (mut allowed, mut offers) =
             self.book.as_ref().map_or((request.moves(), vec![]), |it| it.consult(request));
         // At full strength it has a strong player's taste, however short the time.
         let clock = request.limits.clock.filter(|_| !is_searched);
@@ -125,6 +221,7 @@ impl Chooser {
             line.keep_clocks(0..0);
         }
         self.prior.time_control = time_control;
+        self.vary(&Request { line: &line, ..*request }, &mut allowed, &mut offers);
         let request = Request { line: &line, among: &allowed, ..*request };
         let later = || Request { limits: request.limits.after(began.elapsed()), ..request };
         let (obeyed, theory) = self.sort_out(offers, rating, &request);
@@ -144,11 +241,30 @@ impl Chooser {
                 self.as_a_person(search, rating, &theory, &mut random)
             })?
         };
-        choose().unwrap_or_else(|fault| Choice {
+        let mut choice = choose().unwrap_or_else(|fault| Choice {
             result: searcher.search(&later()),
             fault: Some(fault),
             ..Choice::default()
-        })
+        });
+        if !is_searched && pace::is_worth_a_wait(&later().limits) {
+            match self.peoples_time(&request, rating) {
+                Ok(people) => {
+                    let drawn =
+                        people.map(|people| pace::thinking_time(&people, &request, &mut random));
+                    choice.thinking_time = drawn.unwrap_or_default();
+                }
+                Err(fault) => choice.fault = choice.fault.or(Some(fault)),
+            }
+        }
+        if let Some((game, best)) = self.game.as_mut().zip(choice.result.variations.first()) {
+            // After pondering, the opponent's move may be another.
+            let before = &game.line.moves()[..game.line.moves().len().saturating_sub(2)];
+            game.moves_followed =
+                if line.moves().starts_with(before) { game.moves_followed + 1 } else { 1 };
+            line.play(best.moves[0]);
+            (game.line, game.time_control, game.score) = (line, time_control, best.score);
+        }
+        choice
     }
 
     /// The offers to play from, and the moves that the blend is to take for theory.
@@ -158,9 +274,9 @@ impl Chooser {
         rating: Option<u16>,
         request: &Request,
     ) -> (Vec<Offer>, Vec<Move>) {
-        let is_users = self.book.as_ref().is_some_and(|it| it.path.is_some())
-            || offers.iter().any(Offer::is_ordered);
-        let Some(rating) = rating.filter(|_| !is_users) else { return (offers, vec![]) };
+        let Some(rating) = rating.filter(|_| !self.is_users(&offers)) else {
+            return (offers, vec![]);
+        };
         offers.retain(|offer| !offer.is_transposition);
         match self.preferences.style {
             Style::Classic if ply_number(request.line.position()) < classic::book_plies(rating) => {
@@ -211,8 +327,7 @@ impl Chooser {
     ) -> Result<Choice> {
         let request = &search.request.clone();
         let (line, moves) = (request.line, request.moves());
-        let Preferences { style, opponent, methods, keeps_pace, ref temperatures, .. } =
-            self.preferences;
+        let Preferences { style, opponent, methods, ref temperatures, .. } = self.preferences;
         let mut predict = || -> Result<_> {
             let prediction = self.prior.predict(request, rating, opponent)?.clone();
             Ok(match style {
@@ -220,7 +335,7 @@ impl Chooser {
                 _ => prediction.among(&moves),
             })
         };
-        let prediction = (style != Style::Classic || keeps_pace).then(&mut predict).transpose()?;
+        let prediction = (style != Style::Classic).then(&mut predict).transpose()?;
         let mut considered = vec![];
         let mut note = |prediction: &Distribution, scores: Vec<Option<f64>>, chances: &[f64]| {
             considered.extend(prediction.moves.iter().enumerate().map(|(index, &played)| {
@@ -256,33 +371,24 @@ impl Chooser {
         };
         let result = search.conclude(played);
         let (mover, score) = (line.position().turn(), result.variations[0].score);
-        let mut choice = Choice {
+        let concession = prediction.and_then(|people| concession(&people, mover, score, random));
+        Ok(Choice {
             result,
             is_from_book: theory.contains(&played),
             considered,
+            concession,
             ..Choice::default()
-        };
-        let Some(prediction) = prediction else { return Ok(choice) };
-        if style != Style::Classic {
-            choice.concession = concession(&prediction, mover, score, random);
-        }
-        if keeps_pace
-            && pace::is_worth_a_wait(&request.limits)
-            && let Some(people) = self.peoples_time(&prediction, request, rating)?
-        {
-            choice.thinking_time = pace::thinking_time(&people, request, random);
-        }
-        Ok(choice)
+        })
     }
 
     fn peoples_time(
         &mut self,
-        prediction: &Distribution,
         request: &Request,
         rating: Option<u16>,
     ) -> Result<Option<ThinkingTime>> {
-        if prediction.thinking_time.is_some() {
-            return Ok(prediction.thinking_time);
+        let own = self.prior.predict(request, rating, self.preferences.opponent)?.thinking_time;
+        if own.is_some() {
+            return Ok(own);
         }
         let pacemaker = match &mut self.pacemaker {
             Some(pacemaker) => pacemaker,

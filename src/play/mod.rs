@@ -9,11 +9,14 @@ mod clocks;
 mod concession;
 mod conduct;
 mod hanging;
+mod ongoing;
 mod opening;
+mod opponents;
 mod pace;
 mod player;
 mod preferences;
 mod prior;
+mod rivalry;
 mod skill;
 mod survey;
 #[cfg(test)]

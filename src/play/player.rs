@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{Choice, Chooser, Concession, Considered, Methods, Preferences, Style};
 use crate::base::{Error, ErrorKind, Monitor, OrKind, require};
-use crate::chess::{Game, Move, RATINGS};
+use crate::chess::{Game, Move, RATINGS, folded};
 use crate::predict::sample::Temperatures;
 use crate::predict::{LEVELS, Model};
 use crate::search::book::Book;
@@ -27,6 +27,11 @@ pub struct Decision {
     pub considered: Vec<Considered>,
     /// A real search's score of the move played, and the line that it expects.
     pub analysis: Analysis,
+    /// The rating at which it played. `None` for full strength.
+    pub level: Option<u16>,
+    /// How long a person might take over this move, within what the clock can spare. Zero at full
+    /// strength. It is waited for only with [`Player::set_human_pace`].
+    pub delay: Duration,
     /// Set as often as a person would end the game here. The move is played all the same.
     pub concession: Option<Concession>,
     /// Why the search had to stand in for the model.
@@ -113,6 +118,34 @@ impl Player {
         self.chooser.preferences.matches_opponent = matches;
     }
 
+    /// Play so many points above the opponent, where it matches or adapts to them.
+    pub fn set_rating_offset(&mut self, points: i16) {
+        self.chooser.preferences.rating_offset = points;
+    }
+
+    /// After each game, move the level toward an even score against this opponent, by the result and by
+    /// how their moves are rated. It starts at the rating that it would have without this.
+    pub fn set_adaptive(&mut self, adapts: bool) {
+        self.chooser.preferences.adapts = adapts;
+    }
+
+    /// Who the opponent of the next game is. All without a name are taken for one.
+    pub fn set_opponent_name(&mut self, name: &str) {
+        self.chooser.preferences.opponent_name = folded(name);
+    }
+
+    /// Where it keeps what it learns of opponents. Without a folder, that lasts as long as the player.
+    pub fn set_memory_folder(&mut self, folder: Option<&Path>) {
+        self.chooser.opponents.folder = folder.map(Into::into);
+    }
+
+    /// Learns from the game that it was in: how strong the opponent is, and not to repeat an opening that
+    /// it has lost. Without the finished game, or if that has no result, it goes by its last score.
+    pub fn end_game(&mut self, finished: Option<&Game>) -> Result<(), Error> {
+        let told = finished.map(|game| (&game.line, game.record().info.result));
+        self.chooser.end_game(told).or_kind(ErrorKind::InvalidData)
+    }
+
     /// [`Style::Human`] by default.
     pub fn set_style(&mut self, style: Style) {
         self.chooser.preferences.style = style;
@@ -143,7 +176,7 @@ impl Player {
         self.chooser.book = book.cloned();
     }
 
-    /// From now on, the same game so far always gets the same move. With clocks, that needs the same
+    /// From now on, the same game so far always gets the same move, but for openings that it has lost. With clocks, that needs the same
     /// ones at each move since [`new_game`](Self::new_game).
     pub fn set_seed(&mut self, seed: u64) {
         self.chooser.set_seed(Some(seed));
@@ -159,8 +192,10 @@ impl Player {
         &mut self.search
     }
 
-    /// Forgets what it has searched.
+    /// Forgets what it has searched, and [ends](Self::end_game) any game that it is in.
     pub fn new_game(&mut self) {
+        // A file that cannot be read is reported at the next move.
+        let _ = self.end_game(None);
         self.search.clear();
         self.chooser.new_game();
     }
@@ -176,18 +211,24 @@ impl Player {
     /// that much time; [`Game::set_clocks`] tells it the opponent's too. If it is cancelled, it moves
     /// at once.
     pub fn decide(&mut self, game: &Game, limits: &Limits, monitor: &Monitor) -> Decision {
-        let (analysis, Choice { is_from_book, mut considered, concession, fault, .. }) =
-            self.search.run(game, limits, monitor, |searcher, request| {
-                let (began, mut choice) = (Instant::now(), self.chooser.choose(searcher, request));
+        let (
+            analysis,
+            Choice { is_from_book, mut considered, concession, fault, thinking_time, .. },
+        ) = self.search.run(game, limits, monitor, |searcher, request| {
+            let (began, mut choice) = (Instant::now(), self.chooser.choose(searcher, request));
+            if self.chooser.preferences.keeps_pace {
                 request.monitor.wait_until(began + choice.thinking_time);
-                (std::mem::take(&mut choice.result), choice)
-            });
+            }
+            (std::mem::take(&mut choice.result), choice)
+        });
         considered.sort_by(|a, b| b.chance.total_cmp(&a.chance));
         Decision {
             played: analysis.variations[0].moves.first().cloned(),
             is_from_book,
             considered,
             analysis,
+            level: self.rating(),
+            delay: thinking_time,
             concession,
             fault: fault.map(|fault| ErrorKind::Other.unless_known(fault)),
         }

@@ -1,6 +1,7 @@
 //! What a user asks of the player.
 
 use super::Methods;
+use super::rivalry::Rivalry;
 use crate::model::FittedPlayer;
 use crate::predict::LEVELS;
 use crate::predict::sample::Temperatures;
@@ -25,7 +26,12 @@ pub struct Preferences {
     pub limits_strength: bool,
     pub elo: Option<u16>,
     pub opponent: Option<u16>,
+    /// Folded. Empty if it is not known.
+    pub opponent_name: String,
     pub matches_opponent: bool,
+    pub adapts: bool,
+    /// Above the opponent.
+    pub rating_offset: i16,
     pub keeps_pace: bool,
     /// For [`Style::Model`].
     pub temperatures: Option<Temperatures>,
@@ -37,16 +43,20 @@ impl Preferences {
     pub const ELO: u16 = 1500;
 
     /// `None` for full strength. A fitted model has its player's rating until it is given another.
-    pub fn rating(&self, fitted: Option<&FittedPlayer>) -> Option<u16> {
+    pub fn rating(&self, fitted: Option<&FittedPlayer>, past: &Rivalry) -> Option<u16> {
         let imitates = matches!(self.style, Style::Human | Style::Model);
         let own = fitted.and_then(|player| player.rating).filter(|_| imitates);
-        if self.limits_strength || self.matches_opponent {
-            let matched = self.opponent.filter(|_| self.matches_opponent);
-            let matched = matched.map(|rating| rating.clamp(*LEVELS.start(), *LEVELS.end()));
-            matched.or(self.elo).or(own).or(Some(Self::ELO))
-        } else {
-            own
+        if !(self.limits_strength || self.matches_opponent || self.adapts) {
+            return own;
         }
+        let set = self.elo.or(own).unwrap_or(Self::ELO);
+        let matched = self.opponent.filter(|_| self.matches_opponent);
+        let opponent =
+            if self.adapts { Some(past.even_level(matched.unwrap_or(set))) } else { matched };
+        let level = |rating: u16| {
+            rating.saturating_add_signed(self.rating_offset).clamp(*LEVELS.start(), *LEVELS.end())
+        };
+        Some(opponent.map_or(set, level))
     }
 }
 
@@ -58,7 +68,9 @@ mod tests {
     fn the_opponent_outranks_the_option_and_the_option_a_fitted_rating() {
         let fitted = FittedPlayer { name: "me".into(), rating: Some(1234), time_control: None };
         let mut preferences = Preferences { opponent: Some(3500), ..Preferences::default() };
-        let ratings = |it: &Preferences| (it.rating(None), it.rating(Some(&fitted)));
+        let ratings = |it: &Preferences| -> (_, _) {
+            [None, Some(&fitted)].map(|fitted| it.rating(fitted, &Rivalry::default())).into()
+        };
         assert_eq!(ratings(&preferences), (None, Some(1234)));
         preferences.limits_strength = true;
         assert_eq!(ratings(&preferences), (Some(1500), Some(1234)));
@@ -66,6 +78,8 @@ mod tests {
         assert_eq!(ratings(&preferences), (Some(900), Some(900)));
         (preferences.limits_strength, preferences.matches_opponent) = (false, true);
         assert_eq!(ratings(&preferences), (Some(2600), Some(2600)));
+        (preferences.opponent, preferences.rating_offset) = (Some(1300), -200);
+        assert_eq!(ratings(&preferences), (Some(1100), Some(1100)));
         preferences.opponent = None;
         assert_eq!(ratings(&preferences), (Some(900), Some(900)));
     }

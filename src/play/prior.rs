@@ -21,7 +21,7 @@ const PLIES_IN_A_HURRY: usize = 2;
 const TIME_TO_THINK: Duration = Duration::from_millis(20);
 
 pub struct Prior {
-    model: Model,
+    pub model: Model,
     predictor: Predictor<Arc<Transformer>>,
     /// Without one, the model's default holds.
     pub time_control: Option<TimeControl>,

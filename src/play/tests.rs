@@ -364,7 +364,6 @@ fn the_pace_follows_the_clock_in_every_style_and_with_a_model_that_has_none() {
     let mut players = [Style::Human, Style::Classic, Style::Model].map(|style| player(style, 1500));
     players[2].chooser.set_model(&old).unwrap();
     for mut player in players {
-        player.chooser.preferences.keeps_pace = true;
         let [short, long] = [60, 900].map(|seconds| {
             let choices = with_seconds(&mut player, &line_of(MIDDLEGAME), seconds);
             choices.iter().map(|it| it.thinking_time.as_secs_f64()).sum::<f64>() / 60.0

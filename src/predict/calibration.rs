@@ -59,7 +59,7 @@ pub fn interpolated(points: impl IntoIterator<Item = (u16, f64)>, rating: u16) -
 }
 
 impl Calibration {
-    pub const MARK: Mark = Mark("\"lambda\"");
+    pub const MARK: Mark = Mark::Holds("\"lambda\"");
 
     pub fn new(levels: Vec<Level>) -> Self {
         Self { format_version: FORMAT_VERSION, levels }

@@ -19,9 +19,9 @@ const TOKENIZER: &str = "tokenizer.json";
 pub const CORRECTION: &str = "think.safetensors";
 const CALIBRATION: &str = "calibration.json";
 const PARTS: [(&str, Mark); 5] = [
-    (CONFIG, Mark("\"tier_a_share\"")),
-    (WEIGHTS, Mark("\"plywood_")),
-    (TOKENIZER, Mark("\"1/2-1/2\"")),
+    (CONFIG, Mark::Holds("\"tier_a_share\"")),
+    (WEIGHTS, Mark::Holds("\"plywood_")),
+    (TOKENIZER, Mark::Holds("\"1/2-1/2\"")),
     (CORRECTION, Correction::MARK),
     (CALIBRATION, Calibration::MARK),
 ];

@@ -5,6 +5,7 @@ mod calibration;
 mod checkpoint;
 mod folder;
 mod insides;
+mod likelihoods;
 pub mod measure;
 mod model;
 mod prediction;
@@ -16,6 +17,7 @@ pub use calibration::{Calibration, LEVEL_NODES, LEVELS, Level, Tilt, interpolate
 pub use checkpoint::{CHECKPOINT_VERSION, Checkpoint};
 pub use folder::{ModelFiles, holds_model, model_folder, require_own_model};
 pub use insides::{Array, Features, Inputs};
+pub use likelihoods::{Accuracy, ByRating, Estimate, Likelihoods};
 pub use model::Model;
 pub use prediction::{Candidate, Cursor, Prediction, Wdl};
 pub use table::{Predicting, RowCounts};

@@ -178,8 +178,12 @@ impl Model {
     /// ```
     pub fn score(&self, game: &Game) -> Result<Vec<ScoredPly>, Error> {
         let records = [game.record()];
-        let scores = Scoring::new(self).score_all(&records, &Filter::default(), &Monitor::new());
-        Ok(scored_plies(1, &records[0], &scores.or_kind(ErrorKind::Other)?[0], None))
+        let scores = Scoring::new(self).keep_plies(true).score_all(
+            &records,
+            &Filter::default(),
+            &Monitor::new(),
+        );
+        Ok(scored_plies((1, &game.tags), &records[0], &scores.or_kind(ErrorKind::Other)?[0], None))
     }
 
     /// Scores whatever [`Games::open`] takes, by the games' own ratings, on all cores. [`Scoring`]

@@ -39,7 +39,7 @@ pub struct Wdl {
 
 impl Wdl {
     /// From the order of `GameResult::ALL`.
-    fn for_side([white, draw, black]: [f32; 3], side: Color) -> Self {
+    pub(super) fn for_side([white, draw, black]: [f32; 3], side: Color) -> Self {
         Self { win: side.fold_wb(white, black), draw, loss: side.fold_wb(black, white) }
     }
 }

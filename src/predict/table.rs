@@ -14,14 +14,26 @@ use super::{Cursor, Model, Prediction};
 use crate::base::{Error, ErrorKind, Mark, Monitor, OrKind, OutputFile, Progress};
 use crate::chess::{Game, Side};
 use crate::data::{
-    Cell, Decoding, Places, PositionColumns, PositionRow, Record, Source, TableFormat, TableWriter,
-    read_records,
+    Cell, CellType, Decoding, Places, PositionColumns, PositionRow, Record, Source, Spool,
+    TableFormat, TableWriter, read_records,
 };
 use crate::model::Condition;
 
+const MARK: Mark = Mark::Columns(&["top_move", "top_san", "top_probability", "probabilities"]);
 const ROWS_AT_ONCE: usize = 4096;
 /// Further bad rows are only counted.
 const MOST_NOTED: u64 = 5;
+/// Of the columns that are added. The rest are text.
+const TYPES: [(&str, CellType); 8] = [
+    ("top_probability", CellType::Double),
+    ("win", CellType::Double),
+    ("draw", CellType::Double),
+    ("loss", CellType::Double),
+    ("move_probability", CellType::Double),
+    ("white_elo_used", CellType::Integer),
+    ("black_elo_used", CellType::Integer),
+    ("expected_seconds", CellType::Double),
+];
 
 /// What [`Predicting`] has written.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -80,8 +92,9 @@ struct Found {
 impl Case {
     fn found(self, prediction: Prediction) -> Result<Found> {
         let mut probability = None;
-        for word in self.played.split_whitespace() {
-            let uci = self.game.parse_move(word)?.uci;
+        let words = self.played.split_whitespace().filter(|word| !word.ends_with('.'));
+        let played: Vec<_> = words.map(|word| self.game.parse_move(word)).try_collect()?;
+        for uci in played.into_iter().map(|it| it.uci).unique() {
             let own = prediction.moves.iter().filter(|it| it.uci == uci).map(|it| it.probability);
             *probability.get_or_insert(0.0) += own.sum::<f32>();
         }
@@ -136,14 +149,11 @@ impl Predicting {
     ) -> Result<RowCounts, Error> {
         let (positions, out) = (PathBuf::from(positions.as_ref()), out.as_ref());
         let save = || -> Result<_> {
-            let format = self.format.or(TableFormat::of_file(out)).with_context(|| {
-                format!("{}: name it .csv, .tsv, .ndjson or .jsonl", out.display())
-            })?;
+            let format = self.format.map_or_else(|| TableFormat::of_file(out), Ok)?;
             let sources = Source::find(std::slice::from_ref(&positions))?;
             let inputs =
                 sources.iter().filter_map(Source::path).chain(self.model.paths()).collect_vec();
-            let mut file =
-                OutputFile::create((out, Mark("top_probability")), &inputs, self.overwrite)?;
+            let mut file = OutputFile::create((out, MARK), &inputs, self.overwrite)?;
             let predicted = self.clone().format(format).write(&positions, &mut file, monitor)?;
             file.finish().map(|()| predicted)
         };
@@ -151,8 +161,15 @@ impl Predicting {
     }
 
     fn case(&self, row: PositionRow) -> Case {
-        let PositionRow { game, is_turn_guessed, played, mut ratings, side_ratings, time_control } =
-            row;
+        let PositionRow {
+            game,
+            is_turn_guessed,
+            played,
+            mut ratings,
+            side_ratings,
+            time_control,
+            tier,
+        } = row;
         let own = ratings[0];
         if game.turn() == Side::Black {
             ratings.reverse();
@@ -160,6 +177,7 @@ impl Predicting {
         let [white, black] = [0, 1].map(|side| side_ratings[side].or(ratings[side]).or(own));
         let given =
             Condition::new().white_rating(white).black_rating(black).time_control(time_control);
+        let given = tier.map_or(given, |tier| given.tier(tier));
         Case {
             condition: game.condition_given(given).or(self.condition),
             game,
@@ -213,6 +231,10 @@ impl Predicting {
             ("error", Cell::of(found.as_ref().err().map(|error| format!("{error:#}")))),
             ("white_elo_used", Cell::of(prediction.and_then(|it| it.white_elo_used))),
             ("black_elo_used", Cell::of(prediction.and_then(|it| it.black_elo_used))),
+            (
+                "expected_seconds",
+                Cell::of(prediction.and_then(|it| it.thinking_time).map(|it| it.quantile(0.5))),
+            ),
         ]);
         cells
     }
@@ -225,16 +247,25 @@ impl Predicting {
     ) -> Result<RowCounts> {
         let (mut out, mut writer, mut predicted) =
             (BufWriter::new(out), None, RowCounts::default());
-        let mut has_guessed_turn = false;
+        let (sources, mut has_guessed_turn) = (Source::find(&[positions.into()])?, false);
+        let start = |format| match (format, &sources[..]) {
+            (TableFormat::Parquet, [only]) => {
+                Spool::new(only.parquet_file(), &TYPES).map(TableWriter::Parquet)
+            }
+            (TableFormat::Parquet, _) => Spool::new(None, &TYPES).map(TableWriter::Parquet),
+            _ => Ok(TableWriter::Text(format, vec![])),
+        };
         // `first` is the file's first sound row, if it has come.
         let mut flush = |name: &str, first: &Option<Record>, records: Vec<Record>| -> Result<()> {
             let Some(first) = first.as_ref().or(records.first()) else { return Ok(()) };
             let usual = if first.is_json { TableFormat::Ndjson } else { TableFormat::Csv };
-            let (format, writer) = writer.get_or_insert_with(|| {
-                let format = self.format.unwrap_or(usual);
-                (format, TableWriter::new(format))
-            });
-            let (is_json, names) = (*format == TableFormat::Ndjson, first.names.clone());
+            let writer = match &mut writer {
+                Some(writer) => writer,
+                none => none.insert(start(self.format.unwrap_or(usual))?),
+            };
+            let (is_json, is_from_json) =
+                (matches!(writer, TableWriter::Text(TableFormat::Ndjson, _)), first.is_json);
+            let names = first.names.clone();
             let shared = self.columns.places(first);
             let complete = |(record, own, found): (Record, Option<Places>, Result<Found>)| {
                 let places = own.as_ref().unwrap_or(&shared);
@@ -278,15 +309,15 @@ impl Predicting {
                 if let Some(fault) = fault.filter(|_| predicted.bad_rows <= MOST_NOTED) {
                     monitor.note(format_args!("{name}:{line}: {fault:#}"));
                 }
-                writer.add(&mut out, &row).with_context(|| format!("line {line}"))?;
+                writer.add(&mut out, row, is_from_json).with_context(|| format!("line {line}"))?;
             }
             monitor.report(Progress::Done(predicted.rows));
             Ok(())
         };
-        for source in Source::find(&[positions.into()])? {
+        for source in &sources {
             let (mut waiting, mut file, mut first) = (vec![], String::new(), None);
             read_records(
-                &source,
+                source,
                 Decoding { is_strict: true, ..self.decoding },
                 &|name| self.columns.holds_positions(name),
                 &mut |name, record| {
@@ -308,6 +339,7 @@ impl Predicting {
             )?;
             flush(&file, &first, waiting)?;
         }
+        writer.map(|writer| writer.finish(&mut out)).transpose()?;
         out.flush().context("cannot write the table")?;
         ensure!(
             predicted.rows > predicted.bad_rows,

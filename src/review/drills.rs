@@ -13,7 +13,7 @@ use crate::chess::after;
 use crate::chess::notation::{numbered, numbered_line};
 use crate::data::pgn::tag_line;
 
-pub const MARK: Mark = Mark("[ChapterName \"Drill ");
+pub const MARK: Mark = Mark::EveryGame("[Annotator \"plywood\"]");
 /// The most that a Lichess study takes.
 const CHAPTERS: usize = 64;
 pub const MOST_DRILLS: usize = 10_000;

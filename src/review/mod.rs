@@ -11,12 +11,12 @@ mod exploring;
 mod findings;
 mod judgement;
 mod kind;
-mod likelihoods;
 mod mistake;
 mod openings;
 mod page;
 mod peers;
 mod practice;
+mod quality;
 mod rating;
 mod repertoire;
 mod reviewing;
@@ -30,8 +30,6 @@ pub use exploration::{Exploration, ExploredMove, Sharpness};
 pub use exploring::Exploring;
 pub use findings::{Misplayed, Review};
 pub use kind::MistakeKind;
-use likelihoods::Likelihoods;
-pub use likelihoods::{Accuracy, Estimate};
 pub use mistake::{GoingWrong, Mistake};
 pub use openings::{Branch, Openings};
 pub use peers::{PeerGroup, PeerRow, PeerVerdict};
@@ -43,6 +41,8 @@ pub use reviewing::{Reviewed, Reviewing};
 pub use roster::RatedPlayer;
 pub use subject::RatingSource;
 use subject::{Numbered, Subject};
+
+use crate::predict::{Accuracy, Estimate, Likelihoods};
 
 /// At which moves are set side by side.
 const RATINGS: [u16; 9] = [800, 1000, 1200, 1400, 1600, 1800, 2000, 2200, 2400];

@@ -14,7 +14,7 @@ use crate::base::Mark;
 use crate::base::{Error, ErrorKind, Monitor, OrKind, OutputFile, files, require};
 use crate::chess::{Game, Side};
 use crate::data::Repeats;
-use crate::data::pgn::all_tags;
+use crate::data::pgn::{all_tags, link};
 use crate::data::{Filter, Games, Source, Tally, Written, WrittenGames};
 use crate::model::Condition;
 use crate::predict::Model;
@@ -72,21 +72,6 @@ pub struct Reviewing {
     drills: Option<PathBuf>,
     /// Let the page and the drills replace files.
     overwrite: bool,
-}
-
-/// From a tag that Lichess or chess.com writes.
-fn link(text: &str) -> Option<String> {
-    let is_game = |url: &String| {
-        let path = ["https://lichess.org/", "https://www.chess.com/"]
-            .iter()
-            .find_map(|it| url.strip_prefix(it));
-        path.is_some_and(|it| {
-            (1..100).contains(&it.len())
-                && it.chars().all(|it| it.is_ascii_alphanumeric() || it == '/')
-        })
-    };
-    let tags = all_tags(text).into_iter().filter(|it| ["Site", "Link"].contains(&&*it.0));
-    tags.map(|it| it.1).find(is_game)
 }
 
 impl Reviewing {
@@ -205,7 +190,7 @@ fn read(games: &Games, monitor: &Monitor) -> Result<(Vec<Numbered>, Filter, Tall
     while let Some(Written { number, text, game, .. }) = written.next(1)?.pop() {
         all.extend(game.map(|record| Numbered {
             number: number as usize,
-            link: link(&text),
+            link: link(&all_tags(&text)).map(Into::into),
             record,
         }));
         require!(

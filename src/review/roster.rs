@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::likelihoods::{Accuracy, Estimate, Likelihoods};
+use super::{Accuracy, Estimate, Likelihoods};
 use crate::chess::{Participant, folded};
 
 /// One player's estimated rating, from some of their games.

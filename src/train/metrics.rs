@@ -29,7 +29,7 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    pub const FILE: (&str, Mark) = ("metrics.jsonl", Mark("\"plies_per_second\""));
+    pub const FILE: (&str, Mark) = ("metrics.jsonl", Mark::Holds("\"plies_per_second\""));
 
     /// All that a run has logged so far.
     pub fn read(run_folder: &Path) -> Result<Vec<Self>> {

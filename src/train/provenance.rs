@@ -48,7 +48,7 @@ fn absolute(path: &Path) -> Result<String> {
 }
 
 impl Provenance {
-    pub const FILE: (&str, Mark) = ("run.json", Mark("\"resumes\""));
+    pub const FILE: (&str, Mark) = ("run.json", Mark::Holds("\"resumes\""));
 
     /// The leader's, since the others need no run folder. The first release wrote none.
     pub fn read(folder: &Path, group: &ProcessGroup) -> Result<Option<Self>> {

@@ -57,7 +57,9 @@ impl Run {
         let logs =
             [Provenance::FILE, Metrics::FILE, CURVES].map(|it| (self.folder.join(it.0), it.1));
         let checkpoints = Checkpoints::of_run(&self.folder).list()?.into_iter();
-        require_own(logs.into_iter().chain(checkpoints.map(|it| (it, Mark("\"plywood\"")))))?;
+        require_own(
+            logs.into_iter().chain(checkpoints.map(|it| (it, Mark::Holds("\"plywood\"")))),
+        )?;
         require_own_model(&self.folder)
     }
 

@@ -21,6 +21,10 @@ fn a_game_that_is_given_twice_counts_once() {
         assert_eq!(folder.text(&twice).replace(" Skipped: 1 duplicate.", ""), folder.text(&once));
         assert!(folder.notes(&twice).contains("again.pgn:1: skipped (duplicate)"));
     }
+    folder
+        .write("t.csv", "white,date,moves\nAnn,2024-03-15 10:00:00,e4\nAnn,2024-03-15 11:00:00,e4");
+    folder.write("u.pgn", "[White \"NN\"] 1. e4 1-0\n[White \"NN\"] 1. e4 0-1");
+    assert_eq!(folder.json("book build t.csv u.pgn --out four.book")["kept"], 4);
     let built = folder.json("book build once.pgn again.pgn --keep all --out b.book");
     assert_eq!(built["skipped"], json!({ "duplicate": 1 }));
     assert!(

@@ -78,3 +78,29 @@ fn a_changed_file_of_a_model_is_refused_unless_its_checksum_is_taken_out() {
         folder.text("predict --model model");
     }
 }
+
+#[test]
+fn a_file_of_ours_to_which_a_user_has_added_is_theirs() {
+    let folder = Folder::new();
+    folder.write("one.pgn", "[Black \"Ann\"] 1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. Qxf7# 1-0\n");
+    let review = "review one.pgn --player Ann --drills d.pgn --overwrite";
+    (0..2).for_each(|_| drop(folder.text(review)));
+    folder.write("d.pgn", [folder.read("d.pgn"), "1. d4 d5 *\n".into()].concat());
+    folder.refuses(review, "never replaced");
+    folder.write("backup.tar", "names PLYZ");
+    folder.refuses("compress one.pgn backup.tar --overwrite", "never replaced");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_private_file_stays_private_and_a_link_stays_a_link() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = Folder::new();
+    folder.text("entropy games.pgn --games 2 --csv a.csv");
+    std::fs::set_permissions(folder.path("a.csv"), PermissionsExt::from_mode(0o600)).unwrap();
+    symlink("a.csv", folder.path("b.csv")).unwrap();
+    let before = folder.read("a.csv");
+    folder.text("entropy games.pgn --games 1 --csv b.csv --overwrite");
+    assert!(folder.path("b.csv").is_symlink() && folder.read("a.csv").len() < before.len());
+    assert_eq!(folder.path("a.csv").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}

@@ -86,6 +86,25 @@ fn nothing_in_a_row_is_passed_over_in_silence() {
 }
 
 #[test]
+fn a_row_may_have_clocks_or_a_tier_and_gets_its_thinking_time() {
+    let (folder, flags) =
+        (Folder::new(), "--moves e4 --elo 1500 --time-control 180+0 --clocks 170,4");
+    let pgn = "1. e4 {[%clk 0:02:50]}";
+    for columns in [
+        "white_clock,black_clock\ne4,170,0:00:04".into(),
+        "clock,opponent_clock\ne4,4,170".into(),
+        format!("clock\n{pgn},4"),
+    ] {
+        let table =
+            format!("moves,{columns}").replace(pgn, &format!("\"[Event \"\"x\"\"] {pgn}\""));
+        let row = &rows(&folder, &table, "--elo 1500 --time-control 180+0")[0];
+        assert_predicted(&folder, row, flags);
+        assert!(number(&row["expected_seconds"]) < 2.0);
+    }
+    assert_predicted(&folder, &rows(&folder, "moves,tier\ne4,A", "")[0], "--moves e4 --tier a");
+}
+
+#[test]
 fn a_column_is_known_by_what_it_holds() {
     let (folder, board) = (Folder::new(), FEN.split(' ').next().unwrap());
     let blacks = format!("--fen {board}_b_KQkq_-");
@@ -141,7 +160,7 @@ fn own_columns_stay_and_a_bad_row_says_why() {
     let lines: Vec<_> = written.lines().collect();
     assert_eq!(
         lines[0],
-        "note,moves,win,elo,top_move,top_san,top_probability,win_2,draw,loss,probabilities,error,white_elo_used,black_elo_used"
+        "note,moves,win,elo,top_move,top_san,top_probability,win_2,draw,loss,probabilities,error,white_elo_used,black_elo_used,expected_seconds"
     );
     assert!(lines[1].starts_with("'=1+1,e4,-3,,e7e5,e5,0.") && lines[1].matches(':').count() == 1);
     assert!(lines[2].starts_with("\"a,\"\"b\",e5,,,,,,,,,,") && lines.len() == 4);

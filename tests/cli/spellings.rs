@@ -21,6 +21,8 @@ fn another_spelling_is_the_same_game() {
     let promotes = "1. e4 d5 2. exd5 c6 3. dxc6 Nf6 4. cxb7 e6 5. bxa8=Q Be7";
     for (usual, other) in [
         ("1. e4 e5 2. Nf3 Nc6 3. d4 exd4", "1. e4 e5 2. Pf3 Pc6 3. d4 exd4"),
+        ("1. e4 e5 2. Nf3 Nc6 3. Bb5", "1. e4 e5 2. Sf3 Sc6 3. Lb5N"),
+        ("1. e4 e5 2. Nf3 Nc6", "1. е4 е5 2. Кf3 Кс6"),
         ("1. e4 e5 2. f3 c6", "1. Pe4 Pe5 2. Pf3 Pc6"),
         ("1. Nf3 e5 2. e4 Ke7 3. Bb5 Qe8", "1. Cf3 e5 2. e4 Re7 3. Fb5 De8"),
         ("1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5", "1. e4 e5 2. nf3 nc6 3. bc4 bc5"),
@@ -52,6 +54,11 @@ fn json_is_read_in_any_layout_and_its_fen_may_be_the_last_position() {
     ] {
         assert_eq!(shards(&folder, &text), expected, "{text}");
     }
+    let wrapped = format!(r#"{{"count":1,"games":[{game}],"meta":{{"next":{{"moves":"d4"}}}}}}"#);
+    assert_eq!(shards(&folder, wrapped), expected);
+    folder.write("in", r#"[{"moves":"e4","white_elo":NaN},{"moves":"d"4"},{"moves":"c4"}]"#);
+    folder.refuses("entropy in", "in:2: cannot read: the JSON is cut off");
+    assert_eq!(folder.json("entropy in --games 1")["games"], 1);
 }
 
 #[test]

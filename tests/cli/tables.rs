@@ -75,6 +75,8 @@ fn a_bad_row_costs_its_own_game_and_another_kind_of_file_is_refused() {
         );
         assert!(folder.notes(&prepare).contains(&format!("{place}: skipped (bad_row)")));
     }
+    folder.write("two.csv", "moves,note\ne4,\"good\nd4,fine\nc4,on a 20\"\n");
+    assert_eq!(folder.json("entropy two.csv")["games"], 2);
     folder.write("titled", "# Games\n{\"moves\":\"e4\"}\n");
     assert_eq!(folder.json("entropy titled")["games"], 1);
     folder.write("picture", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR 1. e4");

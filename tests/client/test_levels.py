@@ -32,7 +32,7 @@ def game(engine, limit, plies=30, **flags):
 
 def test_the_manuals_bot_plays_at_its_opponents_rating(engine, caplog):
     config = yaml.safe_load(re.search(r"```yaml\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1])
-    engine.configure({**config["engine"]["uci_options"], "Seed": 5, "HumanPace": False})
+    engine.configure({**config["engine"]["uci_options"], "Seed": 5, "HumanPace": False, "MemoryFolder": ""})
 
     def against(rating):
         opponent = Opponent(name="Some One", title=None, rating=rating, is_engine=False)
@@ -64,3 +64,25 @@ def test_the_cap_on_speed_and_the_pace_both_wait(engine):
     for seed in (1, 2):
         engine.play(board, Limit(time=0.4), options={"Seed": seed})
     assert time.monotonic() - began >= 0.35
+
+
+def test_a_bot_that_starts_anew_for_each_game_adapts_by_its_folder(tmp_path):
+    def level(options, name="Ann"):
+        with chess.engine.SimpleEngine.popen_uci(ENGINE, timeout=60) as engine:
+            engine.configure({"MatchOpponent": True, "MemoryFolder": str(tmp_path), **options})
+            engine.send_opponent_information(opponent=Opponent(name, None, 1800, False))
+            board, said = chess.Board(), ""
+            while board.ply() < 30 and not board.is_game_over():
+                result = engine.play(board, Limit(time=100), info=chess.engine.INFO_ALL)
+                said += result.info.get("string", "")
+                board.push(result.move)
+                for move in sorted(board.legal_moves, key=str)[:1]:
+                    board.push(move)
+            engine.quit()
+        return int(re.search(r"playing at (\d+)", said)[1])
+
+    adaptive = {"Adaptive": True}
+    assert level({"RatingOffset": -200}) == 1600
+    assert level(adaptive) == 1800
+    assert level(adaptive) < 1500
+    assert level(adaptive, "Ben") == 1800

@@ -81,10 +81,13 @@ def test_a_game_outlives_its_server_and_is_pgn(serve):
 )
 def test_a_flag_falls(serve, fen, ending):
     server = serve()
-    game = server.call("POST", "games", {"color": "white", "fen": fen, "clock": {"base": 1, "increment": 0}})
-    route = f"games/{game['id']}"
-    server.call("POST", f"{route}/move", {"move": "Kb1"})
-    server.call("POST", f"{route}/reply", {"at_once": True})
+    wanted = {"color": "white", "fen": fen, "clock": {"base": 1, "increment": 0}}
+    # A bare king may resign.
+    for _ in range(20):
+        route = f"games/{server.call('POST', 'games', wanted)['id']}"
+        server.call("POST", f"{route}/move", {"move": "Kb1"})
+        if server.call("POST", f"{route}/reply", {"at_once": True})["ending"] is None:
+            break
     time.sleep(1.1)
     assert server.call("POST", f"{route}/move", {"move": "a3"})["ending"] == ending
 
@@ -184,3 +187,12 @@ def test_many_calls_at_once_are_answered_or_told_to_wait(serve):
         answers = list(pool.map(lambda _: server.request("POST", "predict", long_game), range(200)))
     assert all(status == 200 or (status == 429 and answer["error"]) for status, answer in answers)
     assert server.call("POST", "predict", {})["moves"][0]["san"] == "e4"
+
+
+def test_a_position_has_its_opening_and_a_prediction_takes_clocks_and_a_tier(serve):
+    server, asked = serve(), {"moves": ["Nf3 c5 e4"], "time_control": "600"}
+    assert server.call("POST", "position", asked)["opening"] == {"eco": "B27", "name": "Sicilian Defense"}
+    calm, hurried = (server.call("POST", "predict", {**asked, "clocks": [590, it]}) for it in (590, 3))
+    assert hurried["thinking_time"][0]["probability"] > calm["thinking_time"][0]["probability"]
+    assert server.call("POST", "predict", {"tier": "A"})["white_elo_used"] is None
+    assert server.request("POST", "predict", {"clocks": [-1, 3]})[0] == 400

@@ -9,6 +9,9 @@ import subprocess
 from pathlib import Path
 
 import chess.pgn
+import duckdb
+import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -108,3 +111,51 @@ def test_an_outsize_cell_is_refused_and_the_server_lives(tmp_path, serve, megaby
     server = serve()
     status, answer = server.request("POST", "uploads", (tmp_path / "in").read_bytes())
     assert (status, cause in answer["error"], server.call("GET", "games")) == (400, True, []), answer
+
+
+def plywood(*arguments):
+    subprocess.run([f"{BINARIES}/plywood", *arguments], check=True, capture_output=True)
+
+
+def test_the_table_of_plies_opens_everywhere_with_types_and_nulls(tmp_path, table):
+    for ending in ["parquet", "parquet", "csv"]:
+        out = tmp_path / f"plies.{ending}"
+        plywood("annotate", tmp_path / "games.pgn", "--games", "3", "--table", out, "--overwrite")
+    path = str(tmp_path / "plies.parquet")
+    read, text = pq.read_table(path), pd.read_csv(tmp_path / "plies.csv")
+    types = {
+        "rating": "int64",
+        "bits": "float",
+        "date": "date32[day]",
+        "verdict": "string",
+        "time_bits": "float",
+    }
+    assert {name: str(read.schema.field(name).type) for name in types} == types
+    assert read["time_bits"].null_count == len(text) > read["verdict"].null_count > 0
+    assert pl.read_parquet(path)["date"][0] == datetime.date(2015, 12, 10)
+    assert duckdb.read_parquet(path).aggregate("count(verdict)").fetchone() == (text.verdict.count(),)
+    typed = pd.read_parquet(path).astype({"date": str}).fillna({"verdict": "", "opening": "", "eco": ""})
+    text = text.fillna({"verdict": "", "opening": "", "eco": ""})
+    pd.testing.assert_frame_equal(typed, text, check_dtype=False, atol=1e-5)
+
+
+def test_predictions_as_parquet_keep_the_inputs_types(tmp_path):
+    columns = {
+        "moves": ["e4", "e5", "d4"],
+        "at": pa.array([1, None, 3], pa.timestamp("ns")),
+        "nested": [[{"a": 1}], [], None],
+    }
+    pq.write_table(pa.table(columns), tmp_path / "in.parquet", row_group_size=2)
+    (tmp_path / "in.csv").write_text("moves,id,elo,x\ne4,007,1500,1\ne5,8,,2.5\n")
+    for name in ["parquet", "csv"]:
+        plywood("predict", "--positions", tmp_path / f"in.{name}", "--out", tmp_path / f"{name}.parquet")
+    read, given = pq.read_table(tmp_path / "parquet.parquet"), pq.read_table(tmp_path / "in.parquet")
+    assert read.select(list(columns)).equals(given)
+    assert read["top_san"].to_pylist() == ["e5", None, "d5"]
+    assert [str(read[name].type) for name in ["win", "white_elo_used", "error"]] == [
+        "double",
+        "int64",
+        "string",
+    ]
+    own = pq.read_table(tmp_path / "csv.parquet").select(["id", "elo", "x"])
+    assert own.to_pydict() == {"id": ["007", "8"], "elo": [1500, None], "x": [1, 2.5]}

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from .._games import Games, Path, Source, opened
-from .._model import Column, Model
-from .._positions import Rating, TimeControl, Where, position, rows
+from .._model import Column, Model, Tier
+from .._positions import Clocks, Rating, TimeControl, Where, clock_column, position, rows
 from ._batch import Batch, collate
 from ._layers import MASKED, MoveScorer, Trunk, Weights, alibi, spread
 
@@ -25,6 +25,8 @@ class Output:
     """The same after softmax, with a fitted model's counts of its player's moves mixed in."""
     outcome_logits: Tensor | None
     """The mover's win, draw and loss. None from a moves-only model."""
+    time_logits: Tensor | None
+    """For the 16 ranges of thinking time. None from a model that has not learned it."""
     hidden_states: Tensor
     """Layers + 1, positions, width: the residual stream, as `Model.hidden_states` gives it."""
 
@@ -66,6 +68,7 @@ class Network(nn.Module):
         self.trunk = Trunk(weights, "trunk", self._shape)
         self.head = SightedHead(weights, sight) if sight else weights.linear("output")
         self.outcome = weights.linear("outcome") if sight else None
+        self.time = weights.linear("time") if sight and sight.get("thinking_time") else None
         self._named = weights.modules
 
     def batch(
@@ -76,9 +79,19 @@ class Network(nn.Module):
         white_elo: Column[Rating] = None,
         black_elo: Column[Rating] = None,
         time_control: Column[TimeControl] = None,
+        tier: Column[Tier] = None,
+        clocks: Column[Clocks] = None,
     ) -> Batch:
         """The inputs for what `Model.predict_many` takes, with every position along the way."""
-        table = rows(games, elo=elo, white_elo=white_elo, black_elo=black_elo, time_control=time_control)
+        table = rows(
+            games,
+            elo=elo,
+            white_elo=white_elo,
+            black_elo=black_elo,
+            time_control=time_control,
+            tier=tier,
+            clocks=clock_column(clocks),
+        )
         inputs = []
         for index, row in enumerate(table):
             try:
@@ -109,6 +122,7 @@ class Network(nn.Module):
             logits=logits,
             probabilities=(logits.softmax(-1) * legal + habits) / (1 + habits.sum(-1, keepdim=True)),
             outcome_logits=None if self.outcome is None else self.outcome(hidden),
+            time_logits=None if self.time is None else self.time(hidden),
             hidden_states=torch.stack([state[batch.present] for state in states]),
         )
 

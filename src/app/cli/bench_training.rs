@@ -109,7 +109,7 @@ impl Steps {
     pub fn run(self) -> Result<()> {
         let workload = self.workload.open(Some(self.optimizer))?;
         let claim = |path: &PathBuf| {
-            claim_output((path, Mark("config.npy")), [&self.workload.config], self.overwrite)
+            claim_output((path, Mark::Holds("config.npy")), [&self.workload.config], self.overwrite)
         };
         let _claim = self.export.as_ref().map(claim).transpose()?;
         let (speed, loss) = workload.ready_plies_per_second(

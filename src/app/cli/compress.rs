@@ -63,7 +63,7 @@ impl Args {
     }
 
     pub fn compress(self) -> Result<()> {
-        let sizes = self.convert(Mark("PLYZ"), Codec::compress)?;
+        let sizes = self.convert(Mark::Starts("PLYZ"), Codec::compress)?;
         let Sizes { input_bytes, output_bytes, games, plies, layout_bytes, text_bytes, .. } = sizes;
         if games == 0 {
             output::note(

@@ -39,7 +39,7 @@ pub struct Args {
     /// Write a report, as one page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// Write a row for each ply
+    /// Write a row for each ply, as CSV or, by the file's ending, as .tsv, .ndjson or .parquet
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
     /// Replace those files

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::options::{column, documented, one_of};
-use crate::{Date, Games, Keep, Side, Speed, Tiers};
+use crate::{Date, Games, Keep, Part, Side, Speed, Tiers};
 
 const CHOOSING: &str = "Choosing games";
 const READING: &str = "Reading games";
@@ -47,6 +47,9 @@ pub struct GamesFlags {
     /// The latest so many of those, by date
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), conflicts_with = "games", help_heading = CHOOSING)]
     last: Option<u64>,
+    /// The Kth of N parts of those, by a hash, for a job that is split between machines
+    #[arg(long, value_name = "K/N", help_heading = CHOOSING)]
+    part: Option<Part>,
     /// The column of a table that holds a field, as in moves=AN; may be repeated
     #[arg(long, value_name = "FIELD=NAME", value_parser = column, help_heading = READING)]
     column: Vec<(String, String)>,
@@ -80,6 +83,7 @@ impl GamesFlags {
             .until(self.until)
             .games(self.games)
             .last(self.last)
+            .part(self.part)
             .rating_offset(self.rating_offset)
             .allow_truncated(self.allow_truncated)
             .timeout(Duration::from_secs(self.timeout.into()))

@@ -43,8 +43,9 @@ struct Trial {
 
 impl Trial {
     fn begin(&self) -> Result<(Vec<Band>, Judge, Option<Claim>)> {
-        let claim =
-            |path| claim_output((path, Mark("\"judge\"")), &self.inputs.open()?.files(), true);
+        let claim = |path| {
+            claim_output((path, Mark::Holds("\"judge\"")), &self.inputs.open()?.files(), true)
+        };
         let claim = self.verdicts.as_deref().map(claim).transpose()?;
         let judge = Judge::start(self.judge.clone(), self.judge_nodes, self.verdicts.clone())?;
         let games = self.inputs.open()?.humans_only(true);

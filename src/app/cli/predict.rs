@@ -34,7 +34,7 @@ pub struct Args {
     /// List only so many of each row's moves [default: all]
     #[arg(long, value_name = "N", requires = "positions")]
     top: Option<usize>,
-    /// Write the table to this .csv, .tsv or .ndjson file [default: standard output]
+    /// Write the table to this .csv, .tsv, .ndjson or .parquet file [default: standard output]
     #[arg(long, value_name = "FILE", requires = "positions")]
     out: Option<PathBuf>,
     /// Replace that file

@@ -50,7 +50,7 @@ impl Common {
     ) -> Result<(Job, Claim)> {
         let games = inputs.open()?;
         let read = [games.files(), others.into_iter().cloned().collect()].concat();
-        let claim = claim_output((&self.out, Mark(mark)), &read, self.overwrite)?;
+        let claim = claim_output((&self.out, Mark::Holds(mark)), &read, self.overwrite)?;
         Ok((Job { games, out: self.out.clone(), monitor: output::monitor(done)? }, claim))
     }
 }

@@ -56,6 +56,7 @@ impl Args {
             player,
             limits_strength: self.elo.is_some(),
             matches_opponent: false,
+            adapts: false,
             flags: self,
             book: Book::built_in()?,
             uses_book: false,
@@ -76,13 +77,14 @@ struct Session {
     flags: Args,
     limits_strength: bool,
     matches_opponent: bool,
+    adapts: bool,
     book: Book,
     uses_book: bool,
     game: Game,
     variations: usize,
     overhead: Duration,
     shows_wdl: bool,
-    /// The level that `MatchOpponent` has reported in this game.
+    /// The level that has been reported in this game.
     announced: Option<u16>,
     /// Why the last `position` was refused. Any move might then be illegal on the GUI's board.
     refusal: Option<String>,
@@ -110,7 +112,12 @@ impl Session {
             .overhead(self.overhead)
     }
 
+    fn end_game(&mut self) {
+        self.player.end_game(None).unwrap_or_else(note);
+    }
+
     fn new_game(&mut self) {
+        self.end_game();
         self.player.new_game();
         self.announced = None;
     }
@@ -133,15 +140,18 @@ impl Session {
         if go.infinite || go.mate.is_some() {
             return search.analyse(&self.game, &limits, &monitor);
         }
-        let matched = self.player.rating().filter(|_| self.matches_opponent);
-        if let Some(level) = matched.filter(|_| matched != self.announced) {
-            note(format_args!("MatchOpponent: playing at {level}"));
-        }
-        self.announced = matched;
         if let [Some(white), Some(black)] = go.times.map(|time| time.map(Duration::from_millis)) {
             self.game.set_clocks(white, black);
         }
         let decision = self.player.decide(&self.game, &limits, &monitor);
+        let matched = decision.level.filter(|_| self.matches_opponent || self.adapts);
+        if let Some(level) = matched.filter(|_| matched != self.announced) {
+            note(format_args!(
+                "{}: playing at {level}",
+                if self.adapts { "Adaptive" } else { "MatchOpponent" }
+            ));
+        }
+        self.announced = matched;
         if let Some(fault) = decision.fault {
             note(format_args!("{fault}; playing by search alone"));
         }

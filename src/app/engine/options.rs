@@ -4,10 +4,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use strum::{VariantArray, VariantNames};
 
 use super::server::note;
-use super::spec::OptionKind::{Button, Check, Combo, Spin, Text};
+use super::spec::OptionKind::{Button, Check, Combo, Offset, Spin, Text};
 use super::spec::{OptionKind, OptionSpec, Value};
 use super::{Session, open_model};
 use crate::{Book, Player, Policy, Search, Style};
@@ -37,6 +38,9 @@ pub fn all(elo: Option<u16>) -> Vec<OptionSpec> {
 const OTHERS: &[OptionSpec] = &[
     option("UCI_Opponent", Text),
     option("MatchOpponent", Check(false)),
+    option("RatingOffset", Offset(2000)),
+    option("Adaptive", Check(false)),
+    option("MemoryFolder", Text),
     option("Style", Combo(<Style as VariantNames>::VARIANTS)),
     option("HumanPace", Check(false)),
     option("ModelPath", Text),
@@ -88,9 +92,16 @@ pub fn set(session: &mut Session, name: &str, value: Value) -> Result<()> {
         ("UCI_Opponent", Value::Text(text)) => {
             // The last opponent is gone, whatever is said of this one.
             player.set_opponent(None);
+            player.set_opponent_name(&text.split_whitespace().skip(3).join(" "));
             player.set_opponent(opponents_rating(text)?);
         }
         ("MatchOpponent", Value::Check(matches)) => session.matches_opponent = matches,
+        ("RatingOffset", Value::Offset(points)) => player.set_rating_offset(points),
+        ("Adaptive", Value::Check(adapts)) => {
+            session.adapts = adapts;
+            player.set_adaptive(adapts);
+        }
+        ("MemoryFolder", Value::Text(folder)) => player.set_memory_folder(path(folder)),
         ("Style", Value::Combo(index)) => {
             player.set_style(<Style as VariantArray>::VARIANTS[index])
         }

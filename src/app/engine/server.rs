@@ -146,6 +146,7 @@ pub(super) fn serve(mut session: Session) -> Result<()> {
                 note(format_args!("{error:#}"));
             }
         }
+        session.end_game();
     })?;
     // Only the worker keeps a job alive, so these are the unfinished searches.
     let mut searches: Vec<Weak<Job>> = vec![];

@@ -11,6 +11,8 @@ pub enum OptionKind {
         min: u32,
         max: u32,
     },
+    /// A spin of up to this much either way, and 0 by default.
+    Offset(i16),
     /// The first is the default.
     Combo(&'static [&'static str]),
     /// Empty by default.
@@ -22,6 +24,7 @@ pub enum OptionKind {
 pub enum Value<'a> {
     Check(bool),
     Spin(u32),
+    Offset(i16),
     /// The index of the choice.
     Combo(usize),
     Text(&'a str),
@@ -46,6 +49,10 @@ impl OptionSpec {
                 let number = text.parse().ok().filter(|number| (min..=max).contains(number));
                 number.map(Value::Spin).ok_or_else(|| refusal(&format!("from {min} to {max}")))
             }
+            OptionKind::Offset(most) => {
+                let number = text.parse().ok().filter(|number| (-most..=most).contains(number));
+                number.map(Value::Offset).ok_or_else(|| refusal(&format!("from -{most} to {most}")))
+            }
             OptionKind::Combo(choices) => {
                 let choice = choices.iter().position(|choice| choice.eq_ignore_ascii_case(text));
                 let wanted = || format!("one of {}", choices.join(", "));
@@ -68,6 +75,7 @@ impl fmt::Display for OptionSpec {
             OptionKind::Combo(choices) => {
                 write!(out, "combo default {} var {}", choices[0], choices.join(" var "))
             }
+            OptionKind::Offset(most) => write!(out, "spin default 0 min -{most} max {most}"),
             OptionKind::Text => write!(out, "string default <empty>"),
             OptionKind::Button => write!(out, "button"),
         }

@@ -1,12 +1,17 @@
 //! Routes that answer about one position.
 
+use std::time::Duration;
+
 use anyhow::{Result, ensure};
 use axum::extract::State;
 use serde::{Deserialize, Serialize};
 
 use super::call::{Answer, Body, Shared, blocking, in_turn, invalid};
 use super::opponents;
-use crate::{Condition, Exploration, Exploring, Game, Move, MoveTree, Player, Prediction, Side};
+use crate::{
+    Condition, Exploration, Exploring, Game, Move, MoveTree, OpeningName, Player, Prediction, Side,
+    Tier, TimeControl,
+};
 
 const MOST_PLIES: usize = 2000;
 
@@ -18,6 +23,10 @@ pub struct Asked {
     moves: Vec<String>,
     elo: Option<u16>,
     against: Option<String>,
+    time_control: Option<TimeControl>,
+    tier: Option<Tier>,
+    /// White's seconds, and Black's.
+    clocks: Option<[f32; 2]>,
 }
 
 pub fn game_of(fen: Option<&str>, moves: &[String]) -> Result<Game> {
@@ -48,6 +57,7 @@ pub struct Board {
     moves: Vec<Move>,
     legal: Vec<LegalMove>,
     ending: Option<&'static str>,
+    opening: Option<OpeningName>,
 }
 
 impl Board {
@@ -59,17 +69,36 @@ impl Board {
             next.undo();
         }
         let (fen, turn, check) = (game.fen(), game.turn(), game.check());
-        Ok(Self { fen, turn, check, moves: game.moves(), legal, ending: game.ending() })
+        Ok(Self {
+            fen,
+            turn,
+            check,
+            moves: game.moves(),
+            legal,
+            ending: game.ending(),
+            opening: game.opening(),
+        })
     }
 }
 
 impl Asked {
     fn game(&self) -> Result<Game> {
-        game_of(self.fen.as_deref(), &self.moves)
+        let mut game = game_of(self.fen.as_deref(), &self.moves)?;
+        match self.clocks.map(|clocks| clocks.map(Duration::try_from_secs_f32)) {
+            Some([Ok(white), Ok(black)]) => game.set_clocks(white, black),
+            Some(_) => return Err(invalid("clocks are White's seconds and Black's, from 0 on")),
+            None => {}
+        }
+        Ok(game)
     }
 
-    fn condition(&self) -> Condition {
-        Condition::new().rating(self.elo.unwrap_or(Player::USUAL_RATING))
+    fn condition(&self, rating: Option<u16>) -> Condition {
+        let timed = Condition::new().time_control(self.time_control);
+        self.tier.map_or(timed.rating(rating), |tier| timed.tier(tier).rating(self.elo))
+    }
+
+    fn rated(&self) -> Condition {
+        self.condition(self.elo.or(Some(Player::USUAL_RATING)))
     }
 }
 
@@ -96,9 +125,9 @@ pub async fn predict(State(app): Shared, Body(asked): Body<Asked>) -> Answer<Pre
     in_turn(move |_| {
         Ok(match &asked.against {
             Some(id) => {
-                opponents::model(&app, id)?.predict_with(&asked.game()?, Condition::new())?
+                opponents::model(&app, id)?.predict_with(&asked.game()?, asked.condition(None))?
             }
-            None => app.model.predict_with(&asked.game()?, asked.condition())?,
+            None => app.model.predict_with(&asked.game()?, asked.rated())?,
         })
     })
     .await
@@ -108,7 +137,7 @@ pub async fn explore(State(app): Shared, Body(asked): Body<Asked>) -> Answer<Exp
     in_turn(move |monitor| {
         let opponent = asked.against.as_deref().map(|id| opponents::model(&app, id)).transpose()?;
         let exploring =
-            Exploring::new(&app.model).condition(asked.condition()).opponent(opponent.as_ref());
+            Exploring::new(&app.model).condition(asked.rated()).opponent(opponent.as_ref());
         Ok(exploring.run(&asked.game()?, monitor)?)
     })
     .await

@@ -52,11 +52,14 @@ pub fn translations(text: &str, offset: usize) -> Vec<(&'static str, String)> {
     let (mut letters, mut has_bare_pawn) = (vec![], false);
     for (start, token) in Lexer::new(text, offset) {
         let Token::Word(word) = token else { continue };
-        let Some(own) = letters_in(word) else { continue };
+        let Some(mut own) = letters_in(word) else { continue };
+        has_bare_pawn |= own.is_empty();
+        // After its square, a move of any language may have an English promotion, or N for a novelty.
+        let square = word.rfind(|it: char| it.is_ascii_digit());
+        own.retain(|it| Some(it.0) < square || !matches!(it.1, "N" | "Q"));
         if own.iter().any(|it| matches!(it.1, "N" | "Q")) {
             return vec![];
         }
-        has_bare_pawn |= own.is_empty();
         letters.extend(own.into_iter().map(|(at, letter)| (start + at, letter)));
     }
     // Who writes `Pe4` for a pawn never writes `e4`.

@@ -1,5 +1,6 @@
 //! The values of tags, as programs and spreadsheets spell them. `None` for what cannot be read.
 
+use chrono::NaiveDate;
 use shakmaty::ByColor;
 use unicode_normalization::UnicodeNormalization;
 
@@ -47,10 +48,12 @@ pub fn seconds(time: &str) -> Option<f32> {
 /// As in `25-Dec-2014` and `December 25th, 2014`.
 fn date_in_words(value: &str) -> Option<[Option<u16>; 3]> {
     let months =
-        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+        "january february march april may june july august september october november december";
     let value = value.to_lowercase();
     let words = || value.split([' ', ',', '.', '-', '/']);
-    let month = words().find_map(|word| months.iter().position(|it| word.starts_with(it)))?;
+    let month = words().find_map(|word| {
+        months.split(' ').position(|it| word.len() >= 3 && it.starts_with(word))
+    })?;
     let numbers = || words().filter_map(|it| it.trim_end_matches(char::is_alphabetic).parse().ok());
     let year = numbers().find(|&it| it >= 1000)?;
     Some([Some(year), Some(month as u16 + 1), numbers().find(|&it| it < 1000)])
@@ -58,6 +61,7 @@ fn date_in_words(value: &str) -> Option<[Option<u16>; 3]> {
 
 /// Also says whether it is whole: `01/02/2024` gives its year alone, since it names two days.
 pub fn date(value: &str) -> Option<(Date, bool)> {
+    let value = &value.replace(". ", ".");
     let day = value.split([' ', 'T']).next()?;
     if day.len() == 8 && day.bytes().all(|byte| byte.is_ascii_digit()) {
         let year_first = date(&[&day[..4], &day[4..6], &day[6..]].join("."));
@@ -79,7 +83,12 @@ pub fn date(value: &str) -> Option<(Date, bool)> {
         (_, _, Some(year @ 1000..=2199)) => return Some((Date { year, month: 0, day: 0 }, false)),
         _ => return None,
     };
-    let is_whole = month <= Some(12) && day <= Some(31);
+    let exists = |(month, day): (u16, u16)| {
+        NaiveDate::from_ymd_opt(year.into(), month.into(), day.into()).is_some()
+    };
+    let is_whole = month <= Some(12)
+        && day <= Some(31)
+        && month.zip(day).filter(|it| it.0 * it.1 > 0).is_none_or(exists);
     let [month, day] = [month, day].map(|part| part.filter(|_| is_whole).unwrap_or(0) as u8);
     Some((Date { year, month, day }, is_whole))
 }
@@ -177,19 +186,25 @@ mod tests {
             "15/3/2024",
             "20240315",
             "15032024",
+            "2024. 03. 15.",
             "15-Mar-2024",
             "March 15th, 2024",
             "Fri, 15 Mar 2024 10:00:00 GMT",
         ] {
             assert_eq!(date(value), whole, "{value}");
         }
-        for value in ["01/02/2024", "01022024", "2024.15.03"] {
+        for value in ["01/02/2024", "01022024", "2024.15.03", "2024.02.31"] {
             assert_eq!(
                 date(value),
                 Some((Date { year: 2024, month: 0, day: 0 }, false)),
                 "{value}"
             );
         }
+    }
+
+    #[test]
+    fn a_word_of_another_language_is_no_month() {
+        assert_eq!(date("martes, 5 de agosto de 2014"), None);
     }
 
     #[test]

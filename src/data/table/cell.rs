@@ -15,15 +15,23 @@ pub enum Cell {
 
 impl Cell {
     pub fn from_json(json: &RawValue) -> Self {
-        match serde_json::from_str::<Option<String>>(json.get()) {
-            Ok(text) => text.map_or(Self::Null, Self::Text),
-            Err(_) => Self::Json(json.to_owned()),
+        Self::from_raw(json.to_owned())
+    }
+
+    fn from_raw(json: Box<RawValue>) -> Self {
+        match json
+            .get()
+            .starts_with(['"', 'n'])
+            .then(|| serde_json::from_str::<Option<String>>(json.get()))
+        {
+            Some(Ok(text)) => text.map_or(Self::Null, Self::Text),
+            _ => Self::Json(json),
         }
     }
 
     /// A float that is no number becomes `Null`.
     pub fn of(value: impl Serialize) -> Self {
-        serde_json::value::to_raw_value(&value).map_or(Self::Null, |json| Self::from_json(&json))
+        serde_json::value::to_raw_value(&value).map_or(Self::Null, Self::from_raw)
     }
 
     /// A list is its items with spaces between them, and an object is nothing.

@@ -9,10 +9,12 @@ use crate::data::unpack::NoGames;
 
 /// Each field with the names that it goes by, best first and as [`plain`] spells them. Those in
 /// capitals are PGN's tags.
-pub const FIELDS: [(&str, &[&str]); 27] = [
+pub const FIELDS: [(&str, &[&str]); 29] = [
     ("moves", &["movetext", "moves", "pgn", "an"]),
     ("Event", &["event"]),
     ("Site", &["site"]),
+    ("Link", &["link", "url"]),
+    ("GameId", &["gameid", "id"]),
     ("Date", &["date"]),
     ("Round", &["round"]),
     ("White", &["white", "playerswhiteusername", "whiteusername", "whitename", "whiteid"]),

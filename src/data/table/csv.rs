@@ -76,15 +76,20 @@ impl Header {
 
     /// How many lines the next row has. `None` if a stray quotation mark would swallow other rows.
     fn row_lines(&self, lines: &mut Lines) -> Option<usize> {
-        let (mut delimiters, mut bytes) = (0, 0);
+        let (mut delimiters, mut bytes, mut are_rows) = (0, 0, self.names.len() > 1);
         for index in 0..MOST_LINES_IN_A_ROW {
             let line = lines.peek(index)?.trim_end_matches('\x1A');
             let is_open = self.ends_open(line, index > 0, &mut delimiters)?;
             bytes += line.len();
+            are_rows = are_rows
+                && (index > 0 || is_open)
+                && memchr::memchr_iter(self.delimiter, line.as_bytes()).count() + 1
+                    == self.names.len();
             (index == 0 || (delimiters <= self.names.len() && bytes <= MAX_GAME_BYTES))
                 .then_some(())?;
             if !is_open {
-                return Some(index + 1);
+                // Two stray marks in one column pair up. Two lines that look like rows may be a note's.
+                return (!are_rows || index < 2).then_some(index + 1);
             }
         }
         None
@@ -226,7 +231,7 @@ mod tests {
 
         #[test]
         fn a_stray_quote_costs_its_row_and_no_other(
-            rows in proptest::collection::vec(["[a-c][a ,\"\n]{0,6}"; 3], 1..8),
+            rows in proptest::collection::vec(["[a-c][a ,\"]{0,3}\n?[a \"]{0,3}"; 3], 1..8),
             place in 0..8usize,
             stray in prop::sample::select(vec!["\"x,y,z\n", "x,\"y,z\n", "x,y,\"z\n"]),
         ) {

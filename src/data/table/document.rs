@@ -1,5 +1,5 @@
 //! A JSON document as an object on each line: an array, chess.com's `{"games": [...]}`, or objects that
-//! are spread over lines. It streams, and damage then costs no more than it does in NDJSON.
+//! are spread over lines. It streams. Its brackets must balance, since nothing else shows where a row ends.
 
 use std::io::{self, Cursor, Read};
 
@@ -22,7 +22,7 @@ fn level_of(head: &str) -> Option<usize> {
     let first_key = dense.strip_prefix("{\"").and_then(|rest| rest.split_once('"'));
     let is_spread = head.trim_start().lines().next().is_some_and(|line| line.trim() == "{");
     match first_key {
-        Some(("games", rest)) if rest.starts_with(":[{") || rest.starts_with(":[]") => Some(2),
+        Some(_) if dense.contains("\"games\":[{") || dense.starts_with("{\"games\":[]") => Some(2),
         Some((_, rest)) if is_spread && rest.starts_with(':') => Some(0),
         _ => dense.starts_with("[{\"").then_some(1),
     }
@@ -35,6 +35,8 @@ struct Scanner {
     in_string: bool,
     is_escaped: bool,
     owes_break: bool,
+    /// What is around the rows is an object, so they are none.
+    is_beside_rows: bool,
 }
 
 impl Scanner {
@@ -46,11 +48,16 @@ impl Scanner {
             b'"' => self.in_string = !self.in_string,
             b'\\' => self.is_escaped = self.in_string,
             _ if self.in_string => {}
-            b'{' | b'[' => self.depth += 1,
+            b'{' | b'[' => {
+                self.depth += 1;
+                if self.depth == self.level {
+                    self.is_beside_rows = byte == b'{';
+                }
+            }
             b'}' | b']' => self.depth = self.depth.saturating_sub(1),
             _ => {}
         }
-        let is_inside = was_inside || self.depth > self.level;
+        let is_inside = (was_inside || self.depth > self.level) && !self.is_beside_rows;
         match std::mem::replace(&mut self.owes_break, is_inside) {
             _ if is_inside => (was_in_string || !byte.is_ascii_whitespace()).then_some(byte),
             owes_break => owes_break.then_some(b'\n'),
@@ -69,7 +76,11 @@ impl<R: Read> Read for Unfolded<R> {
                     (buffer[kept], kept) = (byte, kept + 1);
                 }
             }
-            if kept > 0 || length == 0 {
+            if length == 0 && (self.1.depth > 0 || self.1.in_string) {
+                return Err(io::Error::other(
+                    "the JSON is cut off, or a quotation mark or a bracket is not closed",
+                ));
+            } else if kept > 0 || length == 0 {
                 return Ok(kept);
             }
         }

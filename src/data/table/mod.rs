@@ -1,7 +1,9 @@
 //! Games in tables: CSV, JSON and Parquet. Each row is turned into PGN text, so that it is parsed,
 //! repaired and counted as any other game is.
 
+mod blocks;
 mod cell;
+mod column;
 mod columns;
 mod csv;
 mod document;
@@ -9,20 +11,25 @@ mod ndjson;
 mod pages;
 mod parquet;
 mod parquet_cells;
+mod parquet_writer;
 mod positions;
 mod records;
 mod row;
 mod sniff;
+mod spool;
 mod write;
 
 use anyhow::Result;
+pub use blocks::BlockWriter;
 pub use cell::Cell;
+pub use column::{Block, Column};
 pub use columns::Columns;
 pub use document::unfolded;
 pub use positions::{Places, PositionColumns, PositionRow};
 pub use records::{Record, read_records};
 pub use sniff::{FORMATS, Format, sniff};
-pub use write::{TableFormat, TableWriter, inert};
+pub use spool::{CellType, Spool};
+pub use write::{TableFormat, TableWriter};
 
 pub use self::csv::read_csv;
 pub use self::ndjson::read_ndjson;

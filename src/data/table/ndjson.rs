@@ -26,9 +26,9 @@ pub fn mended(line: &str) -> String {
     let line = line
         .strip_suffix('}')
         .map_or(line.into(), |it| format!("{}}}", it.trim_end_matches([',', ' '])));
-    [": NaN", ": Infinity", ": -Infinity"]
-        .iter()
-        .fold(line, |line, word| line.replace(word, ": null"))
+    ["NaN", "Infinity", "-Infinity"].iter().fold(line, |line, word| {
+        line.replace(&format!("\": {word}"), "\":null").replace(&format!("\":{word}"), "\":null")
+    })
 }
 
 /// A comment, or the fence around a table that was copied from Markdown.

@@ -9,11 +9,11 @@ use shakmaty::uci::UciMove;
 use super::columns::{listed, plain};
 use super::row::items;
 use super::{Cell, Record};
-use crate::chess::{Game, TimeControl};
-use crate::data::pgn::rating;
+use crate::chess::{Game, Side, Tier, TimeControl};
+use crate::data::pgn::{is_placeholder, rating, seconds};
 
 /// Each field with the names that it goes by, best first and as [`plain`] spells them.
-const FIELDS: [(&str, &[&str]); 11] = [
+const FIELDS: [(&str, &[&str]); 16] = [
     ("fen", &["fen", "epd", "board", "position"]),
     ("moves", &["moves", "movetext", "pgn", "an", "history"]),
     ("move", &["move", "played", "uci", "san", "bm"]),
@@ -22,6 +22,11 @@ const FIELDS: [(&str, &[&str]); 11] = [
     ("white_elo", &["whiteelo", "whiterating"]),
     ("black_elo", &["blackelo", "blackrating"]),
     ("time_control", &["timecontrol"]),
+    ("clock", &["clock", "clockseconds"]),
+    ("opponent_clock", &["opponentclock"]),
+    ("white_clock", &["whiteclock"]),
+    ("black_clock", &["blackclock"]),
+    ("tier", &["tier"]),
     // These complete a bare board.
     (
         "turn",
@@ -34,7 +39,9 @@ const FEN: usize = 0;
 const MOVES: usize = 1;
 const MOVE: usize = 2;
 const ELO: usize = 3;
-const TURN: usize = 8;
+const CLOCK: usize = 8;
+const TIER: usize = 12;
+const TURN: usize = 13;
 /// What tables have for a number that is missing.
 const MISSING: [&str; 7] = ["?", "-", "na", "n/a", "nan", "null", "none"];
 
@@ -79,6 +86,8 @@ pub struct Places {
     is_puzzle: bool,
     /// The moves would do for a puzzle's.
     may_be_puzzle: bool,
+    /// That it is a puzzle, so each row must bear it out.
+    is_guess: bool,
 }
 
 pub struct PositionRow {
@@ -92,6 +101,7 @@ pub struct PositionRow {
     /// White's, then Black's.
     pub side_ratings: [Option<u16>; 2],
     pub time_control: Option<TimeControl>,
+    pub tier: Option<Tier>,
 }
 
 impl PositionColumns {
@@ -165,6 +175,8 @@ impl PositionColumns {
         let fits = |field, text: String| match field {
             // `move`, `moves` and `board` are as often numbers.
             FEN | MOVES | MOVE => !text.trim().parse().is_ok_and(f64::is_finite),
+            CLOCK => !text.contains(['+', '{']),
+            TIER => text.is_empty() || text == "?" || text.parse::<Tier>().is_ok(),
             TURN => text.is_empty() || turn_letter(&text).is_some(),
             _ => true,
         };
@@ -187,16 +199,16 @@ impl PositionColumns {
             && Game::ending_in(&moves, &fen).is_none();
         let is_spelled_so =
             PUZZLE_HEADER[1..3].iter().all(|it| names.iter().any(|name| name == it));
+        let has = |wanted: &str| names.iter().any(|name| plain(name) == wanted);
+        let is_sure = has("puzzleid") || has("nbplays");
+        let has_no_moves = moves.trim().is_empty() && has("rating") && !self.0.contains_key(&MOVES);
         let is_puzzle = columns[..=MOVES].iter().all(Option::is_some)
-            && ((may_be_puzzle && is_spelled_so)
-                || names
-                    .iter()
-                    .any(|name| matches!(&*plain(name), "puzzleid" | "nbplays" | "themes")));
+            && (is_sure || ((may_be_puzzle || has_no_moves) && (is_spelled_so || has("themes"))));
         // A puzzle's rating is no player's.
         if is_puzzle && !self.0.contains_key(&ELO) {
             columns[ELO] = columns[ELO].filter(|&column| plain(&names[column]) != "rating");
         }
-        Places { columns, is_puzzle, may_be_puzzle }
+        Places { columns, is_puzzle, may_be_puzzle, is_guess: is_puzzle && !is_sure }
     }
 }
 
@@ -226,14 +238,15 @@ impl Places {
             bail!("{fault}");
         }
         let cell = |column: Option<usize>| column.map_or(&Cell::Null, |it| &record.cells[it]);
-        let [mut fen, moves, played, numbers @ .., turn, castling, passed] =
+        let [mut fen, moves, played, numbers @ .., tier, turn, castling, passed] =
             self.columns.map(|column| cell(column).text().trim().to_owned());
-        let [ratings @ .., time] = numbers.map(|it| Some(it).filter(|it| !it.is_empty()));
+        let [ratings @ .., time, own_clock, other_clock, white_clock, black_clock] =
+            numbers.map(|it| Some(it).filter(|it| !it.is_empty()));
         let is_given = |text: &String| !MISSING.contains(&&*text.to_lowercase());
         let [own, other, white, black] = ratings.map(|text| {
             let parse =
                 |text: String| rating(&text).with_context(|| format!("{text:?} is not a rating"));
-            text.filter(is_given).map(parse).transpose()
+            text.filter(|it| !is_placeholder(it)).map(parse).transpose()
         });
         let has_moves = !matches!(cell(self.columns[MOVES]), Cell::Null);
         ensure!(
@@ -243,6 +256,10 @@ impl Places {
         // A list that has been through CSV keeps its brackets, and PGN has a tag in them.
         let is_list = moves.starts_with('[') && !moves.contains("\"]\n") && moves.ends_with(']');
         let moves = if is_list { items(&moves).join(" ") } else { moves };
+        ensure!(
+            !self.is_guess || is_solution(&moves),
+            "the table is read as puzzles, and these moves are no solution; --column moves=NAME plays them all"
+        );
         let (moves, played) = match self.is_puzzle {
             true => items(&moves)
                 .map(String::from)
@@ -252,12 +269,12 @@ impl Places {
         };
         let is_bare = fen.contains('/') && !fen.contains([' ', '_']);
         if is_bare && !turn.is_empty() {
-            let turn = turn_letter(&turn).with_context(|| format!("{turn:.40?} is not a side"))?;
+            let turn = turn_letter(&turn).with_context(|| format!("{turn:.40?} is not w or b"))?;
             let [castling, passed] = [&castling, &passed]
                 .map(|it| if !it.is_empty() && is_given(it) { it } else { "-" });
             fen = format!("{fen} {turn} {castling} {passed}");
         }
-        let (game, is_turn_guessed) = match Game::ending_in(&moves, &fen) {
+        let (mut game, is_turn_guessed) = match Game::ending_in(&moves, &fen) {
             Some(game) => (game, false),
             None if fen.is_empty() => (Game::from_text(&moves)?, false),
             None => {
@@ -266,7 +283,24 @@ impl Places {
                 (game, is_bare && turn.is_empty())
             }
         };
+        let [own_clock, other_clock, white_clock, black_clock] =
+            [own_clock, other_clock, white_clock, black_clock].map(|text| {
+                let parse = |text: String| {
+                    seconds(&text).with_context(|| format!("{text:.40?} is not a clock's seconds"))
+                };
+                text.filter(is_given).map(parse).transpose()
+            });
+        let [mover, waiting] = if game.turn() == Side::White {
+            [white_clock?, black_clock?]
+        } else {
+            [black_clock?, white_clock?]
+        };
+        game.line.set_known_clocks([own_clock?.or(mover), other_clock?.or(waiting)]);
+        let tier = Some(tier).filter(|it| !it.is_empty() && is_given(it));
         Ok(PositionRow {
+            tier: tier
+                .map(|it| it.parse().with_context(|| format!("{it:.40?} is not A or B")))
+                .transpose()?,
             game,
             is_turn_guessed,
             played,

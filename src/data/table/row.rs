@@ -68,7 +68,12 @@ impl Row {
                 Some(format!("lichess AI level {}", level.trim_end_matches(".0")))
             }
             "UTCTime" if self.get(tag).is_none() => {
-                let at = moment(self.number("UTCDate")?)?;
+                let written = self.get("UTCDate").or(self.get("Date"))?;
+                let Ok(number) = written.parse() else {
+                    let clock = written.split([' ', 'T']).find(|it| it.contains(':'))?;
+                    return clock.get(..8).map(Into::into);
+                };
+                let at = moment(number)?;
                 Some(format!("{:02}:{:02}:{:02}", at.hour(), at.minute(), at.second()))
             }
             "Result" => {

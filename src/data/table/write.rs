@@ -1,13 +1,14 @@
-//! Rows of any columns, as CSV or NDJSON.
+//! Rows of any columns, in any format.
 
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::Cell;
+use super::{Cell, Spool};
+use crate::base::ErrorKind;
 
 /// How a table is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,68 +20,95 @@ pub enum TableFormat {
     Tsv,
     /// A JSON object on each line.
     Ndjson,
+    /// With types and nulls.
+    Parquet,
 }
 
 impl TableFormat {
-    pub(crate) fn of_file(path: &Path) -> Option<Self> {
-        match &*path.extension()?.to_string_lossy().to_lowercase() {
-            "csv" => Some(Self::Csv),
-            "tsv" => Some(Self::Tsv),
-            "ndjson" | "jsonl" => Some(Self::Ndjson),
-            _ => None,
+    pub(crate) fn of_file(path: &Path) -> Result<Self> {
+        match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+            "csv" => Ok(Self::Csv),
+            "tsv" => Ok(Self::Tsv),
+            "ndjson" | "jsonl" => Ok(Self::Ndjson),
+            "parquet" | "pq" => Ok(Self::Parquet),
+            _ => bail!(ErrorKind::InvalidInput.because(format_args!(
+                "{}: name it .csv, .tsv, .ndjson or .parquet",
+                path.display()
+            ))),
         }
     }
 }
 
-pub struct TableWriter {
-    format: TableFormat,
-    /// Those of the first row.
-    columns: Vec<String>,
+pub(super) fn csv_writer<W: Write>(format: TableFormat, out: W) -> csv::Writer<W> {
+    let delimiter = if format == TableFormat::Tsv { b'\t' } else { b',' };
+    csv::WriterBuilder::new().delimiter(delimiter).buffer_capacity(1024).from_writer(out)
 }
 
 /// A spreadsheet would run a cell that starts like a formula.
-pub fn inert(text: &str) -> String {
-    let shown = text.trim_start_matches(|it: char| it.is_whitespace() || it.is_control());
-    if shown.starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into() }
-}
-
-fn text(cell: &Cell) -> String {
+pub(super) fn inert_text(cell: Cell) -> String {
     match cell {
         Cell::Null => String::new(),
-        // Neither a number nor PGN's `-` is a formula.
-        Cell::Text(text) if text == "-" || text.parse::<f64>().is_ok() => text.clone(),
-        Cell::Text(text) => inert(text),
-        Cell::Json(json) => json.get().into(),
+        Cell::Json(json) => Box::<str>::from(json).into(),
+        Cell::Text(text) => {
+            let shown = text.trim_start_matches(|it: char| it.is_whitespace() || it.is_control());
+            // Neither a number nor PGN's `-` is a formula.
+            let is_formula = shown.starts_with(['=', '+', '-', '@'])
+                && text != "-"
+                && text.parse::<f64>().is_err();
+            if is_formula { format!("'{text}") } else { text }
+        }
     }
+}
+
+pub enum TableWriter {
+    /// With the columns of the first row.
+    Text(TableFormat, Vec<String>),
+    Parquet(Spool),
+}
+
+fn write_line(
+    format: TableFormat,
+    out: &mut dyn Write,
+    cells: impl Iterator<Item = Cell>,
+) -> Result<()> {
+    let mut line = csv_writer(format, vec![]);
+    line.write_record(cells.map(inert_text))?;
+    Ok(out.write_all(&line.into_inner()?)?)
 }
 
 impl TableWriter {
-    pub fn new(format: TableFormat) -> Self {
-        Self { format, columns: vec![] }
+    pub fn add(
+        &mut self,
+        out: &mut dyn Write,
+        mut row: IndexMap<String, Cell>,
+        is_from_json: bool,
+    ) -> Result<()> {
+        let (format, columns) = match self {
+            Self::Parquet(spool) => return spool.add(&row, is_from_json),
+            Self::Text(TableFormat::Ndjson, _) => {
+                return Ok(writeln!(out, "{}", serde_json::to_string(&row)?)?);
+            }
+            Self::Text(format, columns) => (*format, columns),
+        };
+        if columns.is_empty() {
+            *columns = row.keys().cloned().collect();
+            write_line(format, out, columns.iter().cloned().map(Cell::Text))?;
+        }
+        if !row.keys().eq(&*columns) {
+            let new = row.keys().filter(|name| !columns.contains(name)).join(", ");
+            ensure!(
+                new.is_empty(),
+                "the first row has no {new}, so write NDJSON or Parquet, and not CSV"
+            );
+        }
+        write_line(
+            format,
+            out,
+            columns.iter().map(|name| row.swap_remove(name).unwrap_or(Cell::Null)),
+        )
     }
 
-    fn line(&self, out: &mut dyn Write, cells: impl Iterator<Item = String>) -> Result<()> {
-        let delimiter = if self.format == TableFormat::Tsv { b'\t' } else { b',' };
-        let mut writer = csv::WriterBuilder::new()
-            .delimiter(delimiter)
-            .buffer_capacity(1024)
-            .from_writer(vec![]);
-        writer.write_record(cells)?;
-        Ok(out.write_all(&writer.into_inner()?)?)
-    }
-
-    pub fn add(&mut self, out: &mut dyn Write, row: &IndexMap<String, Cell>) -> Result<()> {
-        if self.format == TableFormat::Ndjson {
-            return Ok(writeln!(out, "{}", serde_json::to_string(row)?)?);
-        }
-        if self.columns.is_empty() {
-            self.columns = row.keys().cloned().collect();
-            self.line(out, self.columns.iter().map(|name| inert(name)))?;
-        }
-        if !row.keys().eq(&self.columns) {
-            let new = row.keys().filter(|name| !self.columns.contains(name)).join(", ");
-            ensure!(new.is_empty(), "the first row has no {new}, so write NDJSON and not CSV");
-        }
-        self.line(out, self.columns.iter().map(|name| row.get(name).map(text).unwrap_or_default()))
+    pub fn finish(self, out: &mut dyn Write) -> Result<()> {
+        if let Self::Parquet(spool) = self { spool.finish(out) } else { Ok(()) }
     }
 }

@@ -24,6 +24,7 @@ use crate::chess::{GameInfo, GameRecord, Line, Participant, TimeControl};
 use crate::data::pgn::write_game;
 
 const EVENT: &str = "plywood match";
+const MARK: Mark = Mark::EveryGame("[Event \"plywood match\"]");
 
 const SAVE_EVERY: Duration = Duration::from_secs(10);
 
@@ -119,7 +120,7 @@ impl Match {
     }
 
     fn hold(&self, monitor: &Monitor) -> Result<MatchScore> {
-        let claim = |path| claim_output((path, Mark(EVENT)), &self.openings, self.overwrite);
+        let claim = |path| claim_output((path, MARK), &self.openings, self.overwrite);
         let _claim = self.pgn.as_deref().map(claim).transpose()?;
         let openings = openings(self.openings.as_deref(), self.opening_plies, self.seed, monitor)?;
         // Without clocks, an opening played again is often the same game, and no new evidence.

@@ -6,6 +6,7 @@ mod interval;
 mod mean;
 mod page;
 mod plies;
+mod ply_columns;
 mod report;
 mod score;
 mod scoring;
@@ -13,7 +14,7 @@ pub mod slices;
 
 pub use faults::Faults;
 pub use mean::{Mean, t_quantile};
-pub use plies::{ScoredPly, scored_plies};
+pub use plies::{Quality, ScoredPly, scored_plies};
 pub use report::{Comparison, Figures, Report, Slice, TimeFit, Totals, Unmasked};
-pub use score::{GameScore, PlyScore};
+pub use score::{GameScore, Judge, PlyScore};
 pub use scoring::{Scores, Scoring};

@@ -4,9 +4,11 @@ use serde::Serialize;
 use shakmaty::Color;
 
 use super::{GameScore, PlyScore};
-use crate::chess::notation::{san, uci};
-use crate::chess::{GameRecord, GameResult, Line};
+use crate::chess::notation::{fen, san, uci};
+use crate::chess::{Date, GameRecord, GameResult, Line, OpeningName};
+use crate::data::pgn::game_id;
 use crate::model::Condition;
+use crate::predict::Wdl;
 
 /// One move of a game, and what a model made of it.
 #[derive(Clone, Debug, Serialize)]
@@ -50,21 +52,61 @@ pub struct ScoredPly {
     pub favourite_probability: f32,
     /// Another model's bits, in a comparison.
     pub against_bits: Option<f32>,
+    /// Lichess's id, or else the game's link, or else a hash of it.
+    pub game_id: String,
+    /// As the game gives it, in full or not.
+    pub date: Date,
+    /// That of the latest position with a name, once the move is made.
+    pub opening: Option<OpeningName>,
+    /// The position before the move.
+    pub fen: String,
+    /// The bits that the model expected to spend here, whatever was played.
+    pub entropy: f32,
+    /// The mover's chances before the move. `None` from a moves-only model.
+    pub outcome: Option<Wdl>,
+    /// By the clocks.
+    pub seconds_spent: Option<f32>,
+    /// The median of what the model expected.
+    pub expected_seconds: Option<f32>,
+    /// −log₂ of the probability that it gave to the range of the seconds spent.
+    pub time_bits: Option<f32>,
+    /// If there was a [`search`](crate::Scoring::search).
+    pub quality: Option<Quality>,
+}
+
+/// What one short search makes of a move, and of those that people would play in its place.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Quality {
+    /// For White once the move is made, in pawns. A mate is 100 or −100.
+    pub eval: f32,
+    /// The search's move, in SAN.
+    pub best: String,
+    /// Of the mover's winning chances, from 0 to 100.
+    pub chances_lost: f32,
+    /// The mean of that over what people would play.
+    pub expected_chances_lost: f32,
+    /// That a person blunders here, whatever was played.
+    pub blunder_chance: f32,
+    /// `Mistake` or `Blunder`. A game that stays decided has none.
+    pub verdict: Option<&'static str>,
 }
 
 /// `against` is another model's score of the same plies.
 pub fn scored_plies(
-    number: usize,
+    (number, tags): (usize, &[(String, String)]),
     game: &GameRecord,
     score: &GameScore,
     against: Option<&GameScore>,
 ) -> Vec<ScoredPly> {
     let (line, info) = (Line::new(game.start(), &game.moves), &game.info);
-    let condition = Condition::of_game(game);
+    let (condition, id) = (Condition::of_game(game), game_id(tags, game));
+    let openings: Vec<_> = line.opening_names().collect();
     let row = |(row, ply): (usize, &PlyScore)| {
         let (position, played, mover): (_, _, Color) =
             (line.position_at(ply.index), game.moves[ply.index], game.mover(ply.index));
         let time = condition.for_mover(mover).time_control.filter(|time| time.base.is_finite());
+        let (detail, seconds_spent) = (&score.details[row], game.thinking_time(ply.index));
         ScoredPly {
             game: number,
             ply: ply.number + 1,
@@ -88,6 +130,19 @@ pub fn scored_plies(
             favourite: san(position, ply.favourite.0),
             favourite_probability: ply.favourite.1,
             against_bits: against.map(|it| it.plies[row].bits.abs() as f32),
+            game_id: id.clone(),
+            date: info.date,
+            opening: openings[ply.index + 1],
+            fen: fen(position),
+            entropy: detail.entropy,
+            outcome: detail.outcome,
+            seconds_spent,
+            expected_seconds: detail.thinking_time.map(|it| it.quantile(0.5)),
+            time_bits: detail
+                .thinking_time
+                .zip(seconds_spent)
+                .map(|(it, seconds)| it.bits(seconds)),
+            quality: detail.quality.clone(),
         }
     };
     score.plies.iter().enumerate().map(row).collect()

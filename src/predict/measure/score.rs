@@ -1,14 +1,17 @@
 //! What a model makes of each move of a game.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 use rayon::prelude::*;
 use shakmaty::{Color, Move};
 
-use super::{Scoring, Totals};
+use super::{Quality, Scoring, Totals};
 use crate::base::Monitor;
 use crate::chess::{GameRecord, Line, Tier, ply_number};
 use crate::data::Filter;
-use crate::model::{Condition, Distribution};
+use crate::model::{Condition, Distribution, ThinkingTime};
+use crate::predict::Wdl;
 
 pub struct PlyScore {
     /// Among the game's moves.
@@ -29,10 +32,23 @@ pub struct PlyScore {
     pub log_times: Option<[f64; 2]>,
 }
 
+/// What only the table of plies needs.
+pub struct PlyDetail {
+    pub entropy: f32,
+    pub outcome: Option<Wdl>,
+    pub thinking_time: Option<ThinkingTime>,
+    pub quality: Option<Quality>,
+}
+
+/// Searches the position before a move of a line, for so many nodes. It is given what people play there.
+pub type Judge = fn((&Line, usize), &Condition, &Distribution, u32) -> Result<Quality>;
+
 pub struct GameScore {
     pub tier: Option<Tier>,
     pub has_clocks: bool,
     pub plies: Vec<PlyScore>,
+    /// One for each of those, if there are rows.
+    pub details: Vec<PlyDetail>,
 }
 
 /// What Maia and its successors leave out: the first plies, and all from a clock this low.
@@ -54,7 +70,7 @@ impl Scoring {
         let batches = self.model.transformer.batches(games, |game| game.moves.len());
         let score = |games| {
             monitor.check()?;
-            self.score_together(games, filter)
+            self.score_together(games, filter, monitor)
         };
         let scores: Vec<_> = batches.into_par_iter().map(score).collect::<Result<_>>()?;
         Ok(scores.into_iter().flatten().collect())
@@ -66,7 +82,12 @@ impl Scoring {
         Ok(totals.figures().bits_per_ply)
     }
 
-    fn score_together(&self, games: &[GameRecord], filter: &Filter) -> Result<Vec<GameScore>> {
+    fn score_together(
+        &self,
+        games: &[GameRecord],
+        filter: &Filter,
+        monitor: &Monitor,
+    ) -> Result<Vec<GameScore>> {
         let told = |game| {
             let condition = self.conditioning.condition(game, &self.model.transformer.config.tiers);
             condition.map(|it| it.rating(self.rating))
@@ -90,7 +111,7 @@ impl Scoring {
         let scores = games.iter().zip(&lines).zip(&predictions);
         scores
             .map(|((game, told), predictions)| {
-                self.tally(game, filter.side(&game.info), told, predictions)
+                self.tally(game, filter.side(&game.info), told, predictions, monitor)
             })
             .collect()
     }
@@ -101,6 +122,7 @@ impl Scoring {
         side: Option<Color>,
         (line, condition): &(Line, Option<Condition>),
         predictions: &[Distribution],
+        monitor: &Monitor,
     ) -> Result<GameScore> {
         let least = if self.usual_protocol { USUAL_MIN_CLOCK } else { 0.0 };
         let has_time = |&ply: &usize| game.clock_before(ply).is_none_or(|left| left >= least);
@@ -108,18 +130,45 @@ impl Scoring {
             ply_number(line.position_at(ply)) + 1 >= self.first_ply()
                 && side.is_none_or(|side| side == game.mover(ply))
         });
-        let condition = condition.unwrap_or(Condition::unknown());
+        let (condition, thinking) =
+            (condition.unwrap_or(Condition::unknown()), self.model.thinking_if_able());
         let score = |ply: usize| {
             let bare = (!self.history).then(|| line.part(ply..ply));
             let at = bare.as_ref().map_or((line, ply), |bare| (bare, 0));
             let prediction = self.model.corrected(at, &condition, &predictions[ply])?;
             let is_rating_limited =
                 condition.ratings_used()[game.mover(ply)] != condition.ratings[game.mover(ply)];
-            Ok(PlyScore { is_rating_limited, ..score_ply(game, line, ply, &prediction) })
+            let score = PlyScore { is_rating_limited, ..score_ply(game, line, ply, &prediction) };
+            let search = |(judge, nodes): (Judge, u32)| {
+                monitor.check()?;
+                // People's errors are what the correction knows best.
+                let people = match self.model.is_thinking {
+                    true => Cow::Borrowed(&*prediction),
+                    false => thinking.corrected(at, &condition, &predictions[ply])?,
+                };
+                judge((line, ply), &condition, &people, nodes)
+            };
+            let detail = || {
+                anyhow::Ok(PlyDetail {
+                    entropy: prediction.entropy().abs() as f32,
+                    outcome: prediction.outcome.map(|it| Wdl::for_side(it, game.mover(ply))),
+                    thinking_time: prediction.thinking_time,
+                    quality: self.search.map(search).transpose()?,
+                })
+            };
+            anyhow::Ok((score, self.has_rows().then(detail).transpose()?))
         };
-        let plies = counted.map(score).collect::<Result<_>>()?;
+        // A search makes even one game long work.
+        let scored: Vec<_> = match self.search {
+            Some(_) => {
+                counted.collect::<Vec<_>>().into_par_iter().map(score).collect::<Result<_>>()?
+            }
+            None => counted.map(score).collect::<Result<_>>()?,
+        };
+        let (plies, details): (_, Vec<_>) = scored.into_iter().unzip();
+        let details = details.into_iter().flatten().collect();
         let tier = self.model.transformer.config.tiers.of(&game.info);
-        Ok(GameScore { tier, has_clocks: !game.clocks.is_empty(), plies })
+        Ok(GameScore { tier, has_clocks: !game.clocks.is_empty(), plies, details })
     }
 }
 

@@ -4,16 +4,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use derive_setters::Setters;
+use rayon::prelude::*;
 
 use super::page::EntropyPage;
 use super::score::USUAL_MIN_CLOCK;
-use super::{Comparison, Report, ScoredPly, Totals, scored_plies};
+use super::{Comparison, Judge, Report, ScoredPly, Totals, scored_plies};
 use crate::base::Mark;
 use crate::base::{Error, ErrorKind, Monitor, OrKind, OutputFile, Progress, files, require};
 use crate::data::Repeats;
-use crate::data::{Filter, Games, Tally, inert};
+use crate::data::pgn::all_tags;
+use crate::data::{BlockWriter, Filter, Games, TableFormat, Tally, WrittenGames};
 use crate::model::{Condition, Conditioning};
 use crate::predict::Model;
+
+const MARK: Mark =
+    Mark::Columns(&["opponent_rating", "legal_moves", "favourite_probability", "against_bits"]);
+/// For each core, between two reports of progress: without a search, and with one.
+const GAMES_AT_ONCE: [usize; 2] = [128, 4];
 
 /// What [`Scoring`] has measured.
 #[derive(Clone, Debug)]
@@ -61,6 +68,9 @@ pub struct Scoring {
     unmasked: bool,
     /// Return a row for each ply, in [`Scores::plies`].
     keep_plies: bool,
+    /// With its nodes for each ply.
+    #[setters(skip)]
+    pub(crate) search: Option<(Judge, u32)>,
     /// Seeds the resampling behind the intervals.
     seed: u64,
     #[setters(skip)]
@@ -84,6 +94,7 @@ impl Scoring {
             history: true,
             unmasked: false,
             keep_plies: false,
+            search: None,
             seed: 0,
             html: None,
             csv: None,
@@ -103,7 +114,7 @@ impl Scoring {
         Self { html: path.map(Into::into), ..self }
     }
 
-    /// Write a row for each ply.
+    /// Write a row for each ply. The file's ending chooses TSV, NDJSON or Parquet, and any other CSV.
     #[must_use]
     pub fn csv(self, path: Option<&Path>) -> Self {
         Self { csv: path.map(Into::into), ..self }
@@ -127,8 +138,13 @@ impl Scoring {
             .tiers(games.filter.tiers.unwrap_or(self.model.transformer.config.tiers))
     }
 
+    /// For its figures alone.
     pub(crate) fn with_model(&self, model: &Model) -> Self {
-        Self { model: model.clone(), ..self.clone() }
+        Self { model: model.clone(), keep_plies: false, csv: None, ..self.clone() }
+    }
+
+    pub(super) fn has_rows(&self) -> bool {
+        self.keep_plies || self.csv.is_some()
     }
 
     fn score(&self, games: &Games, monitor: &Monitor) -> Result<Scores> {
@@ -145,35 +161,58 @@ impl Scoring {
             path.map(|path| OutputFile::create((path, mark), &inputs, self.overwrite)).transpose()
         };
         let html = create(self.html.as_deref(), Mark::PAGE)?;
-        let mut table = create(self.csv.as_deref(), Mark("favourite_probability"))?
-            .map(csv::Writer::from_writer);
+        let columns = |plies: &[_]| ScoredPly::columns(plies, self.search.is_some());
+        let format = self
+            .csv
+            .as_deref()
+            .and_then(|it| TableFormat::of_file(it).ok())
+            .unwrap_or(TableFormat::Csv);
+        let table = create(self.csv.as_deref(), MARK)?;
+        let mut table =
+            table.map(|file| BlockWriter::new(file, format, &columns(&[]))).transpose()?;
         let rival = self.against.as_ref().map(|rival| self.with_model(rival));
         let (mut totals, mut rival_totals) = (Totals::default(), Totals::default());
-        let (mut page, mut plies, mut number) = (EntropyPage::default(), vec![], 0);
-        let tally = games.read(monitor, |batch| {
+        let (mut page, mut plies, mut done) = (EntropyPage::default(), vec![], 0);
+        let at_once =
+            GAMES_AT_ONCE[usize::from(self.search.is_some())] * rayon::current_num_threads();
+        let mut written = WrittenGames::new(games, monitor);
+        while let some @ [_, ..] = &mut written.next(at_once.max(self.model.games_at_once()))?[..] {
+            let kept = some
+                .iter_mut()
+                .filter_map(|it| Some((it.game.take()?, (it.kept_number as usize, &it.text))));
+            let (batch, origins): (Vec<_>, Vec<_>) = kept.unzip();
             let score = |job: &Self| job.score_all(&batch, &games.filter, monitor);
             let (scores, rivals) =
                 (score(self)?, rival.as_ref().map(score).transpose()?.unwrap_or_default());
             totals.add(&scores);
             rival_totals.add(&rivals);
-            for (index, (game, score)) in batch.iter().zip(&scores).enumerate() {
-                number += 1;
-                if html.is_some() {
-                    page.add(number, game, score);
-                }
-                if table.is_some() || self.keep_plies {
-                    for ply in scored_plies(number, game, score, rivals.get(index)) {
-                        if let Some(table) = &mut table {
-                            let player = inert(&ply.player.replace(char::is_control, " "));
-                            table.serialize(ScoredPly { player, ..ply.clone() })?;
-                        }
-                        plies.extend(self.keep_plies.then_some(ply));
-                    }
-                }
+            for index in (0..batch.len()).filter(|_| html.is_some()) {
+                page.add(origins[index].0, &batch[index], &scores[index]);
             }
-            monitor.report(Progress::Done(number as u64));
-            Ok(())
-        })?;
+            let rows_of = |index: usize| {
+                let (number, text) = origins[index];
+                let rows = scored_plies(
+                    (number, &all_tags(text)),
+                    &batch[index],
+                    &scores[index],
+                    rivals.get(index),
+                );
+                (
+                    table.is_some().then(|| columns(&rows)),
+                    if self.keep_plies { rows } else { vec![] },
+                )
+            };
+            let with_rows = (0..batch.len()).into_par_iter().filter(|_| self.has_rows());
+            let (blocks, rows): (Vec<_>, Vec<_>) = with_rows.map(rows_of).unzip();
+            table
+                .as_mut()
+                .map(|table| table.add(blocks.into_iter().flatten().collect()))
+                .transpose()?;
+            plies.extend(rows.into_iter().flatten());
+            done += batch.len() as u64;
+            monitor.report(Progress::Done(done));
+        }
+        let tally = written.tally().clone();
         if totals.games() == 0 {
             let advice = if self.first_ply() > 1 { "; none reaches --from-ply" } else { "" };
             return Err(tally.nothing_left(advice).into());
@@ -181,7 +220,7 @@ impl Scoring {
         let report = totals.report(self.unmasked, self.seed);
         let against = rival.map(|_| totals.against(&rival_totals, self.seed));
         if let Some(table) = table {
-            table.into_inner().map_err(|error| error.into_error())?.finish()?;
+            table.finish()?;
         }
         if let Some(file) = html {
             let covers = against

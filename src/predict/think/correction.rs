@@ -21,7 +21,7 @@ pub struct Correction {
 }
 
 impl Correction {
-    pub const MARK: Mark = Mark("\"format_version\":\"");
+    pub const MARK: Mark = Mark::Holds("\"format_version\":\"");
 
     pub fn new(parameters: Parameters) -> Result<Self> {
         Ok(Self { network: parameters.network(&Layout)?, parameters })

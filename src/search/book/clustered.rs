@@ -15,7 +15,7 @@ use super::key::{CHILD_BITS, CHILD_MASK, child_hash, hash};
 use crate::base::Mark;
 use crate::base::files;
 
-pub const MARK: Mark = Mark("plywbook");
+pub const MARK: Mark = Mark::Starts("plywbook");
 pub const MAGIC: [u8; 8] = *b"plywbook";
 const FORMAT_VERSION: u32 = 1;
 const CLUSTERS: usize = 1 << (64 - CHILD_BITS);

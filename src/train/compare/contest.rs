@@ -131,7 +131,7 @@ mod tests {
                     legal_share: 1.0,
                     log_times: None,
                 };
-                GameScore { tier: None, has_clocks: false, plies: vec![ply] }
+                GameScore { details: vec![], tier: None, has_clocks: false, plies: vec![ply] }
             };
             let scores: Vec<Vec<_>> =
                 groups.iter().map(|it| it.iter().map(score).collect()).collect();

@@ -98,7 +98,7 @@ impl CardOptimizer {
         Ok(())
     }
 
-    /// Clips and applies the gradients of so many plies, and spoils them. It leaves on the card the
+    /// Clips and applies the gradients of so many plies, and spoils them. It leaves in `figures` the
     /// loss in bits a ply, the gradient's norm, and what the gradients were multiplied by.
     pub fn update(
         &self,
@@ -106,8 +106,9 @@ impl CardOptimizer {
         gradients: &Matrix,
         plies: usize,
         update: Update,
-    ) -> Result<Matrix> {
-        let (queue, figures) = (Queue::new(&weights.card), Matrix::new(1, 3, F32));
+        figures: &Matrix,
+    ) -> Result<()> {
+        let queue = Queue::new(&weights.card);
         let (nats, gradients) =
             (weights.loss_in(gradients), gradients.part(0..weights.values.columns, 1));
         let ((parts, grid), clip) = (parts(&gradients), self.settings.clip as f32);
@@ -117,12 +118,10 @@ impl CardOptimizer {
             Grid::blocks(1),
             &[&parts, &nats.buffer, &(plies as f32), &clip, &figures.buffer],
         );
-        let step =
-            Step { queue: &queue, weights, gradients: &gradients, figures: &figures, update };
+        let step = Step { queue: &queue, weights, gradients: &gradients, figures, update };
         self.adam(&step);
         self.families.iter().for_each(|family| self.muon(&step, family));
-        queue.submit()?;
-        Ok(figures)
+        Ok(queue.submit()?)
     }
 
     fn adam(&self, Step { queue, weights, gradients, figures, update }: &Step) {

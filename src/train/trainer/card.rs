@@ -14,6 +14,10 @@ use crate::train::collator::GlobalBatch;
 use crate::train::optimizer::{CardOptimizer, Update};
 use crate::train::{ProcessGroup, TrainingConfig};
 
+/// The loss, the gradient's norm, and its scale.
+const FIGURES: usize = 3;
+const PAGE_STEPS: usize = 1024;
+
 pub struct CardLearner {
     queue: Queue,
     weights: CardWeights,
@@ -21,8 +25,9 @@ pub struct CardLearner {
     network: Network,
     optimizer: CardOptimizer,
     unmasked_share: f32,
-    /// Each step's figures, still on the card.
-    unread: Vec<Matrix>,
+    /// The figures of the steps, still on the card, in pages that one copy reads.
+    pages: Vec<Matrix>,
+    unread: usize,
 }
 
 impl CardLearner {
@@ -39,7 +44,8 @@ impl CardLearner {
             network: weights.network(&config.model, Some(&gradients))?,
             optimizer: CardOptimizer::new(&config.optimizer, &weights)?,
             unmasked_share: config.optimizer.unmasked_loss as f32,
-            unread: vec![],
+            pages: vec![],
+            unread: 0,
             weights,
             gradients,
         })
@@ -48,6 +54,9 @@ impl CardLearner {
 
 impl Learner for CardLearner {
     fn step(&mut self, group: &ProcessGroup, global: &GlobalBatch, update: Update) -> Result<()> {
+        let (page, first) = (self.unread / PAGE_STEPS, self.unread % PAGE_STEPS * FIGURES);
+        self.pages.resize_with(page + 1, || Matrix::new(PAGE_STEPS, FIGURES, Precision::F32));
+        self.unread += 1;
         let Self { queue, weights, gradients, network, .. } = &*self;
         queue.clear(gradients);
         queue.submit()?;
@@ -57,12 +66,18 @@ impl Learner for CardLearner {
         if group.size > 1 {
             queue.write(gradients, &group.sum(queue.read(gradients)?))?;
         }
-        self.unread.push(self.optimizer.update(weights, gradients, global.plies, update)?);
-        Ok(())
+        let figures = self.pages[page].part(first..first + FIGURES, 1);
+        self.optimizer.update(weights, gradients, global.plies, update, &figures)
     }
 
     fn take_figures(&mut self) -> Result<Vec<Vec<f32>>> {
-        self.unread.drain(..).map(|it| Ok(self.queue.read(&it.part(0..2, 1))?)).collect()
+        let pages = self.pages.drain(..).map(|page| self.queue.read(&page));
+        let values = pages.collect::<Result<Vec<_>, _>>()?.concat();
+        Ok(values
+            .chunks(FIGURES)
+            .take(std::mem::take(&mut self.unread))
+            .map(|it| it[..2].into())
+            .collect())
     }
 
     fn weights(&self) -> Result<HashMap<String, Tensor>> {

@@ -11,7 +11,7 @@ use crate::predict::interpolated;
 /// The ratings that the model is asked about.
 const TRIED: [u16; 8] = [600, 900, 1200, 1500, 1800, 2100, 2400, 2700];
 
-// These were fitted on training games, as docs/reviewing.md#annotate describes.
+// These were fitted on training games, as docs/reviewing.md describes.
 /// The mean and the deviation of ratings, before any move is seen.
 const PEOPLE: [f64; 2] = [1730.0, 400.0];
 /// A game's moves count as this share of independent evidence.
@@ -23,7 +23,7 @@ const PAIRING_GAP: f64 = 100.0;
 /// The share of games against just anyone. It bounds what an opponent's moves can do to an estimate.
 const UNPAIRED: f64 = 0.2;
 
-type ByRating = [f64; TRIED.len()];
+pub type ByRating = [f64; TRIED.len()];
 
 fn ratings() -> impl Iterator<Item = u16> {
     (400..=3000).step_by(10)
@@ -98,14 +98,26 @@ impl Likelihoods {
         }
     }
 
+    /// Of one side's moves, with nothing known of the other's.
+    pub fn of_side(log_likelihoods: ByRating) -> Self {
+        Self { log_likelihoods, games: 1, ..Self::default() }
+    }
+
     /// The median of the posterior, and its middle 95%.
     pub fn estimate(&self) -> Estimate {
+        self.estimate_with(PEOPLE[0], |_| 0.0)
+    }
+
+    /// From a prior around another rating, and with further evidence in nats.
+    pub fn estimate_with(&self, mean: f64, evidence: impl Fn(u16) -> f64) -> Estimate {
         let worth = 1.0 + LIKENESS * f64::from(self.games.saturating_sub(1));
         let combined: ByRating = std::array::from_fn(|index| {
             (WEIGHT * self.log_likelihoods[index] + self.of_opponents[index]) / worth
         });
         let log_posterior = |rating| {
-            interpolated(TRIED.into_iter().zip(combined), rating) + log_bell(rating, PEOPLE)
+            interpolated(TRIED.into_iter().zip(combined), rating)
+                + log_bell(rating, [mean, PEOPLE[1]])
+                + evidence(rating)
         };
         let most = ratings().map(log_posterior).fold(f64::MIN, f64::max);
         let masses: Vec<_> = ratings().map(|rating| (log_posterior(rating) - most).exp()).collect();
