@@ -7,6 +7,7 @@
 //! | Predict and score moves | [`Model`], told a [`Condition`]; a [`Cursor`] along a game |
 //! | Play, search, look up an opening | [`Player`], [`Search`], [`Book`] |
 //! | Rank moves against people | [`Exploring`] |
+//! | Name a line's motifs, make and rate puzzles, prepare against a person | [`Game::motifs`], [`Puzzling`], [`Puzzle`], [`Scouting`] |
 //! | Run a long job | [`Scoring`], [`Sampling`], [`Annotating`], [`Reviewing`], [`Rating`], [`Fitting`], [`Preparing`], [`Training`] |
 //! | Play a person, or two engines against each other | [`CasualGame`], [`Match`] |
 //! | Build a book, compress games, hide a message | [`BookBuilding`], [`Codec`], [`Hiding`] |
@@ -59,13 +60,15 @@ mod app;
 #[doc(hidden)]
 pub use app::{cli, engine};
 pub use base::{Error, ErrorKind, Monitor, Progress, Step};
-pub use chess::{Date, Game, GameResult, Move, OpeningName, Side, Speed, Tier, Tiers, TimeControl};
+pub use chess::{
+    Date, Game, GameResult, Motif, Move, OpeningName, Side, Speed, Tier, Tiers, TimeControl,
+};
 pub use codec::stego::{EngineOpponent, Hidden, Hiding, Key, Opponent, reveal};
 pub use codec::{Codec, Sizes};
 pub use data::html::piece_svg;
 pub use data::{
-    Column, GameIter, Games, Keep, MoveTree, Part, Prepared, Preparing, ShardCounts, TableFormat,
-    Tally, TreeMove,
+    Column, GameIter, Games, Keep, MoveTree, Part, Prepared, Preparing, RowCounts, ShardCounts,
+    TableFormat, Tally, TreeMove,
 };
 pub use model::ops::Precision;
 pub use model::{Condition, Conditioning, Device, FittedPlayer, ThinkingTime};
@@ -81,13 +84,15 @@ pub use predict::measure::{
 pub use predict::sample::{Sampling, Temperatures};
 pub use predict::{
     Accuracy, Array, Candidate, Cursor, Estimate, Features, Inputs, Model, Predicting, Prediction,
-    RowCounts, Wdl,
+    Wdl,
 };
 pub use review::{
-    Annotated, Annotating, Annotation, Annotations, Branch, Departure, Drill, Exploration,
-    ExploredMove, Exploring, GoingWrong, LeftBy, Likelier, Misplayed, Mistake, MistakeKind,
-    MoveNote, Openings, PeerGroup, PeerRow, PeerVerdict, Practice, RatedPlayer, Rating,
-    RatingSource, Ratings, Review, Reviewed, Reviewing, Sharpness, Verdict,
+    Annotated, Annotating, Annotation, Annotations, Basis, Branch, Departure, Drill, Experience,
+    Exploration, ExploredMove, Exploring, Finding, GoingWrong, Hole, LeftBy, Likelier, Misplayed,
+    Mistake, MistakeKind, Month, MoveNote, Openings, PeerGroup, PeerRow, PeerVerdict, PlannedLine,
+    Practice, Puzzle, Puzzles, Puzzling, RatedPlayer, Rating, RatingSource, Ratings,
+    Recommendation, Review, Reviewed, Reviewing, Scouted, ScoutedMove, Scouting, Sharpness, Span,
+    Topic, Verdict,
 };
 pub use search::book::{Book, BookBuilding, BookCounts, BookMove, BuiltBook, ExportedBook, Policy};
 pub use search::{Analysis, Limits, Score, Search, Variation};

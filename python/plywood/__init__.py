@@ -15,6 +15,7 @@ from ._plywood import VERSION as __version__
 from ._positions import Opening, opening
 from ._prediction import Prediction
 from ._progress import PlywoodWarning
+from ._puzzles import motifs, rate_puzzles
 from ._training import compare, prepare, train
 
 # Every core has a worker of ours already; the tensor library's own pool would only spin against them.
@@ -32,7 +33,9 @@ __all__ = [
     "__version__",
     "compare",
     "faults",
+    "motifs",
     "opening",
     "prepare",
+    "rate_puzzles",
     "train",
 ]

@@ -270,6 +270,66 @@ class Model:
             findings: dict[str, Any] = json.loads(_plywood.review(self._native, theirs, inquiry, shown))
         return findings
 
+    def puzzles(
+        self,
+        games: Games | Source,
+        player: str | Sequence[str] | None = None,
+        *,
+        difficulty: tuple[int, int] | None = None,
+        motif: str | Sequence[str] = (),
+        elo: Rating = None,
+        nodes: int | None = None,
+        out: Path | None = None,
+        overwrite: bool = False,
+        progress: bool | None = None,
+    ) -> list[dict[str, Any]]:
+        """The positions in which one move clearly wins or saves, as `plywood puzzles --json` gives them."""
+        wanted = {
+            "difficulty": None if difficulty is None else tuple(difficulty),
+            "motifs": motif.split(",") if isinstance(motif, str) else list(motif),
+            "elo": rating(elo),
+            "nodes": nodes,
+            "out": out,
+            "overwrite": overwrite,
+        }
+        theirs = opened(games).of_player(player)
+        with Progress("games", progress) as shown:
+            found: list[dict[str, Any]] = json.loads(_plywood.puzzles(self._native, theirs, wanted, shown))
+        return found
+
+    def scout(
+        self,
+        games: Games | Source,
+        player: str | Sequence[str] | None = None,
+        *,
+        color: Color,
+        repertoire: Path | None = None,
+        positions: int = 200,
+        elo: Rating = None,
+        nodes: int | None = None,
+        seed: int = 0,
+        html: Path | None = None,
+        out: Path | None = None,
+        overwrite: bool = False,
+        progress: bool | None = None,
+    ) -> dict[str, Any]:
+        """What an opponent will play with this colour, and what to play, as `plywood scout --json` gives it."""
+        brief = {
+            "color": color,
+            "repertoire": repertoire,
+            "positions": positions,
+            "elo": rating(elo),
+            "nodes": nodes,
+            "seed": seed,
+            "html": html,
+            "out": out,
+            "overwrite": overwrite,
+        }
+        theirs = opened(games).of_player(player)
+        with Progress("games", progress) as shown:
+            dossier: dict[str, Any] = json.loads(_plywood.scout(self._native, theirs, brief, shown))
+        return dossier
+
     def explore(
         self,
         where: Where = "",

@@ -1,6 +1,7 @@
 //! `plywood._plywood`: the library's calls, on plain Python values. The package gives them their shape.
 
 mod arrays;
+mod coaching;
 mod error;
 mod games;
 mod jobs;
@@ -30,6 +31,7 @@ mod _plywood {
 
     #[pymodule_export]
     use crate::{
+        coaching::{motifs, puzzles, rate_puzzles, scout},
         games::{Reader, faults},
         jobs::{annotate, compare, explore, fit, prepare, rate, review, sample, score, train},
         model::Model,

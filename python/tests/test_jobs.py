@@ -29,7 +29,7 @@ def test_the_rows_are_an_arrow_stream_like_the_commands_parquet(model, games, co
     )
     assert pa.table(plies).cast(written.schema).equals(written)
     assert pl.from_arrow(plies).equals(pl.from_arrow(written))
-    assert duckdb.sql("select count(*), count(time_bits) from plies").fetchone() == (len(written), 0)
+    assert duckdb.sql("select count(*), count(time_bits) from plies").fetchall() == [(len(written), 0)]
     assert pl.DataFrame(plies)["san"].to_list() == pickle.loads(pickle.dumps(plies))["san"]
     assert pd.DataFrame(plies).date[0] == pd.Timestamp("2024-03-01")
     parts = [model.score(plywood.Games(games, part=f"{part}/2"))["game_id"] for part in (1, 2)]

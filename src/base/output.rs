@@ -24,6 +24,8 @@ pub enum Mark {
     Columns(&'static [&'static str]),
     /// A tag's line in each game of PGN, to which a user may have added others.
     EveryGame(&'static str),
+    /// A table's header, and the start of each of its rows.
+    EveryRow(&'static str, &'static str),
 }
 
 impl Mark {
@@ -56,7 +58,12 @@ impl Mark {
                 }
                 Ok(unmarked == 0)
             }
-            Self::EveryGame(_) => Ok(false),
+            Self::EveryRow(header, start) if ends.starts_with(header.as_bytes()) => {
+                file.rewind()?;
+                let mut rows = BufReader::new(file).split(b'\n').skip(1);
+                rows.try_fold(true, |all, row| Ok(all && row?.starts_with(start.as_bytes())))
+            }
+            Self::EveryGame(_) | Self::EveryRow(..) => Ok(false),
         }
     }
 

@@ -26,7 +26,7 @@ pub enum Keep {
 }
 
 /// The default keeps every game that has a move. Its setters are those of [`Games`].
-#[derive(Clone, Debug, Default, Serialize, Setters)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Setters)]
 #[setters(into, generate_delegates(ty = "Games", field = "filter"))]
 pub struct Filter {
     /// One person's accounts.

@@ -45,8 +45,8 @@ pub use shard::{ShardRecord, Summary};
 pub(crate) use skip::Reason;
 pub use source::Source;
 pub use table::{
-    BlockWriter, Cell, CellType, Column, Columns, Places, PositionColumns, PositionRow, Record,
-    Spool, TableFormat, TableWriter, read_records,
+    Addition, BlockWriter, Cell, CellType, Column, Columns, Extension, PUZZLE_HEADER, Places,
+    PositionColumns, PositionRow, Record, RowCounts, TableFormat, read_records,
 };
 pub use tally::Tally;
 pub use unfinished::ShardCounts;

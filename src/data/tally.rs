@@ -99,6 +99,13 @@ impl Tally {
         counts.collect::<Vec<_>>().join(", ")
     }
 
+    /// A sentence after a space, or nothing, on those that were left out for more than their age.
+    pub(crate) fn other_skips(&self) -> String {
+        let mut others = self.skipped.iter().filter(|it| *it.0 != Reason::NotLatest);
+        let others = others.by_ref().map(|(reason, count)| format!("{count} {reason}")).join(", ");
+        if others.is_empty() { others } else { format!(" Skipped: {others}.") }
+    }
+
     /// The error for input of which nothing was left to work on.
     pub(crate) fn nothing_left(&self, advice: &str) -> Error {
         let reasons = if self.skipped.is_empty() { "none".into() } else { self.reasons() };

@@ -111,6 +111,9 @@ impl Chooser {
                 .iter()
                 .for_each(|&played| game.line.play(played));
         }
+        if game.plays_both {
+            return Ok(());
+        }
         let points = game.points(told.and_then(|it| it.1));
         let rated =
             self.preferences.adapts.then(|| game.rated(&self.prior.model.transformer, points));
@@ -130,7 +133,10 @@ impl Chooser {
     fn follow_game(&mut self, request: &Request) {
         let (line, side) = (request.line, request.line.position().turn());
         let mut faults = vec![];
-        self.game.take_if(|game| game.side != side && line.moves().starts_with(game.line.moves()));
+        let plays_both = self
+            .game
+            .take_if(|game| game.side != side && line.moves().starts_with(game.line.moves()))
+            .is_some();
         if self.game.as_ref().is_some_and(|game| game.side != side || !game.goes_on_in(line)) {
             faults.extend(self.end_game(None).err());
         }
@@ -151,6 +157,7 @@ impl Chooser {
                 time_control: None,
                 score: RawScore(0),
                 moves_followed: 0,
+                plays_both,
             });
         }
         faults.iter().for_each(|fault| request.monitor.note(format_args!("{fault:#}")));

@@ -29,6 +29,8 @@ pub struct OngoingGame {
     pub score: RawScore,
     /// Its own in a row, each in the game as it had left it. A caller may also ask about any position.
     pub moves_followed: usize,
+    /// It has moved for the other side too, so there is no opponent to learn about.
+    pub plays_both: bool,
 }
 
 impl OngoingGame {

@@ -108,6 +108,13 @@ impl Survey {
         self.moves.iter().map(|it| it.probability * value(it)).sum()
     }
 
+    /// The same for the choices of another prediction, taken as they are.
+    pub fn expected_of(&self, prediction: &Distribution, value: impl Fn(&Surveyed) -> f64) -> f64 {
+        izip!(&self.moves, &prediction.probabilities)
+            .map(|(it, &chance)| f64::from(chance) * value(it))
+            .sum()
+    }
+
     /// That some other person plays one of these moves.
     pub fn share_of(&self, moves: &[Move], prediction: &Distribution, rating: u16) -> f64 {
         let all = tilted(self.moves.iter().map(|it| it.loss), prediction, Some(rating));

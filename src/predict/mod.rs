@@ -20,4 +20,4 @@ pub use insides::{Array, Features, Inputs};
 pub use likelihoods::{Accuracy, ByRating, Estimate, Likelihoods};
 pub use model::Model;
 pub use prediction::{Candidate, Cursor, Prediction, Wdl};
-pub use table::{Predicting, RowCounts};
+pub use table::Predicting;

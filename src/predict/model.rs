@@ -83,6 +83,11 @@ impl Model {
         Self { is_thinking: self.correction.is_some(), ..self.clone() }
     }
 
+    /// The network without its correction.
+    pub(crate) fn unthinking(&self) -> Self {
+        Self { is_thinking: false, ..self.clone() }
+    }
+
     /// What the network has predicted for a ply of a line under this condition, as this model gives it.
     pub(crate) fn corrected<'a>(
         &self,

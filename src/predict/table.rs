@@ -1,28 +1,23 @@
 //! A prediction for each row of a table.
 
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use derive_setters::Setters;
 use indexmap::IndexMap;
 use itertools::{Itertools, izip};
-use rayon::prelude::*;
-use serde::Serialize;
 
 use super::{Cursor, Model, Prediction};
-use crate::base::{Error, ErrorKind, Mark, Monitor, OrKind, OutputFile, Progress};
+use crate::base::{Error, ErrorKind, Mark, Monitor, OrKind, OutputFile};
 use crate::chess::{Game, Side};
 use crate::data::{
-    Cell, CellType, Decoding, Places, PositionColumns, PositionRow, Record, Source, Spool,
-    TableFormat, TableWriter, read_records,
+    Addition, Cell, CellType, Decoding, Extension, Places, PositionColumns, PositionRow, Record,
+    RowCounts, Source, TableFormat,
 };
 use crate::model::Condition;
 
 const MARK: Mark = Mark::Columns(&["top_move", "top_san", "top_probability", "probabilities"]);
-const ROWS_AT_ONCE: usize = 4096;
-/// Further bad rows are only counted.
-const MOST_NOTED: u64 = 5;
 /// Of the columns that are added. The rest are text.
 const TYPES: [(&str, CellType); 8] = [
     ("top_probability", CellType::Double),
@@ -34,16 +29,6 @@ const TYPES: [(&str, CellType); 8] = [
     ("black_elo_used", CellType::Integer),
     ("expected_seconds", CellType::Double),
 ];
-
-/// What [`Predicting`] has written.
-#[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct RowCounts {
-    /// As many as were read.
-    pub rows: u64,
-    /// Those that have an `error` in place of a prediction.
-    pub bad_rows: u64,
-}
 
 /// Adds a model's prediction to each row of a table of positions, on all cores and in flat memory.
 ///
@@ -201,7 +186,12 @@ impl Predicting {
         Ok(cases.into_iter().map(found).collect())
     }
 
-    fn added(&self, places: &Places, found: &Result<Found>, is_json: bool) -> Vec<(&str, Cell)> {
+    fn added(
+        &self,
+        places: &Places,
+        found: &Result<Found>,
+        is_json: bool,
+    ) -> Vec<(&'static str, Cell)> {
         let prediction = found.as_ref().ok().map(|it| &it.prediction);
         let (top, outcome) =
             (prediction.and_then(|it| it.moves.first()), prediction.and_then(|it| it.outcome));
@@ -245,102 +235,30 @@ impl Predicting {
         out: &mut dyn Write,
         monitor: &Monitor,
     ) -> Result<RowCounts> {
-        let (mut out, mut writer, mut predicted) =
-            (BufWriter::new(out), None, RowCounts::default());
-        let (sources, mut has_guessed_turn) = (Source::find(&[positions.into()])?, false);
-        let start = |format| match (format, &sources[..]) {
-            (TableFormat::Parquet, [only]) => {
-                Spool::new(only.parquet_file(), &TYPES).map(TableWriter::Parquet)
-            }
-            (TableFormat::Parquet, _) => Spool::new(None, &TYPES).map(TableWriter::Parquet),
-            _ => Ok(TableWriter::Text(format, vec![])),
+        let Self { columns, decoding, format, .. } = self;
+        let rows_at_once = self.model.games_at_once();
+        let extension = Extension {
+            columns,
+            decoding: *decoding,
+            format: *format,
+            types: &TYPES,
+            rows_at_once,
         };
-        // `first` is the file's first sound row, if it has come.
-        let mut flush = |name: &str, first: &Option<Record>, records: Vec<Record>| -> Result<()> {
-            let Some(first) = first.as_ref().or(records.first()) else { return Ok(()) };
-            let usual = if first.is_json { TableFormat::Ndjson } else { TableFormat::Csv };
-            let writer = match &mut writer {
-                Some(writer) => writer,
-                none => none.insert(start(self.format.unwrap_or(usual))?),
-            };
-            let (is_json, is_from_json) =
-                (matches!(writer, TableWriter::Text(TableFormat::Ndjson, _)), first.is_json);
-            let names = first.names.clone();
-            let shared = self.columns.places(first);
-            let complete = |(record, own, found): (Record, Option<Places>, Result<Found>)| {
-                let places = own.as_ref().unwrap_or(&shared);
-                let cells = record.names.iter().map(String::as_str).zip(record.cells);
-                let mut row = IndexMap::new();
-                for (name, cell) in cells.chain(self.added(places, &found, is_json)) {
-                    let others = (2..).map(|number| format!("{name}_{number}"));
-                    let free = [name.to_owned()]
-                        .into_iter()
-                        .chain(others)
-                        .find(|it| !row.contains_key(it));
-                    row.extend(free.map(|name| (name, cell)));
-                }
-                (record.line, row, found.map(|it| it.is_turn_guessed))
-            };
-            let complete_all = |cursor: &mut Cursor, records: Vec<Record>| {
-                monitor.check()?;
-                let own = |it: &Record| (it.names != names).then(|| self.columns.places(it));
-                let own: Vec<_> = records.iter().map(own).collect();
-                let rows = records
-                    .iter()
-                    .zip(&own)
-                    .map(|(it, own)| own.as_ref().unwrap_or(&shared).row(it));
-                let found = self.predict(cursor, rows.collect())?;
-                Ok(izip!(records, own, found).map(complete).collect_vec())
-            };
-            let chunks = records.into_par_iter().chunks(self.model.games_at_once());
-            let rows = chunks.map_init(|| Cursor::new(&self.model, Condition::new()), complete_all);
-            for (line, row, outcome) in
-                rows.collect::<Result<Vec<_>, Error>>()?.into_iter().flatten()
-            {
-                if matches!(outcome, Ok(true)) && !std::mem::replace(&mut has_guessed_turn, true) {
-                    let advice = "name a column with --column turn=NAME";
-                    monitor.note(format_args!(
-                        "{name}:{line}: a bare board is taken for White's move; {advice}"
-                    ));
-                }
-                let fault = outcome.err();
-                predicted.rows += 1;
-                predicted.bad_rows += u64::from(fault.is_some());
-                if let Some(fault) = fault.filter(|_| predicted.bad_rows <= MOST_NOTED) {
-                    monitor.note(format_args!("{name}:{line}: {fault:#}"));
-                }
-                writer.add(&mut out, row, is_from_json).with_context(|| format!("line {line}"))?;
-            }
-            monitor.report(Progress::Done(predicted.rows));
-            Ok(())
-        };
-        for source in &sources {
-            let (mut waiting, mut file, mut first) = (vec![], String::new(), None);
-            read_records(
-                source,
-                Decoding { is_strict: true, ..self.decoding },
-                &|name| self.columns.holds_positions(name),
-                &mut |name, record| {
-                    if name != file || waiting.len() == ROWS_AT_ONCE {
-                        flush(&file, &first, std::mem::take(&mut waiting))?;
-                    }
-                    if name != file && !record.names.is_empty() {
-                        self.columns.check(&record.names)?;
-                    }
-                    first.take_if(|_| name != file);
-                    if first.is_none() && record.fault.is_none() {
-                        let places = self.columns.places(first.insert(record.clone()));
-                        monitor.note(format_args!("{name}: {}", places.describe(&record.names)));
-                    }
-                    name.clone_into(&mut file);
-                    waiting.push(record);
-                    Ok(())
-                },
+        let add = |cursor: &mut Cursor, rows: &[(&Record, &Places)], is_json| {
+            let found = self.predict(
+                cursor,
+                rows.iter().map(|(record, places)| places.row(record)).collect(),
             )?;
-            flush(&file, &first, waiting)?;
-        }
-        writer.map(|writer| writer.finish(&mut out)).transpose()?;
-        out.flush().context("cannot write the table")?;
+            let addition = |((_, places), found): (&(_, &Places), Result<Found>)| Addition {
+                cells: Some(self.added(places, &found, is_json)),
+                is_turn_guessed: found.as_ref().is_ok_and(|it| it.is_turn_guessed),
+                fault: found.err(),
+            };
+            Ok(izip!(rows, found).map(addition).collect())
+        };
+        let (sources, cursor) =
+            (Source::find(&[positions.into()])?, || Cursor::new(&self.model, Condition::new()));
+        let predicted = extension.run((&sources, out), monitor, cursor, add)?;
         ensure!(
             predicted.rows > predicted.bad_rows,
             "{}: no row has a position that can be read",

@@ -37,7 +37,7 @@ pub struct Likelier {
 pub struct Verdict {
     /// `Mistake` or `Blunder`.
     pub name: &'static str,
-    /// Points of winning chances, of 100.
+    /// Of winning chances, in percent.
     pub loss: f64,
     /// The search's move, in SAN.
     pub better: String,

@@ -6,13 +6,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 use shakmaty::{ByColor, Move, Position};
 
+use super::lookahead::{Answered, Lookahead, openness};
 use super::{Annotator, Exploring, RATINGS};
 use crate::base::Monitor;
+use crate::chess::Line;
 use crate::chess::notation::{fen, san, uci};
-use crate::chess::{Ending, Line};
-use crate::play::{MISTAKE, Survey, centipawns, chances};
+use crate::model::Distribution;
+use crate::play::{MISTAKE, centipawns, chances};
 use crate::predict::Cursor;
-use crate::search::RawScore;
 use crate::search::book::{BookCounts, Offer};
 
 /// The best so many moves by each measure get so many times the nodes.
@@ -41,8 +42,11 @@ pub struct ExploredMove {
     pub mate: Option<i32>,
     /// The expected result against the best reply, from 0 to 1.
     pub objective: f64,
-    /// The same against the replies that people choose.
+    /// The same against the next three replies that people choose, each met with the search's move.
     pub practical: f64,
+    /// It costs little against the best reply. Any other move's practical score is held down, so that
+    /// the first move is always sound.
+    pub is_sound: bool,
     /// If the book has it.
     pub book: Option<BookCounts>,
     /// In SAN. `None` if the move ends the game, like the next.
@@ -87,56 +91,59 @@ pub struct Exploration {
     pub black_elo_used: Option<u16>,
 }
 
-/// What follows one move.
-struct Answered {
-    played: Move,
-    score: RawScore,
-    replies: Option<Survey>,
-}
-
-impl Answered {
-    fn practical(&self) -> f64 {
-        chances(self.score) + self.replies.as_ref().map_or(0.0, |it| it.expected(|it| it.loss))
-    }
-}
-
 impl Exploring {
-    fn answer(
+    /// Every move gets a quick look. The leaders are followed further, until the best is among them.
+    /// Gives the moves, the best in practice first, and the best winning chances.
+    fn ranked(
         &self,
         replier: &Annotator,
         line: &Line,
-        moves: &[Move],
-        nodes: u64,
-    ) -> Result<Vec<Answered>> {
-        let rating = self.condition.ratings[!line.position().turn()];
-        let one = |(cursor, line): &mut (Cursor, Line), played: Move| {
-            line.play(played);
-            let answered = match line.claimed_ending() {
-                Some(Ending::Checkmate(_)) => {
-                    Answered { played, score: RawScore::MATED.one_ply_up(), replies: None }
-                }
-                Some(_) => Answered { played, score: RawScore(0), replies: None },
-                None => {
-                    let (prediction, at) = (cursor.after(line)?, (&*line, line.moves().len()));
-                    let survey =
-                        replier.analyse(at, |it| Survey::new(it, &prediction, rating, nodes))?;
-                    Answered {
-                        played,
-                        score: survey.best().score.one_ply_up(),
-                        replies: Some(survey),
-                    }
-                }
-            };
-            line.undo();
-            Ok(answered)
-        };
+        prediction: &Distribution,
+    ) -> Result<(Vec<Answered>, f64)> {
+        let start = || (Lookahead::new(replier, self.condition), line.clone());
         // Each part reads the game once.
-        let parts = moves.par_chunks(moves.len().div_ceil(rayon::current_num_threads()).max(1));
-        let answered = parts.flat_map_iter(|part| {
-            let mut state = (Cursor::new(&replier.model, self.condition), line.clone());
-            part.iter().map(move |&played| one(&mut state, played))
+        let parts = prediction
+            .moves
+            .par_chunks(prediction.moves.len().div_ceil(rayon::current_num_threads()));
+        let quick = parts.flat_map_iter(|part| {
+            let (mut ahead, mut line) = start();
+            part.iter().map(move |&played| ahead.answer(&mut line, played, replier.nodes))
         });
-        answered.collect()
+        let (mut all, mut followed): (Vec<_>, Vec<Move>) = (quick.collect::<Result<_>>()?, vec![]);
+        let top = all.iter().map(Answered::objective).fold(0.0, f64::max);
+        let measures: [&dyn Fn(&Answered) -> f64; 3] =
+            [&|it| it.score.0.into(), &|it| it.practical(top), &|it| {
+                prediction.probability_of(it.played).into()
+            }];
+        let leaders = measures.iter().flat_map(|measure| {
+            all.iter().sorted_by(|a, b| measure(b).total_cmp(&measure(a))).take(LEADERS)
+        });
+        let mut leaders: Vec<_> = leaders.map(|it| it.played).unique().collect();
+        loop {
+            all.retain(|it| !leaders.contains(&it.played));
+            let follow = |(ahead, line): &mut (Lookahead, Line), &played| {
+                ahead.follow(line, played, DEEPER * replier.nodes)
+            };
+            all.extend(leaders.par_iter().map_init(start, follow).collect::<Result<Vec<_>>>()?);
+            followed.append(&mut leaders);
+            let (deep, shallow): (Vec<_>, Vec<_>) =
+                all.iter_mut().partition(|it| followed.contains(&it.played));
+            let best = deep.iter().map(|it| it.objective()).fold(0.0, f64::max);
+            // The others are taken to go on as the leaders do.
+            let open =
+                |it: &Answered| it.replies.as_ref().map_or(0.0, |_| openness(it.after_reply()));
+            let rate = deep.iter().map(|it| it.later).sum::<f64>()
+                / deep.iter().map(|it| open(it)).sum::<f64>().max(0.01);
+            shallow.into_iter().for_each(|it| it.later = rate * open(it));
+            all.sort_by(|a, b| {
+                b.practical(best).total_cmp(&a.practical(best)).then(b.score.cmp(&a.score))
+            });
+            if followed.contains(&all[0].played) {
+                return Ok((all, best));
+            }
+            leaders
+                .extend(all.iter().map(|it| it.played).filter(|it| !followed.contains(it)).take(2));
+        }
     }
 
     pub(super) fn explore(
@@ -158,20 +165,12 @@ impl Exploring {
             .into_par_iter()
             .map(|it| Ok(Cursor::new(&self.model, it).after(line)?.into_owned()));
         let predictions: Vec<_> = predictions.collect::<Result<_>>()?;
-        let legal = if game_over.is_some() { &[][..] } else { &predictions[0].moves };
         let probability = |it: &Answered| predictions[0].probability_of(it.played);
-        let mut all = self.answer(replier, line, legal, replier.nodes)?;
-        let measures: [&dyn Fn(&Answered) -> f64; 3] =
-            [&|it| it.score.0.into(), &Answered::practical, &|it| probability(it).into()];
-        let leaders = measures.iter().flat_map(|measure| {
-            all.iter().sorted_by(|a, b| measure(b).total_cmp(&measure(a))).take(LEADERS)
-        });
-        let leaders: Vec<_> = leaders.map(|it| it.played).unique().collect();
-        all.retain(|it| !leaders.contains(&it.played));
-        let deepened = self.answer(replier, line, &leaders, DEEPER * replier.nodes)?;
-        let best = deepened.iter().map(|it| chances(it.score)).fold(0.0, f64::max);
-        all.extend(deepened);
-        all.sort_by(|a, b| b.practical().total_cmp(&a.practical()).then(b.score.cmp(&a.score)));
+        let (all, best) = if game_over.is_some() {
+            Default::default()
+        } else {
+            self.ranked(replier, line, &predictions[0])?
+        };
 
         let describe = |it: &Answered| {
             let (played, is_mistake) = (it.played, best - chances(it.score) >= MISTAKE);
@@ -190,7 +189,8 @@ impl Exploring {
                 score: centipawns(it.score),
                 mate: it.score.mate_in(),
                 objective: chances(it.score) / 100.0,
-                practical: it.practical().min(100.0) / 100.0,
+                practical: it.practical(best) / 100.0,
+                is_sound: it.is_sound(best),
                 book: book.iter().find(|offer| offer.played == played).map(counts),
                 best_reply: replies.map(|it| san(&next, it.best().moves[0])),
                 likeliest_reply: likeliest.map(|it| san(&next, it.variation.moves[0])),

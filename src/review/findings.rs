@@ -1,291 +1,455 @@
-//! All that one player's games show.
+//! What stands out in a player's games by more than chance explains.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::collections::BTreeMap;
 
-use anyhow::Result;
 use itertools::{Itertools, izip};
-use rayon::prelude::*;
 use serde::Serialize;
-use shakmaty::Move;
-use shakmaty::zobrist::Zobrist64;
+use shakmaty::Color;
 
-use super::mistake::{STEP_UP, Suspect, worth, wrong_moves};
-use super::peers::{Observation, Peers, observations};
-use super::{
-    Annotator, Departure, LeftBy, Mistake, Openings, PeerRow, RatingSource, Repertoire, Subject,
-};
-use crate::base::Progress;
-use crate::chess::notation::numbered_line;
-use crate::chess::{Line, Side};
-use crate::data::Tally;
-use crate::model::known_rating;
-use crate::play::MISTAKE;
-use crate::predict::Cursor;
+use super::statistics::{Count, Statistics};
+use super::{Numbered, RatingSource, Subject};
+use crate::chess::{Line, Motif};
+use crate::predict::measure::Mean;
 
-const GAMES_AT_ONCE: usize = 64;
-/// Within these plies, so small a loss counts if it comes again.
-const OPENING_PLIES: usize = 30;
-const INACCURACY: f64 = 5.0;
-/// Above the bar for a mistake, so that a deeper search still would find one.
-const SURE_MISTAKE: f64 = 14.0;
-const MOST_MISPLAYED: usize = 5;
+const MOST_FINDINGS: usize = 5;
+const MOST_EXAMPLES: usize = 10;
+/// Behind a finding, and behind each half of a trend.
+const FEWEST_GAMES: usize = 8;
+const FEWEST_CASES: u32 = 4;
+/// How often chance may make a finding, for the motifs together and for each other topic. They add up to 8%.
+const MOTIFS_RISK: f64 = 0.032;
+const OTHER_RISK: f64 = 0.012;
+/// What the model itself may be off by, which no number of games makes up for: a share of the mistakes,
+/// a chance of winning, and a logarithm of time.
+const COUNT_ERROR: f64 = 0.1;
+const WIN_ERROR: f64 = 0.05;
+const TIME_ERROR: f64 = 0.1;
+/// In rating points.
+const FIRST_MOVE: f64 = 15.0;
 
-/// A position of the opening in which the player has gone wrong more than once.
-#[derive(Clone, Debug, Serialize)]
+/// What a [`Finding`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub struct Misplayed {
-    /// One way to it, as in `1. e4 c5`.
-    pub moves: String,
-    /// The games in which they had to move there.
-    pub reached: usize,
-    /// Those in which they lost five points or more.
-    pub misplayed: usize,
-    /// The wrong move that has cost them most there.
-    pub mistake: Mistake,
+pub enum Topic {
+    /// A motif that the player fails to use.
+    Missed,
+    /// One that they let the opponent use.
+    Allowed,
+    /// A named opening that goes badly.
+    Opening,
+    /// Won positions that are not won.
+    Conversion,
+    /// Time spent on easy moves, and saved on hard ones.
+    Time,
+    /// A change from the earlier months to the later.
+    Trend,
 }
 
-/// What a player should work on.
+/// Something to work on, or to be glad of.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Review {
-    /// As the games spell the name.
-    pub player: String,
-    /// The median of their games'. Each game is judged by its own, unless one was given.
-    pub rating: u16,
-    /// The nearest to it that the model knows, from 600 to 2900.
-    pub rating_used: u16,
-    /// Where it comes from.
-    pub rating_from: RatingSource,
-    /// Those that were reviewed.
+pub struct Finding {
+    /// What it is about.
+    pub topic: Topic,
+    /// Of one that is missed or allowed. `mateIn2` stands for all longer mates too.
+    pub motif: Option<Motif>,
+    /// In one sentence.
+    pub claim: String,
+    /// The figures behind it.
+    pub evidence: String,
+    /// What to do.
+    pub advice: String,
+    /// The numbers of up to ten of the latest games that show it.
+    pub games: Vec<usize>,
+}
+
+/// The games of one month.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Month {
+    /// As in `2024-05`.
+    pub month: String,
+    /// How many.
     pub games: usize,
-    /// The most worth learning first.
-    pub mistakes: Vec<Mistake>,
-    /// Their losses beside those of people of their rating.
-    pub peers: Vec<PeerRow>,
-    /// Their commonest lines.
-    pub openings: Openings,
-    /// The costliest first.
-    pub misplayed: Vec<Misplayed>,
-    /// For each game that was in the repertoire, if one was given.
-    pub repertoire: Option<Vec<Departure>>,
+    /// The winning chances lost in each move, in percent.
+    pub loss: f64,
+    /// The same for players of the review's one rating, in those positions.
+    pub expected: f64,
 }
 
-/// A move that the first pass objects to.
-struct Slip {
-    game: usize,
-    ply: usize,
-    position: Zobrist64,
-    played: Move,
-    loss: f64,
-    worth: f64,
+/// The chance of so many standard deviations or more.
+fn tail(deviations: f64) -> f64 {
+    libm::erfc(deviations / std::f64::consts::SQRT_2) / 2.0
 }
 
-fn first_pass(
-    annotator: &Annotator,
-    subject: &Subject,
-    game: usize,
-) -> Result<(Vec<Observation>, Vec<Slip>)> {
-    let (side, numbered) = &subject.games[game];
-    let line = Line::of_game(&numbered.record);
-    let own = (subject.skipped_plies..line.moves().len())
-        .filter(|&ply| numbered.record.mover(ply) == *side);
-    let (own, condition) = (own.collect_vec(), subject.condition(game, 0).1);
-    let predictions = Cursor::new(&annotator.model, condition).at_plies(&line, &own)?;
-    let mut judged = annotator.game(&line, condition, &own, &predictions)?;
-    let observed = judged.iter().flat_map(|it| observations(&line, it)).collect();
-    judged.retain(|it| {
-        let bar = if it.ply < OPENING_PLIES { INACCURACY } else { MISTAKE };
-        it.judgement.loss() >= bar && it.judgement.cost() > 0.0
-    });
-    let plies: Vec<_> = judged.iter().map(|it| it.ply).collect();
-    let (stronger_rating, stronger) = subject.condition(game, STEP_UP);
-    let stronger = Cursor::new(&annotator.model, stronger).at_plies(&line, &plies)?;
-    let slips = izip!(judged, stronger).map(|(it, stronger)| {
-        let wrong = wrong_moves(&it.survey, &it.judgement);
-        let peers = wrong.iter().map(|&played| it.survey.of(played).probability).sum();
-        Slip {
-            game,
-            ply: it.ply,
-            position: line.hash_at(it.ply),
-            played: line.moves()[it.ply],
-            loss: it.judgement.loss(),
-            worth: worth(
-                &it.judgement,
-                [peers, it.survey.share_of(&wrong, &stronger, stronger_rating)],
-            ),
+/// That a Poisson count is this high, by Byar's approximation.
+fn poisson_tail(seen: f64, expected: f64) -> f64 {
+    tail(3.0 * seen.sqrt() * (1.0 - 1.0 / (9.0 * seen) - libm::cbrt(expected / seen)))
+}
+
+/// Its name in the plural, and what to look for.
+fn words(motif: Motif) -> (&'static str, &'static str) {
+    match motif {
+        Motif::HangingPiece => ("captures of undefended pieces", "pieces that nothing defends"),
+        Motif::Fork => ("forks", "squares from which one piece attacks two"),
+        Motif::Pin => ("pins", "pieces that stand on a line with their king"),
+        Motif::Skewer => ("skewers", "kings and queens with a piece behind them"),
+        Motif::DiscoveredAttack => {
+            ("discovered attacks", "pieces that mask a bishop, a rook or a queen")
         }
-    });
-    Ok((observed, slips.unique_by(|it| (it.position, it.played)).collect()))
-}
-
-/// Slips with the same key together, the group with the greatest sum first.
-fn grouped<'a, K: std::hash::Hash + Eq>(
-    slips: impl IntoIterator<Item = &'a Slip>,
-    key: impl Fn(&Slip) -> K,
-    value: impl Fn(&Slip) -> f64,
-) -> Vec<Vec<&'a Slip>> {
-    let groups = slips.into_iter().into_group_map_by(|it| key(it)).into_values();
-    let sum = |group: &[&Slip]| group.iter().map(|it| value(it)).sum::<f64>();
-    let in_order = groups.sorted_by_key(|group| (group[0].game, group[0].ply));
-    in_order.sorted_by(|a, b| sum(b).total_cmp(&sum(a))).collect()
-}
-
-fn suspect(same: &[&Slip]) -> Suspect {
-    Suspect { games: same.iter().map(|it| it.game).collect(), ply: same[0].ply }
-}
-
-/// The first `wanted` that are confirmed. They are tried in rounds, so that the cores change nothing.
-fn first_confirmed<C: Sync, T: Send>(
-    mut candidates: &[C],
-    wanted: usize,
-    confirm: impl Fn(&C) -> Result<Option<T>> + Sync + Send,
-) -> Result<Vec<T>> {
-    let mut found = vec![];
-    while found.len() < wanted && !candidates.is_empty() {
-        let round;
-        (round, candidates) =
-            candidates.split_at((wanted - found.len()).max(2).min(candidates.len()));
-        let confirmed: Vec<_> =
-            round.par_iter().with_max_len(1).map(&confirm).collect::<Result<_>>()?;
-        found.extend(confirmed.into_iter().flatten());
+        Motif::TrappedPiece => ("trapped pieces", "pieces with no safe square"),
+        Motif::Deflection => ("deflections", "defenders that a check or a capture can force away"),
+        Motif::CapturingDefender => ("captures of a defender", "defenders that can be taken"),
+        Motif::BackRankMate => ("back-rank mates", "a king with no square off its first rank"),
+        Motif::MateIn1 => ("mates in one", "every check"),
+        _ => ("mates in a few moves", "series of checks"),
     }
-    found.truncate(wanted);
-    Ok(found)
 }
 
-fn mistakes(
-    annotator: &Annotator,
-    subject: &Subject,
-    slips: &[Slip],
-    top: usize,
-) -> Result<Vec<Mistake>> {
-    let mut groups = grouped(slips, |it| (it.position, it.played), |it| it.worth);
-    groups.retain(|same| same.iter().any(|it| it.loss >= MISTAKE));
-    let confirm =
-        |same: &Vec<&Slip>| Mistake::confirmed(annotator, subject, &suspect(same), SURE_MISTAKE);
-    // The deep search changes the order a little.
-    let mut found = first_confirmed(&groups, top.saturating_add(top / 4), confirm)?;
-    found.sort_by(|a, b| b.worth.total_cmp(&a.worth));
-    found.truncate(top);
-    Ok(found)
+/// A finding, and its chance of being one by chance over the risk that it may have. It counts below 1.
+type Candidate = (f64, Finding);
+
+struct Games<'a> {
+    all: Vec<(Color, &'a Numbered, &'a Statistics)>,
+    /// As in `players of 1500`.
+    peers: String,
 }
 
-fn misplayed(annotator: &Annotator, subject: &Subject, slips: &[Slip]) -> Result<Vec<Misplayed>> {
-    let games = |here: &[&Slip]| here.iter().map(|it| it.game).dedup().count();
-    let early = slips.iter().filter(|it| it.ply < OPENING_PLIES);
-    let mut positions = grouped(early, |it| it.position, |it| it.loss);
-    positions.retain(|here| games(here) > 1);
-    let mut reached: HashMap<_, _> = positions.iter().map(|here| (here[0].position, 0)).collect();
-    for (side, game) in &subject.games {
-        let record = &game.record;
-        let line =
-            Line::new(record.start(), &record.moves[..record.moves.len().min(OPENING_PLIES)]);
-        let own = (0..line.moves().len()).filter(|&ply| record.mover(ply) == *side);
-        for position in own.map(|ply| line.hash_at(ply)).collect::<HashSet<_>>() {
-            reached.entry(position).and_modify(|count| *count += 1);
+fn latest<'a>(games: impl Iterator<Item = &'a Numbered>) -> Vec<usize> {
+    let by_date = games.sorted_by_key(|it| (it.record.info.when(), it.number));
+    by_date.rev().take(MOST_EXAMPLES).map(|it| it.number).collect()
+}
+
+fn score(side: Color, game: &Numbered) -> Option<f64> {
+    game.record.info.result.map(|it| 1.0 - it.index_for(side) as f64 / 2.0)
+}
+
+/// By the Elo formula. Without both ratings, the players are taken for equals.
+fn expected_score(side: Color, game: &Numbered) -> f64 {
+    let ratings = game.record.info.ratings();
+    let lead = ratings[side]
+        .zip(ratings[!side])
+        .map_or(0.0, |(own, other)| f64::from(own) - f64::from(other));
+    1.0 / (1.0 + libm::exp10(-(lead + side.fold_wb(FIRST_MOVE, -FIRST_MOVE)) / 400.0))
+}
+
+fn month(game: &Numbered) -> Option<String> {
+    let date = game.record.info.date;
+    (date.year > 0 && date.month > 0).then(|| format!("{}-{:02}", date.year, date.month))
+}
+
+impl<'a> Games<'a> {
+    fn new(subject: &'a Subject, statistics: &'a [Statistics]) -> Self {
+        let all =
+            izip!(&subject.games, statistics).map(|((side, game), it)| (*side, game, it)).collect();
+        let estimated =
+            if subject.rating_from == RatingSource::Moves { " (estimated)" } else { "" };
+        Self {
+            all,
+            peers: format!("players of {}{estimated}", crate::model::known_rating(subject.rating)),
         }
     }
-    first_confirmed(&positions, MOST_MISPLAYED, |here| {
-        let worst = suspect(&grouped(here.iter().copied(), |it| it.played, |it| it.loss)[0]);
-        let record = &subject.games[worst.games[0]].1.record;
-        Ok(Mistake::confirmed(annotator, subject, &worst, INACCURACY)?.map(|mistake| Misplayed {
-            moves: numbered_line(&record.start(), &record.moves[..worst.ply]),
-            reached: reached[&here[0].position],
-            misplayed: games(here),
-            mistake,
-        }))
-    })
-}
 
-impl Review {
-    pub(super) fn new(
-        annotator: &Annotator,
-        subject: &Subject,
-        repertoire: Option<&Repertoire>,
-        top: usize,
-    ) -> Result<Self> {
-        let (mut peers, mut slips, done) = (Peers::default(), vec![], AtomicU64::new(0));
-        let games = subject.games.len();
-        annotator.monitor.report(Progress::Total(games as u64));
-        for first in (0..games).step_by(GAMES_AT_ONCE) {
-            let pass = |game| {
-                let found = first_pass(annotator, subject, game)?;
-                annotator.monitor.report(Progress::Done(done.fetch_add(1, Relaxed) + 1));
-                Ok(found)
+    fn motifs(&self) -> Vec<Candidate> {
+        let mut sums = BTreeMap::<_, Count>::new();
+        for (key, count) in self.all.iter().flat_map(|it| &it.2.motifs) {
+            let sum = sums.entry(*key).or_default();
+            sum.seen += count.seen;
+            sum.expected += count.expected;
+            sum.at_most += count.at_most;
+        }
+        let tests = sums.len() as f64;
+        let candidate = |(key @ (topic, motif), Count { seen, expected, at_most })| {
+            let (name, sign) = words(motif);
+            let (verb, done, advice) = match topic {
+                Topic::Missed => (
+                    "miss",
+                    "missed",
+                    format!("Before each move, look in the opponent's camp for {sign}."),
+                ),
+                _ => (
+                    "allow",
+                    "allowed",
+                    format!(
+                        "Before you let go of a piece, look as your opponent would for {sign}."
+                    ),
+                ),
             };
-            let part = (first..games.min(first + GAMES_AT_ONCE)).into_par_iter();
-            let found: Vec<_> = part.map(pass).collect::<Result<_>>()?;
-            for (game, (observed, slipped)) in (first..).zip(found) {
-                peers.add(game, &observed);
-                slips.extend(slipped);
+            let games =
+                self.all.iter().filter(|it| it.2.motifs.get(&key).is_some_and(|it| it.seen > 0));
+            let finding = Finding {
+                topic,
+                motif: Some(motif),
+                claim: format!("You {verb} too many {name}."),
+                evidence: format!(
+                    "You {done} {seen}, where {} would have {done} {expected:.1}.",
+                    self.peers
+                ),
+                advice: format!("{advice} Solve puzzles with the motif {motif}."),
+                games: latest(games.map(|it| it.1)),
+            };
+            (
+                poisson_tail(seen.into(), (1.0 + COUNT_ERROR) * expected.max(at_most)) * tests
+                    / MOTIFS_RISK,
+                finding,
+            )
+        };
+        sums.into_iter().filter(|it| it.1.seen >= FEWEST_CASES).map(candidate).collect()
+    }
+
+    /// An opening must go worse than the ratings expect, and worse than the player's others.
+    fn openings(&self) -> Vec<Candidate> {
+        let scored = self
+            .all
+            .iter()
+            .filter_map(|&(side, game, _)| Some((side, game, score(side, game)?)))
+            .collect_vec();
+        let surplus =
+            |&(side, game, score): &(Color, &Numbered, f64)| score - expected_score(side, game);
+        let (mut named, whole) =
+            (BTreeMap::<_, Vec<_>>::new(), scored.iter().map(surplus).sum::<f64>());
+        for it in &scored {
+            let Some(opening) = Line::of_game(&it.1.record).opening_names().last().flatten() else {
+                continue;
+            };
+            let [family, variation] =
+                [':', ','].map(|end| opening.name.split(end).next().unwrap_or_default());
+            for name in [family, variation].into_iter().dedup() {
+                named.entry((it.0.is_white(), family, name)).or_default().push(it);
             }
         }
-        let departures = |repertoire: &Repertoire| {
-            subject
-                .games
-                .iter()
-                .filter_map(|(side, game)| repertoire.departure(*side, game))
-                .collect()
+        named.retain(|_, games| games.len() >= FEWEST_GAMES);
+        let candidate =
+            |(&(is_white, family, name), games): (&(bool, &'a str, &str), &Vec<&(_, _, f64)>)| {
+                let (count, others) = (games.len() as f64, (scored.len() - games.len()) as f64);
+                let (points, own) = (
+                    games.iter().map(|it| it.2).sum::<f64>(),
+                    games.iter().copied().map(surplus).sum::<f64>(),
+                );
+                let shortfall = ((whole - own) / others.max(1.0)).min(0.0) - own / count;
+                let side = if is_white { "White" } else { "Black" };
+                let finding = Finding {
+                topic: Topic::Opening,
+                motif: None,
+                claim: format!("With {side}, this opening goes badly: {name}."),
+                evidence: format!(
+                    "You scored {:.0}% in {count} games, where the ratings expect {:.0}%.",
+                    100.0 * points / count,
+                    100.0 * (points - own) / count
+                ),
+                advice:
+                    "Go through the games that you lost in it, and mend the line or choose another."
+                        .into(),
+                games: latest(games.iter().filter(|it| it.2 == 0.0).map(|it| it.1)),
+            };
+                // A result's standard deviation is at most a half.
+                (
+                    (is_white, family),
+                    (
+                        tail(2.0 * shortfall * count.sqrt()) * named.len() as f64 / OTHER_RISK,
+                        finding,
+                    ),
+                )
+            };
+        let ranked = named.iter().map(candidate).sorted_by(|a, b| a.1.0.total_cmp(&b.1.0));
+        ranked.unique_by(|it| it.0).map(|it| it.1).collect()
+    }
+
+    fn conversion(&self) -> Option<Candidate> {
+        let won = |&(side, game, it): &(Color, &'a Numbered, &Statistics)| {
+            Some((game, score(side, game)? == 1.0, it.when_won?))
         };
-        let (mistakes, misplayed) = rayon::join(
-            || mistakes(annotator, subject, &slips, top),
-            || misplayed(annotator, subject, &slips),
-        );
-        Ok(Self {
-            player: subject.name.clone(),
-            rating: subject.rating,
-            rating_used: known_rating(subject.rating),
-            rating_from: subject.rating_from,
-            games,
-            mistakes: mistakes?,
-            peers: peers.rows(),
-            openings: Openings::of(subject),
-            misplayed: misplayed?,
-            repertoire: repertoire.map(departures),
+        let games = self.all.iter().filter_map(won).collect_vec();
+        let (count, wins) = (games.len(), games.iter().filter(|it| it.1).count());
+        let expected: f64 = games.iter().map(|it| it.2).sum();
+        let lenient = || games.iter().map(|it| (it.2 - WIN_ERROR).max(0.0));
+        let spread = lenient().map(|it| it * (1.0 - it)).sum::<f64>().sqrt();
+        let finding = Finding {
+            topic: Topic::Conversion,
+            motif: None,
+            claim: "You let too many won positions slip.".into(),
+            evidence: format!("You won {wins} of the {count} games in which you stood won, where {} would have won {expected:.0}.", self.peers),
+            advice: "When you are ahead, first stop the opponent's threats, then trade pieces, and keep time in hand.".into(),
+            games: latest(games.iter().filter(|it| !it.1).map(|it| it.0)),
+        };
+        (count >= FEWEST_GAMES).then(|| {
+            (tail((lenient().sum::<f64>() - wins as f64 - 0.5) / spread) / OTHER_RISK, finding)
         })
     }
 
-    /// A sentence on the games and their rating.
-    pub fn summary(&self, tally: &Tally) -> String {
-        let Self { games, rating, rating_used, .. } = self;
-        let limit = match rating == rating_used {
-            true => String::new(),
-            false => format!(
-                " They are set beside players of {rating_used}, the nearest rating that the model knows."
+    /// Easy moves are set against hard ones, so that being quick or slow throughout counts for nothing.
+    fn time(&self) -> Option<Candidate> {
+        let (mut means, mut worst) = ([Mean::default(); 3], vec![]);
+        for (index, &(_, game, Statistics { times: [easy, hard], .. })) in
+            self.all.iter().enumerate()
+        {
+            let Some((easy, hard)) = easy.excess().zip(hard.excess()) else { continue };
+            izip!(&mut means, [easy, hard, easy - hard]).for_each(|(mean, it)| mean.add(index, it));
+            worst.extend((easy - hard > 2.0 * TIME_ERROR).then_some(game));
+        }
+        let [easy, hard, contrast] = means;
+        let margin = contrast.margin().filter(|_| contrast.games >= FEWEST_GAMES)?;
+        let finding = Finding {
+            topic: Topic::Time,
+            motif: None,
+            claim: "You give hard moves too little of your time, and easy ones too much.".into(),
+            evidence: format!(
+                "Where few go wrong you take {:.0}% of the time that {} take, and where many do you take {:.0}%.",
+                100.0 * libm::exp(easy.value()),
+                self.peers,
+                100.0 * libm::exp(hard.value())
+            ),
+            advice: "Play known and forced moves at once, and stop to calculate when there are captures, checks or threats.".into(),
+            games: latest(worst.into_iter()),
+        };
+        Some((tail(1.96 * (contrast.value() - TIME_ERROR) / margin) / OTHER_RISK, finding))
+    }
+
+    fn by_month(&self) -> BTreeMap<String, Vec<&'a Statistics>> {
+        let dated = self.all.iter().filter_map(|it| Some((month(it.1)?, it.2)));
+        dated.filter(|it| it.1.losses.moves > 0).into_group_map().into_iter().collect()
+    }
+
+    /// The months are split where the games are, whatever their losses.
+    fn trend(&self) -> Option<Candidate> {
+        let months = self.by_month().into_iter().collect_vec();
+        let count = |months: &[(_, Vec<_>)]| months.iter().map(|it| it.1.len()).sum::<usize>();
+        let split =
+            (1..months.len()).max_by_key(|&at| count(&months[..at]).min(count(&months[at..])))?;
+        let [early, late] = [&months[..split], &months[split..]].map(|months| {
+            let mut mean = Mean::default();
+            for (index, Statistics { losses, .. }) in months.iter().flat_map(|it| &it.1).enumerate()
+            {
+                (0..losses.moves).for_each(|_| mean.add(index, losses.excess().unwrap_or(0.0)));
+            }
+            mean
+        });
+        let margin = early.margin()?.hypot(late.margin()?);
+        let change = late.value() - early.value();
+        let (claim, way, advice) = match change < 0.0 {
+            true => ("You are getting better.", "less", "Keep to what you have been doing."),
+            false => (
+                "Your play has slipped.",
+                "more",
+                "Look for what has changed: the time control, the openings, or how many games you play at a sitting.",
             ),
         };
-        let plural = if *games == 1 { "" } else { "s" };
-        let source = if self.rating_from == RatingSource::Moves {
-            ", as estimated from the moves"
-        } else {
-            ""
+        let finding = Finding {
+            topic: Topic::Trend,
+            motif: None,
+            claim: claim.into(),
+            evidence: format!(
+                "Since {}, each move has lost {:.1}% {way} of your winning chances than in the {} games before, in positions as hard.",
+                months[split].0,
+                change.abs(),
+                early.games
+            ),
+            advice: advice.into(),
+            games: vec![],
         };
-        let skipped = tally.reasons();
-        let skipped = if skipped.is_empty() { skipped } else { format!(" Skipped: {skipped}.") };
-        format!("{games} game{plural} at a rating of {rating}{source}.{limit}{skipped}")
+        (early.games.min(late.games) >= FEWEST_GAMES)
+            .then(|| (2.0 * tail(1.96 * change.abs() / margin) / OTHER_RISK, finding))
+    }
+}
+
+/// There are statistics for each of the subject's games.
+pub fn findings(subject: &Subject, statistics: &[Statistics]) -> Vec<Finding> {
+    let games = Games::new(subject, statistics);
+    let others = [games.conversion(), games.time(), games.trend()].into_iter().flatten();
+    let all =
+        games.motifs().into_iter().chain(games.openings()).chain(others).filter(|it| it.0 < 1.0);
+    all.sorted_by(|a, b| a.0.total_cmp(&b.0)).take(MOST_FINDINGS).map(|it| it.1).collect()
+}
+
+pub fn months(subject: &Subject, statistics: &[Statistics]) -> Vec<Month> {
+    let month = |(month, games): (String, Vec<&Statistics>)| {
+        let losses = || games.iter().map(|it| it.losses);
+        let moves = losses().map(|it| f64::from(it.moves)).sum::<f64>();
+        let [loss, expected] =
+            [losses().map(|it| it.own).sum::<f64>(), losses().map(|it| it.expected).sum()];
+        Month { month, games: games.len(), loss: loss / moves, expected: expected / moves }
+    };
+    Games::new(subject, statistics).by_month().into_iter().map(month).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::Monitor;
+    use crate::predict::Model;
+    use crate::review::Selection;
+    use crate::review::statistics::Sum;
+
+    /// Ann has White in 60 games over three months. Every other one is a Sicilian.
+    fn topics(
+        result: impl Fn(usize) -> &'static str,
+        statistics: impl Fn(usize) -> Statistics,
+    ) -> Vec<Topic> {
+        let game = |index: usize| {
+            let (month, reply) = (index / 20 + 1, ["c5", "e6"][index % 2]);
+            format!(
+                "[White \"Ann\"][Black \"b{index}\"][Date \"2024.0{month}.01\"] 1. e4 {reply} {}\n",
+                result(index)
+            )
+        };
+        let games = crate::data::Games::from_pgn((0..60).map(game).join(""));
+        let selection = Selection::read(&games, 60, &Monitor::new()).unwrap();
+        let subject =
+            Subject::new(selection, Some(1500), &Model::built_in().unwrap().transformer).unwrap();
+        findings(&subject, &(0..60).map(statistics).collect_vec())
+            .iter()
+            .map(|it| it.topic)
+            .collect()
     }
 
-    /// Sentences on who left the repertoire, if one was given.
-    pub fn repertoire_summary(&self) -> Option<String> {
-        let counts = self.repertoire.as_ref()?.iter().counts_by(|it| (it.color, it.left_by));
-        let sentence = |color| {
-            let [player, opponent, nobody] = [LeftBy::Player, LeftBy::Opponent, LeftBy::Nobody]
-                .map(|who| counts.get(&(color, who)).copied().unwrap_or(0));
-            let games = player + opponent + nobody;
-            (games > 0).then(|| format!("With {color}, the player left it in {player} of {games} games, and the opponent in {opponent}."))
+    #[test]
+    fn each_topic_is_found_when_it_is_there_and_only_then() {
+        let even = |index| ["1-0", "0-1"][index / 2 % 2];
+        let sum = |index: usize, more: f64| Sum {
+            moves: 10,
+            own: 20.0 + (index % 5) as f64 + more,
+            expected: 22.0,
         };
-        let sentences = [Side::White, Side::Black].into_iter().filter_map(sentence).join(" ");
-        Some(if counts.is_empty() { "No game was in it.".into() } else { sentences })
+        let usual = |index| Statistics {
+            motifs: [(
+                (Topic::Allowed, Motif::Fork),
+                Count { seen: (index % 4 == 0).into(), expected: 0.2, at_most: 0.2 },
+            )]
+            .into(),
+            losses: sum(index, 0.0),
+            times: [sum(index, 0.0), sum(index + 1, 0.0)],
+            when_won: Some(0.55),
+        };
+        assert_eq!(topics(even, usual), []);
+        let fork = [((Topic::Missed, Motif::Fork), Count { seen: 1, expected: 0.4, at_most: 0.5 })];
+        assert_eq!(
+            topics(even, |it| Statistics { motifs: fork.into(), ..usual(it) }),
+            [Topic::Missed]
+        );
+        assert_eq!(topics(|it| ["0-1", "1-0"][it % 2], usual), [Topic::Opening]);
+        assert_eq!(
+            topics(even, |it| Statistics { when_won: Some(0.9), ..usual(it) }),
+            [Topic::Conversion]
+        );
+        assert_eq!(
+            topics(even, |it| Statistics { times: [sum(it, 4.0), sum(it + 1, 0.0)], ..usual(it) }),
+            [Topic::Time]
+        );
+        assert_eq!(
+            topics(even, |it| Statistics { times: [sum(it, 4.0), sum(it + 1, 4.0)], ..usual(it) }),
+            []
+        );
+        let improving = |it| Statistics { losses: sum(it, -((it / 20) as f64) * 3.0), ..usual(it) };
+        assert_eq!(topics(even, improving), [Topic::Trend]);
     }
 
-    /// Those departures from the repertoire that someone made, each once with its games, commonest first.
-    pub fn departures(&self) -> Vec<(&Departure, Vec<usize>)> {
-        let mut same: BTreeMap<_, (&Departure, Vec<_>)> = BTreeMap::new();
-        for it in self.repertoire.iter().flatten().filter(|it| it.left_by != LeftBy::Nobody) {
-            same.entry((it.left_by, &it.moves, &it.played)).or_insert((it, vec![])).1.push(it.game);
+    #[test]
+    fn the_tail_of_a_count_is_near_the_exact_one() {
+        for (seen, expected, exact) in
+            [(4.0, 0.5, 0.001_752), (20.0, 10.0, 0.003_454), (130.0, 100.0, 0.002_282)]
+        {
+            assert!((poisson_tail(seen, expected) / exact - 1.0).abs() < 0.15, "{seen}");
         }
-        same.into_values().sorted_by_key(|it| (std::cmp::Reverse(it.1.len()), it.0.game)).collect()
     }
 }

@@ -6,7 +6,7 @@ use crate::play::{BLUNDER, MISTAKE, Survey, centipawns, chances};
 use crate::search::{Pv, ShortSearch};
 
 /// With winning chances this near to 0 or 100, a game is decided.
-const DECIDED: f64 = 15.0;
+pub const DECIDED: f64 = 15.0;
 /// Of a line that is shown. The end of a search's line is the least sure part.
 const SHOWN_PLIES: usize = 7;
 

@@ -1,11 +1,12 @@
 //! What sort of mistake a move is.
 
 use serde::Serialize;
-use shakmaty::{Chess, Move};
+use shakmaty::Chess;
 
 use super::judgement::shown;
+use crate::chess::motifs::taken;
 use crate::model::inputs::v1::net_gain;
-use crate::search::{Pv, see};
+use crate::search::Pv;
 
 /// Pawns: a piece for a pawn, or the exchange.
 const MATERIAL: i32 = 2;
@@ -33,10 +34,9 @@ pub enum MistakeKind {
 
 /// Pawns that the mover wins along a line. A last capture may yet be answered, and does not count.
 fn material_won(variation: &Pv) -> i32 {
-    let taken = |played: &Move| played.capture().or(played.promotion()).map_or(0, see::value);
     let moves = shown(variation);
-    let settled = moves.iter().rposition(|it| taken(it) == 0).map_or(0, |last| last + 1);
-    moves[..settled].iter().zip([1, -1].iter().cycle()).map(|(it, sign)| sign * taken(it)).sum()
+    let settled = moves.iter().rposition(|&it| taken(it) == 0).map_or(0, |last| last + 1);
+    moves[..settled].iter().zip([1, -1].iter().cycle()).map(|(&it, sign)| sign * taken(it)).sum()
 }
 
 impl MistakeKind {

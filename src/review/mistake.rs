@@ -7,10 +7,11 @@ use itertools::{Itertools, izip};
 use serde::Serialize;
 use shakmaty::{Chess, Move};
 
+use super::explanation::Lines;
 use super::judgement::{Judgement, shown};
 use super::{Annotator, MistakeKind, Numbered, RATINGS, Subject};
 use crate::chess::notation::{fen, numbered, numbered_line, uci};
-use crate::chess::{Line, ply_number};
+use crate::chess::{Line, Motif, ply_number};
 use crate::model::Distribution;
 use crate::play::{MISTAKE, Survey, chances};
 use crate::predict::Cursor;
@@ -21,9 +22,9 @@ pub const STEP_UP: u16 = 300;
 /// Where the stronger player does no better, the cost still sorts mistakes.
 const LEAST_GAIN: f64 = 0.005;
 /// Times the nodes of the quick look.
-const DEEPEST: u64 = 32;
-/// Points of winning chances below the best, for a move that is accepted. One that is recommended is twice as near.
-const AS_GOOD: f64 = 4.0;
+pub const DEEPEST: u64 = 32;
+/// Winning chances below the best, for a move that is accepted. One that is recommended is twice as near.
+pub const AS_GOOD: f64 = 4.0;
 
 /// How often people of one rating make a mistake in a position.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -49,12 +50,16 @@ pub struct Mistake {
     pub played: String,
     /// Of the moves that are as good as the best, the one that a stronger player finds most often.
     pub better: String,
-    /// Points of winning chances, of 100.
+    /// Of winning chances, in percent.
     pub loss: f64,
     /// The mover's winning chances with the best move, and with the one played.
     pub chances: [f64; 2],
     /// What went wrong.
     pub kind: MistakeKind,
+    /// The same in words, with the line that shows it and the better move.
+    pub explanation: String,
+    /// The one that the explanation names.
+    pub motif: Option<Motif>,
     /// In how many games it was made.
     pub count: usize,
     /// Their numbers.
@@ -165,16 +170,12 @@ pub struct Suspect {
 }
 
 impl Mistake {
-    /// A sentence on what the move allows.
-    pub fn consequence(&self) -> String {
-        match (self.ending, &*self.punishment_san) {
-            (Some(rule), _) => format!("It draws by {rule}."),
-            (None, "") => "It allows a draw.".into(),
-            (None, line) => format!("It allows {line}."),
-        }
+    /// As in `winning chances fall from 62% to 35%`.
+    pub fn fall(&self) -> String {
+        format!("winning chances fall from {:.0}% to {:.0}%", self.chances[0], self.chances[1])
     }
 
-    /// `None` if it loses fewer points than `bar` after all.
+    /// `None` if it loses less than `bar` after all.
     pub(super) fn confirmed(
         annotator: &Annotator,
         subject: &Subject,
@@ -221,6 +222,10 @@ impl Mistake {
             (line.position(), shown(&good[0]), &shown(&judgement.played)[1..]);
         let better_probability = stronger.probability_of(better[0]);
         let (peers, stronger) = (at(rating, &peers), at(stronger_rating, &stronger));
+        let ending = Line::of_game(record).part(0..ply + 1).claimed_ending().map(Into::into);
+        let (Judgement { best, played: own }, lead_in) = (&judgement, line.moves().last().copied());
+        let (explanation, motif) =
+            Lines { position, lead_in, played: own, best, better: &good[0], ending }.explained();
         let words = |moves: &[Move]| moves.iter().copied().map(uci).collect();
         Ok(Some(Self {
             game: *number,
@@ -231,6 +236,8 @@ impl Mistake {
             loss: judgement.loss(),
             chances: judgement.chances(),
             kind: MistakeKind::of(position, &judgement.best, &judgement.played),
+            explanation,
+            motif,
             count: games.len(),
             games: games.iter().map(|&game| subject.games[game].1.number).collect(),
             worth: games.len() as f64 * worth(&judgement, [peers.share, stronger.share]),
@@ -241,7 +248,7 @@ impl Mistake {
             accepted: good.iter().map(|it| uci(it.moves[0])).collect(),
             line: words(better),
             punishment: words(punishment),
-            ending: Line::of_game(record).part(0..ply + 1).claimed_ending().map(Into::into),
+            ending,
             played_san: numbered(position, played),
             better_san: numbered(position, better[0]),
             line_san: numbered_line(position, better),

@@ -1,46 +1,64 @@
 //! What the model and the search make of played games and of positions: notes on each move, ratings,
-//! mistakes to learn from, and practical scores.
+//! mistakes and findings, puzzles, practical scores, and preparing against a person.
 
 mod annotating;
 mod annotation;
 mod annotator;
 mod comment;
 mod drills;
+mod explanation;
 mod exploration;
 mod exploring;
 mod findings;
 mod judgement;
 mod kind;
+mod lookahead;
 mod mistake;
 mod openings;
 mod page;
 mod peers;
 mod practice;
+pub mod puzzles;
 mod quality;
 mod rating;
 mod repertoire;
+mod report;
 mod reviewing;
 mod roster;
+mod scouting;
+mod selection;
+mod slips;
+mod statistics;
+mod study;
 mod subject;
+mod tactic;
 
 pub use annotating::{Annotated, Annotating, Annotations};
 pub use annotation::{Annotation, Likelier, MoveNote, Verdict};
 use annotator::Annotator;
 pub use exploration::{Exploration, ExploredMove, Sharpness};
 pub use exploring::Exploring;
-pub use findings::{Misplayed, Review};
+pub use findings::{Finding, Month, Topic};
 pub use kind::MistakeKind;
 pub use mistake::{GoingWrong, Mistake};
 pub use openings::{Branch, Openings};
 pub use peers::{PeerGroup, PeerRow, PeerVerdict};
 pub use practice::{Drill, Practice};
+pub use puzzles::{Puzzle, Puzzles, Puzzling};
 pub use rating::{Rating, Ratings};
 use repertoire::Repertoire;
 pub use repertoire::{Departure, LeftBy};
+pub use report::Review;
 pub use reviewing::{Reviewed, Reviewing};
 pub use roster::RatedPlayer;
+pub use scouting::{
+    Basis, Experience, Hole, PlannedLine, Recommendation, Scouted, ScoutedMove, Scouting,
+};
+pub use selection::Span;
+use selection::{Numbered, Selection};
+pub use slips::Misplayed;
 pub use subject::RatingSource;
-use subject::{Numbered, Subject};
+use subject::Subject;
 
 use crate::predict::{Accuracy, Estimate, Likelihoods};
 

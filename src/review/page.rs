@@ -6,7 +6,7 @@ use askama::filters::HtmlSafe;
 use itertools::Itertools;
 
 use super::mistake::OnBoard;
-use super::{Branch, Mistake, PeerRow, PeerVerdict, Review};
+use super::{Branch, Finding, Misplayed, Mistake, PeerRow, PeerVerdict, Review};
 use crate::base::shown_name;
 use crate::data::Tally;
 use crate::data::html::{Board, Table, board};
@@ -16,7 +16,7 @@ const MOST_NAMED: usize = 12;
 
 #[derive(Template)]
 #[template(path = "lesson.html")]
-struct Lesson<'a> {
+pub struct Lesson<'a> {
     lead: Option<String>,
     it: &'a Mistake,
     board: Board,
@@ -39,6 +39,8 @@ struct TreeRow {
 struct ReviewPage<'a> {
     title: String,
     summary: String,
+    findings: &'a [Finding],
+    months: Option<Table>,
     mistakes: Vec<Lesson<'a>>,
     peers: Table,
     misplayed: Vec<Lesson<'a>>,
@@ -46,7 +48,7 @@ struct ReviewPage<'a> {
     repertoire: Option<(String, Table)>,
 }
 
-fn percent(share: &f64) -> String {
+pub fn percent(share: &f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
@@ -56,6 +58,11 @@ fn lesson(it: &Mistake, lead: Option<String>) -> Lesson<'_> {
     let date = if it.date.contains('?') { String::new() } else { format!(", {}", it.date) };
     let players = format!("{} – {}{date}", shown_name(&it.white), shown_name(&it.black));
     Lesson { lead, it, board, others: it.accepted.len() - 1, players }
+}
+
+pub fn misplayed_lesson(it: &Misplayed) -> Lesson<'_> {
+    let lead = format!("{}: misplayed in {} of {} games.", it.moves, it.misplayed, it.reached);
+    lesson(&it.mistake, Some(lead))
 }
 
 fn tree(branches: &[Branch], depth: usize) -> Vec<TreeRow> {
@@ -70,12 +77,12 @@ fn tree(branches: &[Branch], depth: usize) -> Vec<TreeRow> {
 }
 
 fn peer_row(it: &PeerRow) -> [String; 6] {
-    let points = |loss: Option<f64>| loss.map_or(String::new(), |it| format!("{it:.2}"));
+    let lost = |loss: Option<f64>| loss.map_or(String::new(), |it| format!("{it:.2}%"));
     let interval =
-        it.interval.map_or(String::new(), |[low, high]| format!("{low:+.2} to {high:+.2}"));
+        it.interval.map_or(String::new(), |[low, high]| format!("{low:+.2}% to {high:+.2}%"));
     let verdict =
         if it.verdict == PeerVerdict::Usual { String::new() } else { it.verdict.to_string() };
-    [it.name.into(), it.moves.to_string(), points(it.loss), points(it.expected), interval, verdict]
+    [it.name.into(), it.moves.to_string(), lost(it.loss), lost(it.expected), interval, verdict]
 }
 
 pub fn review_page(review: &Review, tally: &Tally) -> Result<String> {
@@ -91,19 +98,26 @@ pub fn review_page(review: &Review, tally: &Tally) -> Result<String> {
         ]
     });
     let heads = ["after", "left by", "with", "prepared", "times", "games"];
-    let misplayed = review.misplayed.iter().map(|it| {
-        let lead = format!("{}: misplayed in {} of {} games.", it.moves, it.misplayed, it.reached);
-        lesson(&it.mistake, Some(lead))
+    let months = review.months.iter().map(|it| {
+        [
+            it.month.clone(),
+            it.games.to_string(),
+            format!("{:.2}%", it.loss),
+            format!("{:.2}%", it.expected),
+        ]
     });
     let page = ReviewPage {
         title: format!("Review of {}", shown_name(&review.player)),
         summary: review.summary(tally),
+        findings: &review.findings,
+        months: (review.months.len() > 1)
+            .then(|| Table::new(["month", "games", "lost", "peers"], months)),
         mistakes: review.mistakes.iter().map(|it| lesson(it, None)).collect(),
         peers: Table::new(
             ["", "moves", "lost", "peers", "95% interval of the difference", ""],
             review.peers.iter().map(peer_row),
         ),
-        misplayed: misplayed.collect(),
+        misplayed: review.misplayed.iter().map(misplayed_lesson).collect(),
         openings: [
             ("White", tree(&review.openings.white, 0)),
             ("Black", tree(&review.openings.black, 0)),

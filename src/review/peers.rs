@@ -52,7 +52,7 @@ pub enum PeerVerdict {
     TooFewGames,
 }
 
-/// Points of winning chances lost in each move, over some of a player's moves.
+/// The winning chances lost in each move, in percent, over some of a player's moves.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PeerRow {

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use shakmaty::zobrist::Zobrist64;
-use shakmaty::{ByColor, Color, Move, Position};
+use shakmaty::{ByColor, Chess, Color, Move, Position};
 
 use super::Numbered;
 use crate::chess::notation::{fen, numbered, numbered_line, uci};
@@ -98,6 +98,25 @@ impl Repertoire {
         Ok(Self(ByColor::new_with(|side| {
             known(all.iter().filter(|it| it.orientation.or(guess) != Some(!side))).0
         })))
+    }
+
+    /// For one colour, whatever the file's branches suggest. Chapters that face the other are left out.
+    pub fn open_for(path: &Path, side: Color) -> Result<Self> {
+        let all = read_tree(path)?;
+        let own = known(all.iter().filter(|it| it.orientation != Some(!side))).0;
+        let is_from_start = own.get(&hash(&Chess::default())).is_some_and(|it| !it.is_empty());
+        ensure!(
+            is_from_start,
+            "{}: the repertoire has no line for {side} from the usual start",
+            path.display()
+        );
+        Ok(Self(ByColor::new_with(|it| if it == side { own.clone() } else { Known::new() })))
+    }
+
+    /// What is prepared for the side to move, without what the file warns of.
+    pub fn moves(&self, position: &Chess) -> Vec<Move> {
+        let known = self.0[position.turn()].get(&hash(position));
+        known.into_iter().flatten().filter(|it| !it.1).map(|it| it.0).collect()
     }
 
     /// `None` for a game that is never in it. One that leaves and transposes back is still in it, but

@@ -7,21 +7,13 @@ use derive_setters::Setters;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::drills;
 use super::page::review_page;
-use super::{Annotator, Numbered, Repertoire, Review, Subject};
-use crate::base::Mark;
-use crate::base::{Error, ErrorKind, Monitor, OrKind, OutputFile, files, require};
+use super::{Annotator, Numbered, Repertoire, Review, Selection, Subject, drills, study};
+use crate::base::{Error, ErrorKind, Mark, Monitor, OrKind, OutputFile, files, require};
 use crate::chess::{Game, Side};
-use crate::data::Repeats;
-use crate::data::pgn::{all_tags, link};
-use crate::data::{Filter, Games, Source, Tally, Written, WrittenGames};
+use crate::data::{Filter, Games, Tally};
 use crate::model::Condition;
 use crate::predict::Model;
-
-const MOST_GAMES: usize = 20_000;
-/// Of an account, unless there is a limit.
-const LATEST_GAMES: u64 = 200;
 
 /// What [`Reviewing`] has found.
 #[derive(Clone, Debug, Serialize)]
@@ -78,6 +70,9 @@ impl Reviewing {
     /// For a quick look at each move.
     pub const NODES: u32 = 4000;
 
+    /// Unless the games are chosen by their count or their dates, so many of the latest are taken.
+    pub const LATEST_GAMES: u64 = 200;
+
     /// For the top 20 mistakes.
     pub fn new(model: &Model) -> Self {
         Self {
@@ -114,7 +109,8 @@ impl Reviewing {
     /// Of the games' [`player`](Games::player), or the one who is in most of them, on all cores. The
     /// monitor hears how many games there are, and how many are done.
     pub fn run(&self, games: &Games, monitor: &Monitor) -> Result<Reviewed, Error> {
-        self.review(&games.files(), monitor, || read(games, monitor)).or_kind(ErrorKind::Other)
+        let read = || Selection::read(games, Self::LATEST_GAMES, monitor);
+        self.review(&games.files(), monitor, read).or_kind(ErrorKind::Other)
     }
 
     /// Of one side's moves in one game.
@@ -126,14 +122,15 @@ impl Reviewing {
             Filter { color: Some(side), players: Vec::from_iter(name), ..Filter::default() };
         let mut tally = Tally::default();
         tally.read = 1;
-        self.review(&[], monitor, || Ok((vec![only], filter, tally))).or_kind(ErrorKind::Other)
+        self.review(&[], monitor, || Ok(Selection { games: vec![only], filter, tally }))
+            .or_kind(ErrorKind::Other)
     }
 
     fn review(
         &self,
         inputs: &[PathBuf],
         monitor: &Monitor,
-        read: impl FnOnce() -> Result<(Vec<Numbered>, Filter, Tally)>,
+        read: impl FnOnce() -> Result<Selection>,
     ) -> Result<Reviewed> {
         Condition::new().rating(self.rating).checked()?;
         let most = drills::MOST_DRILLS;
@@ -150,55 +147,21 @@ impl Reviewing {
         let create = |path: &Path, mark| OutputFile::create((path, mark), &inputs, self.overwrite);
         let html = self.html.as_deref().map(|path| create(path, Mark::PAGE)).transpose()?;
         let mut drill_files =
-            self.drills.as_deref().map_or(vec![], |path| drills::paths(path, self.top));
+            self.drills.as_deref().map_or(vec![], |path| study::paths(path, self.top));
         let studies: Vec<_> =
-            drill_files.iter().map(|path| create(path, drills::MARK)).try_collect()?;
+            drill_files.iter().map(|path| create(path, study::MARK)).try_collect()?;
         let repertoire = self.repertoire.as_deref().map(Repertoire::open).transpose();
         let repertoire = repertoire.or_kind(ErrorKind::InvalidData)?;
-        let (games, filter, tally) = read()?;
-        let subject = Subject::new(games, &filter, self.rating, &self.model.transformer)?;
+        let subject = Subject::new(read()?, self.rating, &self.model.transformer)?;
         let subject = Subject { skipped_plies: self.skip_plies, ..subject };
-        require!(
-            !subject.games.is_empty(),
-            NoGames,
-            "{:?} has no game with that colour",
-            subject.name
-        );
         let annotator = Annotator::new(&self.model, self.nodes.max(1), monitor);
         let review = Review::new(&annotator, &subject, repertoire.as_ref(), self.top)?;
-        html.map(|file| file.finish_with(&review_page(&review, &tally)?)).transpose()?;
-        let texts = drills::studies(&review.mistakes);
+        html.map(|file| file.finish_with(&review_page(&review, &subject.tally)?)).transpose()?;
+        let texts = study::studies(&drills::drills(&review.mistakes));
         drill_files.truncate(texts.len());
         studies.into_iter().zip(&texts).try_for_each(|(file, text)| file.finish_with(text))?;
         let only_game =
             subject.games.into_iter().exactly_one().ok().map(|it| Game::of(it.1.record, vec![]));
-        Ok(Reviewed { review, tally, only_game, drill_files })
+        Ok(Reviewed { review, tally: subject.tally, only_game, drill_files })
     }
-}
-
-/// Of accounts, only the latest games unless there is a limit; and their owner is the player.
-fn read(games: &Games, monitor: &Monitor) -> Result<(Vec<Numbered>, Filter, Tally)> {
-    let mut games = games.by_side().with_repeats(Repeats::Skipped);
-    let is_for_owner = games.sources.len() == 1 && games.filter.players.is_empty();
-    for source in &mut games.sources {
-        if let Source::Remote(remote) = source {
-            remote.usual_games = LATEST_GAMES;
-            games.filter.players.extend(remote.account.clone().filter(|_| is_for_owner));
-        }
-    }
-    let (mut written, mut all) = (WrittenGames::new(&games, monitor), vec![]);
-    while let Some(Written { number, text, game, .. }) = written.next(1)?.pop() {
-        all.extend(game.map(|record| Numbered {
-            number: number as usize,
-            link: link(&all_tags(&text)).map(Into::into),
-            record,
-        }));
-        require!(
-            all.len() <= MOST_GAMES,
-            InvalidInput,
-            "a review takes at most {MOST_GAMES} games; choose some with --player, --since or --last"
-        );
-    }
-    anyhow::ensure!(!all.is_empty(), written.tally().nothing_left(""));
-    Ok((all, games.filter, written.tally().clone()))
 }

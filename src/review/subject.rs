@@ -6,22 +6,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 use shakmaty::Color;
 
-use super::Likelihoods;
+use super::{Likelihoods, Numbered, Selection, Span};
 use crate::base::{ErrorKind, require};
-use crate::chess::{GameRecord, Side, folded};
-use crate::data::{Filter, commonest_names};
+use crate::chess::{Side, folded};
+use crate::data::{Tally, commonest_names};
 use crate::model::{Condition, Transformer, known_rating};
 
 /// The games from which a rating is estimated, where none has one.
 const RATED_GAMES: usize = 20;
-
-/// A game, and where it is to be found.
-pub struct Numbered {
-    /// From 1, among all the games of the input.
-    pub number: usize,
-    pub link: Option<String>,
-    pub record: GameRecord,
-}
 
 /// Where a review takes the player's rating from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -42,6 +34,8 @@ pub struct Subject {
     /// For a game that has none.
     pub rating: u16,
     pub rating_from: RatingSource,
+    pub span: Span,
+    pub tally: Tally,
     /// At the start of each game.
     pub skipped_plies: usize,
 }
@@ -66,14 +60,8 @@ fn obvious_player(games: &[Numbered]) -> Result<String> {
 }
 
 impl Subject {
-    /// It has no games if none of these is the player's with that colour.
-    pub fn new(
-        games: Vec<Numbered>,
-        filter: &Filter,
-        given: Option<u16>,
-        model: &Transformer,
-    ) -> Result<Self> {
-        let mut filter = filter.clone();
+    pub fn new(selection: Selection, given: Option<u16>, model: &Transformer) -> Result<Self> {
+        let Selection { games, mut filter, tally } = selection;
         if filter.players.is_empty() {
             match obvious_player(&games) {
                 Err(error) if filter.color.is_none() => return Err(error),
@@ -86,6 +74,7 @@ impl Subject {
             (filter.players.is_empty() || filter.is_player(&game.record.info, side))
                 .then_some((side, game))
         };
+        let read = games.len();
         let games: Vec<_> = games.into_iter().filter_map(own).collect();
         let players = || games.iter().map(|(side, game)| &game.record.info.players[*side]);
         let tags: Vec<_> = players().filter_map(|it| it.rating).sorted().collect();
@@ -112,7 +101,10 @@ impl Subject {
                 .clone(),
             None => if filter.color == Some(Side::White) { "White" } else { "Black" }.into(),
         };
-        Ok(Self { name, games, rating, rating_from, skipped_plies: 0 })
+        require!(!games.is_empty(), NoGames, "{name:?} has no game with that colour");
+        let span =
+            Span { others: read - games.len(), ..Span::of(games.iter().map(|it| &it.1), &tally) };
+        Ok(Self { name, games, rating, rating_from, span, tally, skipped_plies: 0 })
     }
 
     /// Their rating in one of the games, and what the model is told, if both players had `more` than they did.

@@ -147,7 +147,7 @@ pub fn fit(
             .map(Model::of)
     };
     let start = theirs(base, None)?;
-    let bits_before = bits(&Model { is_thinking: false, ..base.clone() })?;
+    let bits_before = bits(&base.unthinking())?;
     let (mut best, mut best_bits, mut passes) = (start.clone(), bits(&start)?, 0);
     let (mut tuner, mut random) =
         (Tuner::new(&start.transformer, filter, earlier.len())?, ChaCha8Rng::seed_from_u64(seed));

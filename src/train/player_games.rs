@@ -21,9 +21,14 @@ pub struct PlayerGames {
 
 impl PlayerGames {
     pub fn read(source: &Games, monitor: &Monitor) -> Result<Self> {
-        let ((mut games, tally), filter) =
+        let ((games, tally), filter) =
             (source.with_repeats(Repeats::Skipped).collect(monitor)?, source.filter.clone());
         ensure!(!games.is_empty(), tally.nothing_left(""));
+        Ok(Self::of(games, filter, tally))
+    }
+
+    /// The filter names them, and knows their side in each game.
+    pub fn of(mut games: Vec<GameRecord>, filter: Filter, tally: Tally) -> Self {
         games.retain(|game| game.moves.len() > 1 || filter.side(&game.info) == Some(game.mover(0)));
         // Not every file has times of day, so an export that is newest first is turned round.
         let when = |game: &GameRecord| game.info.when();
@@ -33,7 +38,7 @@ impl PlayerGames {
         }
         games.sort_by_key(when);
         let duplicates = tally.skipped.get(&Reason::Duplicate).map_or(0, |&it| it as usize);
-        Ok(Self { filter, duplicates, games, tally })
+        Self { filter, duplicates, games, tally }
     }
 
     /// With medians of the latest games, which one game in another pool does not move.

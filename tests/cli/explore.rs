@@ -50,3 +50,22 @@ fn moves_that_end_the_game_score_exactly() {
     assert_eq!([&of(&found, "Qf8#")["practical"], &of(&found, "Qf7")["practical"]], [1.0, 0.5]);
     assert_eq!(folder.text("explore --moves f3_e5_g4_Qh4"), "the game is over: checkmate\n");
 }
+
+#[test]
+fn a_move_that_loses_by_force_never_comes_first() {
+    let folder = Folder::new();
+    for (moves, trap) in [
+        ("e4_e5_Nf3_Nc6_Bc4_Bc5", "Bxf7+"),
+        ("e4_e5_Bc4_Nc6_Qh5_g6_Qf3_Nd4", "Qxf7#"),
+        ("d4_e5_dxe5_Nc6_Nf3_Qe7_Bf4_Qb4+_Bd2_Qxb2", "Bc3"),
+    ] {
+        let found = folder.json(&format!("explore --moves {moves} --elo 700"));
+        let all = found["moves"].as_array().unwrap();
+        let best = all.iter().map(|it| number(&it["objective"])).fold(0.0, f64::max);
+        assert!(
+            all[0]["is_sound"] == true && number(&all[0]["objective"]) > best - 0.08,
+            "{moves}"
+        );
+        assert_eq!(of(&found, trap)["is_sound"], trap.ends_with('#'), "{moves}");
+    }
+}

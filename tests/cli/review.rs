@@ -52,8 +52,15 @@ fn a_mistake_that_stronger_players_avoid_comes_first_and_once() {
     );
     assert!(first["score"].is_null() && found["peers"][0]["verdict"] == "too few games");
     assert_eq!(folder.json("review ann.pgn --nodes 500 --threads 1"), found);
+    let text = folder.text("review ann.pgn --nodes 500");
+    assert!(text.contains("1. Game 3, 3... Nf6: winning chances fall from "), "{text}");
     assert!(
-        folder.text("review ann.pgn --nodes 500").contains("1. Game 3, 3... Nf6: allowed mate")
+        text.contains("3... Nf6 allows mate in 1: 4. Qxf7#. 3... g6 ") && !text.contains("point"),
+        "{text}"
+    );
+    assert_eq!(
+        [&mate["motif"], &slip["motif"], &found["findings"]],
+        [&json!("mateIn1"), &json!("hangingPiece"), &json!([])]
     );
 }
 
@@ -64,6 +71,24 @@ fn a_weakness_is_named_by_its_kind() {
     let names: Vec<_> = rows.map(|it| &it["name"]).collect();
     assert_eq!(names, ["all moves", "opening", "black", "allowed mate"]);
     assert_eq!(found["openings"]["black"][0]["score"], 0.0);
+    assert_eq!(found["findings"][0]["claim"], "You allow too many mates in one.");
+    assert_eq!(found["findings"][0]["games"][0], 10);
+}
+
+#[test]
+fn without_a_count_or_a_date_the_latest_games_are_taken() {
+    let (folder, game) = (Folder::new(), |year| {
+        format!("[White \"Ann\"][WhiteElo \"900\"][Date \"{year}.01.02\"] 1. e4 *\n")
+    });
+    folder.write("ann.pgn", (1801..=2005).map(game).collect::<String>());
+    let text = folder.text("review ann.pgn --nodes 10");
+    assert!(
+        text.starts_with(
+            "Ann: the latest 200 of 205 games, from 1806.01.02 to 2005.01.02, at a rating of 900.\n"
+        ),
+        "{text}"
+    );
+    assert_eq!(folder.json("review ann.pgn --nodes 10 --since 1802")["games"], 204);
 }
 
 #[test]

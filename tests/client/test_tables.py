@@ -133,7 +133,7 @@ def test_the_table_of_plies_opens_everywhere_with_types_and_nulls(tmp_path, tabl
     assert {name: str(read.schema.field(name).type) for name in types} == types
     assert read["time_bits"].null_count == len(text) > read["verdict"].null_count > 0
     assert pl.read_parquet(path)["date"][0] == datetime.date(2015, 12, 10)
-    assert duckdb.read_parquet(path).aggregate("count(verdict)").fetchone() == (text.verdict.count(),)
+    assert duckdb.read_parquet(path).aggregate("count(verdict)").fetchall() == [(text.verdict.count(),)]
     typed = pd.read_parquet(path).astype({"date": str}).fillna({"verdict": "", "opening": "", "eco": ""})
     text = text.fillna({"verdict": "", "opening": "", "eco": ""})
     pd.testing.assert_frame_equal(typed, text, check_dtype=False, atol=1e-5)

@@ -3,7 +3,7 @@
 import { get, post } from "./api.js";
 import { Desk } from "./controls.js";
 import { button, card, counted, fill, h, hint, row, stack } from "./dom.js";
-import { consequence, isBlacks, kind } from "./findings.js";
+import { consequence, isBlacks } from "./findings.js";
 import { START } from "./tree.js";
 
 /** One that comes again within this many seconds is still part of today's round. */
@@ -102,11 +102,7 @@ export async function drill({ root, id, signal }) {
             : `${move.san} falls short${refutation && `: ${refutation} answers it`}.`,
         ),
       h("p", {}, `A good line is ${mistake.line_san}.`),
-      h(
-        "p",
-        {},
-        `In the game, ${mistake.played_san} lost ${Math.round(mistake.loss)} points: ${kind(mistake)}. ${consequence(mistake)}`,
-      ),
+      h("p", {}, `In the game, ${mistake.played_san} ${consequence(mistake)}`),
       hint(`It comes again ${later(due_in)}.`),
     );
     fill(actions, onward, back);

@@ -26,20 +26,17 @@ const MOST_BITS = 12;
 export const isBlacks = (fen) => fen.split(" ")[1] === "b";
 
 /** @param {Mistake} mistake */
-export const kind = (mistake) => mistake.kind.replace("_", " ");
+const kind = (mistake) => mistake.kind.replace("_", " ");
 
-/** @param {Mistake} mistake */
-export const consequence = ({ ending, punishment_san }) =>
-  ending ? `It draws by ${ending}.` : `It allows ${punishment_san || "a draw"}.`;
+/** A review that was stored by an earlier release has no explanation. @param {Mistake} mistake */
+export const consequence = ({ chances, explanation, ending, punishment_san }) =>
+  `took the winning chances from ${Math.round(chances[0])}% to ${Math.round(chances[1])}%. ${
+    explanation ?? (ending ? `It draws by ${ending}.` : `It allows ${punishment_san || "a draw"}.`)
+  }`;
 
 /** @param {Mistake} it */
 const explanation = (it) => [
-  h(
-    "p",
-    {},
-    h("b", { class: "bad" }, it.played_san),
-    ` lost ${Math.round(it.loss)} points of winning chances. ${consequence(it)}`,
-  ),
+  h("p", {}, h("b", { class: "bad" }, it.played_san), ` ${consequence(it)}`),
   h("p", {}, h("b", { class: "good" }, it.better_san), ` is better: ${it.line_san}.`),
   hint(
     `${percent(it.peers.share)} of players go wrong here at ${it.peers.elo}, and ${percent(it.stronger.share)} at ${it.stronger.elo}. Game ${it.game}: ${it.white || "?"} – ${it.black || "?"}.`,
@@ -51,19 +48,19 @@ function peersCard(peers) {
   const rows = peers.flatMap(({ name, loss, expected, interval, verdict }) => {
     if (loss === null || expected === null || !interval) return [];
     const judged = { weakness: "bad", strength: "good" }[verdict];
-    const range = interval.map((end) => `${end > 0 ? "+" : ""}${end.toFixed(2)}`).join(" to ");
+    const range = interval.map((end) => `${end > 0 ? "+" : ""}${end.toFixed(2)}%`).join(" to ");
     return [
       [
         h("span", { class: judged }, name, judged && `: ${verdict}`),
-        loss.toFixed(2),
-        expected.toFixed(2),
+        `${loss.toFixed(2)}%`,
+        `${expected.toFixed(2)}%`,
         range,
       ],
     ];
   });
   const body = rows.length
     ? [
-        hint("Points lost in each move, and what they would lose in the same positions."),
+        hint("The winning chances lost in each move, and what they would lose in the same positions."),
         table(["Moves", "Lost", "Peers", "Difference"], rows),
       ]
     : [hint("Too few games to say. Review ten or more.")];
@@ -173,7 +170,7 @@ export async function findings({ root, id, query, signal }) {
       (it) =>
         /** @type {[Mistake, string]} */ ([
           it,
-          `${it.played_san}: ${kind(it)}, −${Math.round(it.loss)}${it.count > 1 ? `, in ${it.count} games` : ""}`,
+          `${it.played_san}: ${kind(it)}, −${Math.round(it.loss)}%${it.count > 1 ? `, in ${it.count} games` : ""}`,
         ]),
     ),
     ...review.misplayed.map(
@@ -190,7 +187,9 @@ export async function findings({ root, id, query, signal }) {
   const listed = (/** @type {HTMLElement[]} */ items) =>
     h("ol", { class: "list scroll" }, ...items.map((item) => h("li", {}, item)));
   const count = review.mistakes.length;
+  const earlier = review.skipped.not_latest;
   const skipped = Object.entries(review.skipped)
+    .filter(([reason]) => reason !== "not_latest")
     .map(([reason, games]) => `${games} ${reason.replaceAll("_", " ")}`)
     .join(", ");
   const side = stack(
@@ -200,8 +199,13 @@ export async function findings({ root, id, query, signal }) {
         "h1",
         {},
         review.player,
-        h("span", { class: "dim" }, ` ${counted(review.games, "game")} at ${review.rating}`),
+        h(
+          "span",
+          { class: "dim" },
+          ` ${counted(review.games, "game")} at ${review.rating}${review.rating_from === "moves" ? " (estimated)" : ""}`,
+        ),
       ),
+      earlier > 0 && hint(`These are the latest of ${review.games + earlier}.`),
       skipped && hint(`Skipped: ${skipped}.`),
       detail,
       desk.moves,

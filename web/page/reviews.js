@@ -30,9 +30,9 @@ export async function reviews({ root, query, signal }) {
   const watch = (isOurs = true) =>
     follow(progress, signal, "review", (id) => (location.hash = `#/review/${id}`), isOurs);
   const count = select([
-    [100, "The first 100 of the file"],
-    [500, "The first 500"],
-    ["", "All"],
+    [100, "The latest 100"],
+    [500, "The latest 500"],
+    [20000, "All"],
   ]);
   const form = uploader(
     "Review",
@@ -46,7 +46,7 @@ export async function reviews({ root, query, signal }) {
     async ({ id, players }, choice) => {
       await post(
         "reviews",
-        { upload: id, [players.length ? "player" : "color"]: choice, games: Number(count.value) || null },
+        { upload: id, [players.length ? "player" : "color"]: choice, last: Number(count.value) },
         signal,
       );
       await watch();

@@ -23,6 +23,7 @@ type ExploredMove = Move & {
   mate: number | null;
   objective: number;
   practical: number;
+  is_sound: boolean;
   book: { games: number } | null;
   best_reply: string | null;
   reply_mistake_chance: number;
@@ -89,7 +90,9 @@ type Mistake = {
   played: string;
   better: string;
   loss: number;
+  chances: [number, number];
   kind: string;
+  explanation?: string;
   count: number;
   peers: GoingWrong;
   stronger: GoingWrong;
@@ -116,6 +119,7 @@ type Branch = Move & { own: boolean; games: number; score: number | null; replie
 type Review = {
   player: string;
   rating: number;
+  rating_from: string;
   games: number;
   skipped: Record<string, number>;
   mistakes: Mistake[];

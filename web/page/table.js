@@ -16,10 +16,11 @@ function score({ score, mate }, turn) {
 }
 
 /** @param {ExploredMove} move */
-function trap({ is_trap, sets_trap, best_reply, reply_mistake_chance }) {
+function trap({ is_trap, is_sound, sets_trap, best_reply, reply_mistake_chance }) {
   if (is_trap)
     return h("span", { class: "tag bad", title: `${best_reply ?? "The rules"} punishes it` }, "trap");
   return (
+    is_sound &&
     sets_trap &&
     h(
       "span",

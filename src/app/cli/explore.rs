@@ -70,6 +70,7 @@ fn row(it: &ExploredMove) -> String {
         (_, true) => format!(
             "  sets a trap: {mistaken:.0}% go wrong; {likeliest} is likeliest, and {best} best"
         ),
+        _ if !it.is_sound => "  unsound".into(),
         _ => String::new(),
     };
     let line = format!(

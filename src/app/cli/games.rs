@@ -22,7 +22,7 @@ pub struct GamesFlags {
     pub player: Vec<String>,
     /// The games that the player had with this colour; without a player, this side's moves
     #[arg(long, value_parser = one_of::<Side>(), help_heading = CHOOSING)]
-    color: Option<Side>,
+    pub color: Option<Side>,
     /// Games of these speeds, by the base time plus 40 increments
     #[arg(long, value_name = "SPEED,...", value_delimiter = ',', value_parser = documented::<Speed>(), help_heading = CHOOSING)]
     speed: Vec<Speed>,

@@ -11,6 +11,8 @@ const GROUPS: [(&str, &[&str]); 5] = [
         &[
             "serve",
             "review my-games.pgn --last 100 --html review.html",
+            "puzzles my-games.pgn --player Ann --difficulty 1400-1700 --out puzzles.csv",
+            "scout their-games.pgn --player Bo --color white --repertoire mine.pgn --out prep.pgn",
             "explore --moves 'e4 e5 Bc4' --elo 1200",
             "annotate game.pgn",
             "rate my-games.pgn --player Ann --every 20",
@@ -60,6 +62,7 @@ const GROUPS: [(&str, &[&str]); 5] = [
             "tune ordering games.pgn --out ordering.json",
             "tune search games.pgn --pairs 2000 --out parameters.json",
             "tune think --model runs/mine --data data --out runs/mine/think.safetensors",
+            "tune difficulty puzzles.csv --out difficulty.safetensors",
             "bench train moves-only --width 256",
             "bench steps sighted-clocks --data data",
             "bench batches gpu --threads 1 --data data",

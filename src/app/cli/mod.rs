@@ -22,9 +22,11 @@ mod options;
 mod output;
 mod predict;
 mod prepare;
+mod puzzles;
 mod rate;
 mod review;
 mod sample;
+mod scout;
 mod searcher;
 mod serve;
 mod solve;
@@ -79,6 +81,10 @@ enum Command {
     Annotate(annotate::Args),
     /// Find what a player should work on: mistakes worth learning, weaknesses and openings
     Review(review::Args),
+    /// Make puzzles from games, or add the difficulty and the motifs to a table of puzzles
+    Puzzles(puzzles::Args),
+    /// Prepare against one person: what they will play, and what to play against it
+    Scout(scout::Args),
     /// Estimate players' ratings from their moves
     Rate(rate::Args),
     /// Pack PGN, or any file, with a model of its moves
@@ -104,7 +110,7 @@ enum Command {
     Levels(levels::LevelsArgs),
     /// Run the search on a suite of test positions
     Solve(solve::Args),
-    /// Train the search's evaluation, ordering or margins, or a model's correction for --think
+    /// Train the search's evaluation, ordering or margins, a model's correction for --think, or the difficulty of puzzles
     #[command(subcommand)]
     Tune(tune::Args),
     /// Measure speed
@@ -137,6 +143,8 @@ impl Cli {
             Command::Fit(args) => args.run(),
             Command::Annotate(args) => args.run(),
             Command::Review(args) => args.run(),
+            Command::Puzzles(args) => args.run(),
+            Command::Scout(args) => args.run(),
             Command::Explore(args) => args.run(),
             Command::Rate(args) => args.run(),
             Command::Compress(args) => args.compress(),

@@ -36,6 +36,15 @@ pub fn note(text: impl Display) {
     let _ = BARS.suspend(|| writeln!(io::stderr(), "{text}"));
 }
 
+/// After a blank line. Without lines and without `otherwise`, it is left out.
+pub fn section(title: &str, lines: Vec<String>, otherwise: &str) -> String {
+    match lines.is_empty() {
+        true if otherwise.is_empty() => String::new(),
+        true => format!("\n\n{title}\n  {otherwise}"),
+        false => format!("\n\n{title}\n  {}", lines.join("\n  ")),
+    }
+}
+
 pub fn warn_of_skips(tally: &Tally) {
     tally.warnings.iter().for_each(note);
 }

@@ -7,15 +7,18 @@ use itertools::Itertools;
 
 use super::games::GamesFlags;
 use super::options::{ModelFlag, rating};
-use super::output::{self, Format};
+use super::output::{self, Format, section};
 use crate::base::shown_name;
-use crate::{Branch, Misplayed, Mistake, PeerGroup, PeerRow, PeerVerdict, Reviewed, Reviewing};
+use crate::{
+    Branch, Finding, Misplayed, Mistake, PeerGroup, PeerRow, PeerVerdict, Reviewed, Reviewing,
+};
 
 /// Of each list, the text has only the first.
 const SHOWN: usize = 5;
 
 #[derive(clap::Parser)]
 #[command(mut_arg("player", |it| it.help("Whose games to review; repeat it for their other accounts [default: the one who is in most of them]")))]
+#[command(mut_arg("last", |it| it.help("The latest so many of those, by date [default: 200, unless a count or a date is given]")))]
 pub struct Args {
     #[command(flatten)]
     inputs: GamesFlags,
@@ -69,16 +72,27 @@ impl Args {
     }
 }
 
+fn finding((number, Finding { claim, evidence, advice, games, .. }): (usize, &Finding)) -> String {
+    let games = if games.is_empty() {
+        String::new()
+    } else {
+        format!(" See games {}.", games.iter().take(SHOWN).join(", "))
+    };
+    format!("{number}. {claim}\n     {evidence}{games}\n     {advice}")
+}
+
+pub fn misplayed(Misplayed { moves, reached, misplayed, mistake, .. }: &Misplayed) -> String {
+    format!("{moves}: {misplayed} of {reached} games\n    {}", mistake.explanation)
+}
+
 fn mistake((number, it): (usize, &Mistake)) -> String {
-    let Mistake { game, played_san, loss, line_san, peers, stronger, .. } = it;
+    let Mistake { game, played_san, explanation, peers, stronger, .. } = it;
     let times = if it.count > 1 { format!(", in {} games", it.count) } else { String::new() };
     let link = it.link.as_ref().map_or(String::new(), |link| format!("  {link}"));
     format!(
-        "{number}. Game {game}, {played_san}: {}, {loss:.0} points{times}{link}\n     \
-         {}\n     Better is {line_san}\n     \
+        "{number}. Game {game}, {played_san}: {}{times}{link}\n     {explanation}\n     \
          {:.0}% go wrong here at {}, and {:.0}% at {}",
-        it.kind.as_str(),
-        it.consequence(),
+        it.fall(),
         100.0 * peers.share,
         peers.elo,
         100.0 * stronger.share,
@@ -90,7 +104,7 @@ fn peer(it: &PeerRow) -> String {
     let PeerRow { name, verdict, .. } = it;
     match (it.loss, it.expected, it.interval) {
         (Some(loss), Some(expected), Some([low, high])) => format!(
-            "{name:<18}{loss:>5.2}, peers {expected:.2}; difference {low:+.2} to {high:+.2}: {verdict}"
+            "{name:<18}{loss:>5.2}%, peers {expected:.2}%; difference {low:+.2}% to {high:+.2}%: {verdict}"
         ),
         _ => format!("{verdict} to say"),
     }
@@ -117,11 +131,6 @@ fn lines(side: &str, first: &[Branch]) -> Vec<String> {
 }
 
 fn describe(Reviewed { review, tally, .. }: &Reviewed) -> String {
-    let section = |title: &str, lines: Vec<String>, otherwise: &str| match lines.is_empty() {
-        true if otherwise.is_empty() => String::new(),
-        true => format!("\n\n{title}\n  {otherwise}"),
-        false => format!("\n\n{title}\n  {}", lines.join("\n  ")),
-    };
     let more = match review.mistakes.len() {
         count if count > SHOWN => format!(" (--html and --drills have all {count})"),
         _ => String::new(),
@@ -130,13 +139,6 @@ fn describe(Reviewed { review, tally, .. }: &Reviewed) -> String {
         it.by == PeerGroup::All
             || matches!(it.verdict, PeerVerdict::Weakness | PeerVerdict::Strength)
     };
-    let misplayed =
-        review.misplayed.iter().map(|Misplayed { moves, reached, misplayed, mistake, .. }| {
-            let Mistake { played_san, better_san, .. } = mistake;
-            format!(
-                "{moves}: {misplayed} of {reached} games; {better_san} is better than {played_san}"
-            )
-        });
     let departures = review.departures().into_iter().take(SHOWN).map(|(it, games)| {
         let (played, expected) = (it.played_san.as_deref().unwrap_or_default(), it.prepared());
         let after =
@@ -146,12 +148,17 @@ fn describe(Reviewed { review, tally, .. }: &Reviewed) -> String {
     [
         format!("{}: {}", shown_name(&review.player), review.summary(tally)),
         section(
+            "Findings",
+            (1..).zip(&review.findings).map(finding).collect(),
+            "nothing stands out by more than chance explains",
+        ),
+        section(
             &format!("Mistakes worth learning{more}"),
             (1..).zip(&review.mistakes).take(SHOWN).map(mistake).collect(),
             "none was found",
         ),
         section(
-            "Points of winning chances lost in each move, beside players of the same rating",
+            "Winning chances lost in each move, beside players of the same rating",
             review.peers.iter().filter(telling).map(peer).collect(),
             "too few games to say",
         ),
@@ -161,7 +168,11 @@ fn describe(Reviewed { review, tally, .. }: &Reviewed) -> String {
                 .concat(),
             "too few games: no line was played twice",
         ),
-        section("Positions that keep going wrong", misplayed.collect(), ""),
+        section(
+            "Positions that keep going wrong",
+            review.misplayed.iter().map(misplayed).collect(),
+            "",
+        ),
         section(
             "Repertoire",
             review.repertoire_summary().into_iter().chain(departures).collect(),

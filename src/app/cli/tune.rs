@@ -24,6 +24,8 @@ pub enum Args {
     Search(Search),
     /// Train the correction that --think applies to a model's predictions
     Think(Think),
+    /// Fit the difficulty of puzzles to their ratings, with the built-in model
+    Difficulty(Difficulty),
 }
 
 #[derive(clap::Args)]
@@ -144,6 +146,14 @@ pub struct Think {
     passes: u16,
 }
 
+#[derive(clap::Args)]
+pub struct Difficulty {
+    /// A table in Lichess's columns
+    puzzles: PathBuf,
+    #[command(flatten)]
+    common: Common,
+}
+
 impl Args {
     pub fn run(self) -> Result<()> {
         match self {
@@ -204,6 +214,19 @@ impl Args {
                 common
                     .format
                     .print(&tuning, || format!("{rows}the parameters are in {}", job.out.display()))
+            }
+            Self::Difficulty(Difficulty {
+                puzzles,
+                common: Common { out, overwrite, seed, format },
+            }) => {
+                let _claim = claim_output((&out, tune::DIFFICULTY_MARK), [&puzzles], overwrite)?;
+                let report = tune::difficulty(&puzzles, &out, seed, &output::monitor("puzzles")?)?;
+                let (count, error, out) = (report.puzzles, report.error, out.display());
+                format.print(&report, || {
+                    format!(
+                        "{count} puzzles, on which it errs by {error:.0}; the network is in {out}"
+                    )
+                })
             }
             Self::Think(Think { model, common, data, config, plies, passes }) => {
                 let (Common { out, overwrite, seed, format }, model) = (common, model.open()?);

@@ -55,6 +55,7 @@ pub struct Wanted {
     player: Option<String>,
     color: Option<Side>,
     games: Option<u64>,
+    last: Option<u64>,
 }
 
 fn keep(app: &App, review: Reviewed, monitor: &Monitor) -> Result<String> {
@@ -65,11 +66,18 @@ fn keep(app: &App, review: Reviewed, monitor: &Monitor) -> Result<String> {
 }
 
 pub async fn create(State(app): Shared, Body(wanted): Body<Wanted>) -> Answer<Job> {
-    let (Wanted { upload, game, player, color, games }, job) = (wanted, Reviewing::new(&app.model));
+    let (Wanted { upload, game, player, color, games, last }, job) =
+        (wanted, Reviewing::new(&app.model));
     let name = player.clone().unwrap_or_default();
     blocking(move |_| match (upload, game) {
         (Some(id), None) => {
-            let games = app.uploads.get(&id)?.player(player.as_deref()).color(color).games(games);
+            let games = app
+                .uploads
+                .get(&id)?
+                .player(player.as_deref())
+                .color(color)
+                .games(games)
+                .last(last);
             jobs::start(&app, JobKind::Review, name, move |app, monitor| {
                 keep(app, job.run(&games, monitor)?, monitor)
             })

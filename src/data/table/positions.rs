@@ -229,6 +229,23 @@ impl Places {
         }
     }
 
+    /// Whether the row would do for a puzzle, and has no players as a game would.
+    pub fn suggests_puzzle(&self, names: &[String]) -> bool {
+        self.is_puzzle
+            || (self.may_be_puzzle
+                && !names.iter().any(|it| ["white", "result"].contains(&&*plain(it))))
+    }
+
+    /// Its FEN and its moves, and nothing else.
+    pub fn puzzle(&self, record: &Record) -> Result<(String, String)> {
+        if let Some(fault) = &record.fault {
+            bail!("{fault}");
+        }
+        let [fen, moves] = [FEN, MOVES]
+            .map(|it| self.columns[it].map(|at| record.cells[at].text()).unwrap_or_default());
+        Ok((fen, items(&moves).join(" ")))
+    }
+
     pub fn has_move(&self) -> bool {
         self.is_puzzle || self.columns[MOVE].is_some()
     }

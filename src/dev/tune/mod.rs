@@ -1,5 +1,6 @@
 //! Training the search's evaluation, its move ordering and its parameters.
 
+mod difficulty;
 mod duel;
 mod evaluation;
 mod gradient;
@@ -10,6 +11,7 @@ mod search;
 mod store;
 mod trainer;
 
+pub use difficulty::{DIFFICULTY_MARK, difficulty};
 pub use evaluation::{EvaluationPlan, Round};
 pub use jobs::{Job, correction};
 pub use ordering::{OrderingPlan, OrderingReport};
