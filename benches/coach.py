@@ -18,8 +18,27 @@ import chess
 import chess.pgn
 from truth import AS_GOOD, Engine, losses, plywood, with_engines
 
-MOTIFS = """hangingPiece fork pin skewer discoveredAttack doubleCheck trappedPiece deflection attraction
-capturingDefender sacrifice promotion backRankMate smotheredMate mateIn1 mateIn2 mateIn3 mateIn4 mateIn5""".split()
+MOTIFS = [
+    "hangingPiece",
+    "fork",
+    "pin",
+    "skewer",
+    "discoveredAttack",
+    "doubleCheck",
+    "trappedPiece",
+    "deflection",
+    "attraction",
+    "capturingDefender",
+    "sacrifice",
+    "promotion",
+    "backRankMate",
+    "smotheredMate",
+    "mateIn1",
+    "mateIn2",
+    "mateIn3",
+    "mateIn4",
+    "mateIn5",
+]
 Moves = tuple[str, ...]
 
 

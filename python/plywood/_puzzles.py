@@ -36,7 +36,7 @@ def rate_puzzles(
     The first move of each is the opponent's. A bad row raises `ValueError` with its number, from 0.
     """
     if isinstance(fens, str) or isinstance(moves, str):
-        raise ValueError("give a column of FENs and a column of moves, and not one text")
+        raise TypeError("give a column of FENs and a column of moves, and not one text")
     rows = zip(map(str, fens), map(_text, moves), strict=True)
     puzzles: list[dict[str, Any]] = []
     with Progress("puzzles", progress) as shown:

@@ -1,9 +1,8 @@
 import chess
 import chess.pgn
 import pandas as pd
-import pytest
-
 import plywood
+import pytest
 
 MISSED = '[White "Ann"][Black "Bo"][Date "2024.01.{:02}"] 1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. d3 Nxh5 0-1\n'
 
