@@ -183,6 +183,11 @@ pub fn parse_uci(position: &Chess, word: &str) -> Option<Move> {
     word.to_ascii_lowercase().parse::<UciMove>().ok()?.to_move(position).ok()
 }
 
+/// The moves that lead somewhere, or a name for none.
+pub fn place(moves: &str) -> &str {
+    if moves.is_empty() { "the start" } else { moves }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -35,6 +35,7 @@ pub use fact_store::FactStore;
 pub use filter::{Filter, Keep, REFERENCE_MAX_PLIES};
 pub use games::{Games, commonest_names};
 pub use iter::{GameIter, WrittenGames};
+pub use latest::Latest;
 pub use part::Part;
 pub use pgn::{Decoding, MoveTree, TreeMove};
 pub use prepare::{Prepared, Preparing};

@@ -99,10 +99,11 @@ impl Tally {
         counts.collect::<Vec<_>>().join(", ")
     }
 
-    /// A sentence after a space, or nothing, on those that were left out for more than their age.
+    /// A sentence after a space, or nothing, on those that were left out for more than their age or their players.
     pub(crate) fn other_skips(&self) -> String {
-        let mut others = self.skipped.iter().filter(|it| *it.0 != Reason::NotLatest);
-        let others = others.by_ref().map(|(reason, count)| format!("{count} {reason}")).join(", ");
+        let asked = [Reason::NotLatest, Reason::OtherPlayer, Reason::OtherColour];
+        let others = self.skipped.iter().filter(|it| !asked.contains(it.0));
+        let others = others.map(|(reason, count)| format!("{count} {reason}")).join(", ");
         if others.is_empty() { others } else { format!(" Skipped: {others}.") }
     }
 

@@ -1,5 +1,7 @@
 //! A mistake in words, made only of facts of its lines.
 
+use std::ops::RangeInclusive;
+
 use itertools::Itertools;
 use shakmaty::{Chess, Move, Position, Role};
 
@@ -7,17 +9,18 @@ use super::judgement::shown;
 use super::tactic::{Spoils, Tactic, settled};
 use crate::chess::motifs::{Combination, is_pinned};
 use crate::chess::notation::{numbered, numbered_line};
-use crate::chess::{Motif, after};
+use crate::chess::{Motif, Phase, after};
 use crate::play::chances;
 use crate::search::Pv;
 
-/// From such winning chances.
-const PROSPECTS: [(f64, &str); 4] = [
-    (85.0, "keeps a winning position"),
-    (60.0, "keeps the advantage"),
-    (40.0, "holds"),
-    (0.0, "resists longer"),
+/// For such winning chances. The gaps are wider than a short search's error.
+const PROSPECTS: [(RangeInclusive<f64>, &str); 4] = [
+    (90.0..=100.0, "keeps a winning position"),
+    (68.0..=90.0, "keeps the advantage"),
+    (42.0..=58.0, "holds"),
+    (0.0..=15.0, "resists longer"),
 ];
+const NUMERALS: [&str; 7] = ["two", "three", "four", "five", "six", "seven", "eight"];
 
 /// In moves. A search may not have found the shortest way to a longer one.
 const LONGEST_MATE: i32 = 5;
@@ -33,8 +36,7 @@ fn pieces(roles: &[Role]) -> String {
     let some = |(count, &role): (usize, &Role)| match (count, role) {
         (1, Role::Queen) => "the queen".into(),
         (1, _) => format!("a {}", name(role)),
-        (2, _) => format!("two {}s", name(role)),
-        _ => format!("{count} {}s", name(role)),
+        _ => format!("{} {}s", NUMERALS.get(count - 2).unwrap_or(&"many"), name(role)),
     };
     roles.iter().dedup_with_count().map(some).join(" and ")
 }
@@ -132,7 +134,8 @@ impl Lines<'_> {
 
     fn missed(&self, moves: &[Move]) -> (String, Option<Motif>) {
         let (line, spoils) = (numbered_line(self.position, moves), Spoils::of(moves, 0));
-        if Combination::new(self.position, self.lead_in, moves).is_recapture() {
+        let takes_there = self.played.moves[0].to() == moves[0].to();
+        if !takes_there && Combination::new(self.position, self.lead_in, moves).is_recapture() {
             return (format!("fails to take back with {line}"), None);
         }
         match Tactic::of(self.position, self.lead_in, moves, &spoils) {
@@ -179,10 +182,12 @@ impl Lines<'_> {
         if !is_missed {
             let prospect = match better.score.mate_in() {
                 Some(length @ 1..=LONGEST_MATE) => format!("mates in {length}"),
+                // Only a mate is sure there: a fortress or a pawn race lies beyond the search.
+                _ if Phase::of(position) == Phase::Endgame => "is better".into(),
                 _ => PROSPECTS
                     .iter()
-                    .find(|it| chances(better.score) >= it.0)
-                    .map_or("", |it| it.1)
+                    .find(|it| it.0.contains(&chances(better.score)))
+                    .map_or("is better", |it| it.1)
                     .into(),
             };
             words += &format!(" {} {prospect}.", numbered(position, better.moves[0]));
@@ -244,7 +249,14 @@ mod tests {
     }
 
     #[test]
+    fn a_move_that_takes_back_does_not_fail_to() {
+        let sentence = explained("4k3/pp3ppp/8/b2n4/8/2N5/PP3PPP/2Q1K3 b - - 0 20 Nxc3", "Qxc3");
+        assert!(sentence.starts_with("21. Qxc3 ") && !sentence.contains("take back"), "{sentence}");
+    }
+
+    #[test]
     fn even_trades_are_left_out_of_the_material() {
+        assert_eq!(pieces(&[Role::Pawn; 3]), "three pawns");
         let words =
             |moves: &str| material(&Spoils::of(Game::from_moves(moves).unwrap().line.moves(), 0));
         assert_eq!(words("e4 e5 Nf3 Nc6 Bb5 a6 Bxc6 dxc6 Nxe5"), "a pawn");

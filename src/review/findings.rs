@@ -394,7 +394,7 @@ mod tests {
             )
         };
         let games = crate::data::Games::from_pgn((0..60).map(game).join(""));
-        let selection = Selection::read(&games, 60, &Monitor::new()).unwrap();
+        let selection = Selection::of_one_player(&games, 60, &Monitor::new()).unwrap();
         let subject =
             Subject::new(selection, Some(1500), &Model::built_in().unwrap().transformer).unwrap();
         findings(&subject, &(0..60).map(statistics).collect_vec())

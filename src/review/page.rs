@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::mistake::OnBoard;
 use super::{Branch, Finding, Misplayed, Mistake, PeerRow, PeerVerdict, Review};
 use crate::base::shown_name;
+use crate::chess::notation::place;
 use crate::data::Tally;
 use crate::data::html::{Board, Table, board};
 
@@ -61,7 +62,8 @@ fn lesson(it: &Mistake, lead: Option<String>) -> Lesson<'_> {
 }
 
 pub fn misplayed_lesson(it: &Misplayed) -> Lesson<'_> {
-    let lead = format!("{}: misplayed in {} of {} games.", it.moves, it.misplayed, it.reached);
+    let lead =
+        format!("{}: misplayed in {} of {} games.", place(&it.moves), it.misplayed, it.reached);
     lesson(&it.mistake, Some(lead))
 }
 
@@ -89,7 +91,7 @@ pub fn review_page(review: &Review, tally: &Tally) -> Result<String> {
     let departures = review.departures().into_iter().map(|(it, games)| {
         let more = if games.len() > MOST_NAMED { ", …" } else { "" };
         [
-            if it.moves.is_empty() { "the start".into() } else { it.moves.clone() },
+            place(&it.moves).into(),
             it.left_by.to_string(),
             it.played_san.clone().unwrap_or_default(),
             it.prepared(),

@@ -105,9 +105,15 @@ impl Repertoire {
         let all = read_tree(path)?;
         let own = known(all.iter().filter(|it| it.orientation != Some(!side))).0;
         let is_from_start = own.get(&hash(&Chess::default())).is_some_and(|it| !it.is_empty());
+        let faces_away = all.iter().any(|it| it.orientation == Some(!side));
+        let why = if faces_away {
+            "; chapters whose Orientation is the other side are left out"
+        } else {
+            ""
+        };
         ensure!(
             is_from_start,
-            "{}: the repertoire has no line for {side} from the usual start",
+            "{}: the repertoire has no line for {side} from the usual start{why}",
             path.display()
         );
         Ok(Self(ByColor::new_with(|it| if it == side { own.clone() } else { Known::new() })))

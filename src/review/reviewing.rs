@@ -109,7 +109,7 @@ impl Reviewing {
     /// Of the games' [`player`](Games::player), or the one who is in most of them, on all cores. The
     /// monitor hears how many games there are, and how many are done.
     pub fn run(&self, games: &Games, monitor: &Monitor) -> Result<Reviewed, Error> {
-        let read = || Selection::read(games, Self::LATEST_GAMES, monitor);
+        let read = || Selection::of_one_player(games, Self::LATEST_GAMES, monitor);
         self.review(&games.files(), monitor, read).or_kind(ErrorKind::Other)
     }
 

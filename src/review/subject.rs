@@ -7,9 +7,8 @@ use serde::Serialize;
 use shakmaty::Color;
 
 use super::{Likelihoods, Numbered, Selection, Span};
-use crate::base::{ErrorKind, require};
 use crate::chess::{Side, folded};
-use crate::data::{Tally, commonest_names};
+use crate::data::Tally;
 use crate::model::{Condition, Transformer, known_rating};
 
 /// The games from which a rating is estimated, where none has one.
@@ -40,41 +39,10 @@ pub struct Subject {
     pub skipped_plies: usize,
 }
 
-/// One who is in most of the games, and in half as many again as anyone else.
-fn obvious_player(games: &[Numbered]) -> Result<String> {
-    let names = games.iter().flat_map(|it| it.record.info.players.iter().map(|it| &it.name));
-    let ranked: Vec<_> = commonest_names(names).into_iter().take(5).collect();
-    require!(
-        !ranked.is_empty(),
-        InvalidInput,
-        "no game names its players; choose a side with --color"
-    );
-    let (&(ref name, most), second) = (&ranked[0], ranked.get(1).map_or(0, |it| it.1));
-    if 2 * most > games.len() && 2 * most >= 3 * second {
-        return Ok(name.clone());
-    }
-    let names = ranked.iter().map(|(name, count)| format!("{name:.60?} ({count})")).join(", ");
-    let message =
-        format!("say whose games these are with --player; the commonest names are {names}");
-    Err(ErrorKind::InvalidInput.because(message).into())
-}
-
 impl Subject {
     pub fn new(selection: Selection, given: Option<u16>, model: &Transformer) -> Result<Self> {
-        let Selection { games, mut filter, tally } = selection;
-        if filter.players.is_empty() {
-            match obvious_player(&games) {
-                Err(error) if filter.color.is_none() => return Err(error),
-                // Where the names do not tell, the colour does.
-                found => filter.players.extend(found),
-            }
-        }
-        let own = |game: Numbered| {
-            let side = filter.side(&game.record.info)?;
-            (filter.players.is_empty() || filter.is_player(&game.record.info, side))
-                .then_some((side, game))
-        };
-        let read = games.len();
+        let Selection { games, filter, tally } = selection;
+        let own = |game: Numbered| Some((filter.side(&game.record.info)?, game));
         let games: Vec<_> = games.into_iter().filter_map(own).collect();
         let players = || games.iter().map(|(side, game)| &game.record.info.players[*side]);
         let tags: Vec<_> = players().filter_map(|it| it.rating).sorted().collect();
@@ -101,9 +69,7 @@ impl Subject {
                 .clone(),
             None => if filter.color == Some(Side::White) { "White" } else { "Black" }.into(),
         };
-        require!(!games.is_empty(), NoGames, "{name:?} has no game with that colour");
-        let span =
-            Span { others: read - games.len(), ..Span::of(games.iter().map(|it| &it.1), &tally) };
+        let span = Span::of(games.iter().map(|it| &it.1), &tally);
         Ok(Self { name, games, rating, rating_from, span, tally, skipped_plies: 0 })
     }
 

@@ -102,13 +102,20 @@ impl Tactic {
     ) -> Option<Self> {
         let line = Combination::new(position, lead_in, moves);
         let is_mate = line.position(moves.len()).is_checkmate();
-        let pays = |played: &Move| played.capture().is_some_and(|it| spoils.won.contains(&it));
+        // An even trade of a piece of the same kind is not what wins it.
+        let pays = |ply: usize| {
+            let Some(played) = moves.get(ply) else { return false };
+            let is_taken_back = moves.get(ply + 1).is_some_and(|it| it.to() == played.to());
+            played.capture().is_some_and(|it| {
+                spoils.won.contains(&it) && (!is_taken_back || worth(it) > worth(played.role()))
+            })
+        };
         let is_sure = |&Sighting { motif, ply, targets }: &Sighting| {
             let (played, reply) = (moves[ply], moves.get(ply + 1));
             // A check may come in between.
             let hit = (ply + 2..moves.len().min(ply + 5)).step_by(2).find_map(|later| {
                 let is_same_piece = moves[ply..later].iter().all(|it| it.to() != moves[later].to());
-                (targets.contains(moves[later].to()) && is_same_piece && pays(&moves[later]))
+                (targets.contains(moves[later].to()) && is_same_piece && pays(later))
                     .then_some(moves[later])
             });
             let board = line.position(ply + 1).board();
@@ -121,15 +128,15 @@ impl Tactic {
                         pinner(board, it).is_some() && board.attacks_from(it).contains(played.to())
                     });
                     let stays = reply.is_none_or(|it| it.to() != played.to());
-                    hit.is_some() || (pays(&played) && guards && stays)
+                    hit.is_some() || (pays(ply) && guards && stays)
                 }
                 Motif::DiscoveredAttack | Motif::DoubleCheck
                     if targets.intersects(board.kings()) =>
                 {
-                    pays(&played) || moves.get(ply + 2).is_some_and(pays)
+                    pays(ply) || pays(ply + 2)
                 }
                 Motif::Attraction | Motif::Sacrifice | Motif::Promotion => false,
-                _ => pays(&played) && played.capture() != Some(Role::Pawn),
+                _ => pays(ply) && played.capture() != Some(Role::Pawn),
             }
         };
         // Lichess's theme leaves out a pin to the queen, and one that another piece exploits.

@@ -24,7 +24,7 @@ use crate::model::{Batch, Compute, Condition, Example, FittedPlayer, Transformer
 use crate::predict::Model;
 use crate::predict::measure::Scoring;
 
-const FEWEST_GAMES: usize = 5;
+pub const FEWEST_GAMES: usize = 5;
 const MOST_HELD_OUT: usize = 100;
 const GAMES_PER_STEP: usize = 8;
 const MOST_PASSES: usize = 12;

@@ -34,7 +34,7 @@ pub use collator::{Collator, GlobalBatch};
 pub use compare::{Compared, Comparing, Standing};
 pub use config::{OptimizerKind, TrainingConfig};
 pub use data_loader::DataLoader;
-pub use fit::{FitReport, fit};
+pub use fit::{FEWEST_GAMES, FitReport, fit};
 pub use fitting::{Fitted, Fitting};
 pub use group::ProcessGroup;
 pub use metrics::Metrics;

@@ -112,6 +112,18 @@ fn a_table_gets_its_difficulty_from_the_moves_alone() {
         .stdin(File::open(folder.path("bare.csv")).unwrap())
         .output();
     assert_eq!(added(succeeded(piped.unwrap())), bare);
+    folder.write("named.csv", format!("start,line\n{MATE}\n{SACRIFICE}\n"));
+    let named = "puzzles named.csv --json --column fen=start --column moves=line";
+    assert_eq!(added(folder.text(named)), bare);
+    folder.write("san.csv", format!("fen,moves\n{}\n", MATE.replace("g8f6 h5f7", "Nf6 Qxf7#")));
+    assert_eq!(added(folder.text("puzzles san.csv --json")), bare[..1]);
+
+    folder.write("ann.pgn", GAMES);
+    folder.write("odd.csv", format!("fen,moves\n{}\n", SACRIFICE.replace(" f7d6", "")));
+    folder.refuses("puzzles odd.csv --out no.csv", "starts with the opponent's move");
+    folder.refuses("puzzles bare.csv --motif pin --out no.csv", "no puzzle has such");
+    assert!(!folder.path("no.csv").exists());
+    folder.refuses("puzzles ann.pgn bare.csv", "bare.csv holds puzzles and ann.pgn does not");
     folder.refuses("puzzles told.csv --player Ann", "holds puzzles");
 }
 

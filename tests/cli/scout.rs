@@ -74,8 +74,11 @@ fn a_repertoire_has_holes_and_its_losing_move_is_not_recommended() {
             > number(&second["recommendation"]["objective"])
     );
 
+    assert_eq!(second["recommendation"]["replaces"], json!(["2. Ba6"]));
+
     let page = String::from_utf8(folder.read("prep.html")).unwrap();
     assert!(page.contains("Holes in your repertoire") && !page.contains("<Bo>"));
+    assert!(page.contains("After 1. e4 e5, 2. Ba6 gives too much away; play 2. "));
     // What it writes is a repertoire in turn.
     folder.text("review bo.pgn --nodes 10 --repertoire prep.pgn");
     folder.refuses(&command, "--overwrite");
@@ -88,9 +91,27 @@ fn a_repertoire_has_holes_and_its_losing_move_is_not_recommended() {
 fn what_cannot_be_scouted_is_said() {
     let folder = with_games();
     folder.refuses("scout bo.pgn", "--color");
-    folder.refuses(&format!("{SCOUT} --last 3"), "at least 5");
+    folder.refuses(&format!("{SCOUT} --last 3"), "has 3 with black");
+    let crowd = (0..9).map(|it| format!("[White \"w{it}\"][Black \"b{it}\"] 1. e4 e5 *\n"));
+    folder.write("club.pgn", crowd.collect::<String>());
+    folder.refuses("scout club.pgn --color black", "with --player");
     folder.refuses("scout bo.pgn --color white --player <Bo>", "other_colour");
     folder.refuses("scout bo.pgn --color black --positions 5000", "3000");
     folder.write("black.pgn", "[Orientation \"black\"]\n\n1. e4 c5 *");
     folder.refuses(&format!("{SCOUT} --repertoire black.pgn"), "no line for white");
+}
+
+#[test]
+fn the_count_is_of_their_games_with_that_colour_and_a_hole_counts_every_way_to_it() {
+    let game = |day: usize| {
+        let sides = ["[White \"Bo\"][Black \"b{}\"]", "[White \"w{}\"][Black \"Bo\"]"];
+        let moves = ["1. d4 e6 2. c4 Nf6", "1. d4 Nf6 2. c4 e6"][day / 2 % 2];
+        let tags = sides[day % 2].replace("{}", &day.to_string());
+        format!("{tags}[Date \"2024.01.{day:02}\"] {moves} *\n")
+    };
+    let folder = Folder::new();
+    folder.write("bo.pgn", (1..=24).map(game).collect::<String>());
+    folder.write("mine.pgn", "1. d4 e6 (1... Nf6 2. c4) 2. c4 *");
+    let found = folder.json(&format!("{SCOUT} --last 8 --repertoire mine.pgn"));
+    assert_eq!([&found["games"], &found["earlier_games"], &found["holes"][0]["games"]], [8, 4, 8]);
 }

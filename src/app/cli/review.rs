@@ -82,6 +82,7 @@ fn finding((number, Finding { claim, evidence, advice, games, .. }): (usize, &Fi
 }
 
 pub fn misplayed(Misplayed { moves, reached, misplayed, mistake, .. }: &Misplayed) -> String {
+    let moves = if moves.is_empty() { "The start" } else { moves };
     format!("{moves}: {misplayed} of {reached} games\n    {}", mistake.explanation)
 }
 

@@ -93,6 +93,7 @@ fn describe(scouted: &Scouted) -> String {
     [
         format!("{}: {}", shown_name(&scouted.player), scouted.summary()),
         section("What they will play, with the chance of each line", theirs.collect(), ""),
+        section("Moves of your repertoire that are not sound", scouted.unsound(), ""),
         section("Holes in your repertoire", holes.collect(), ""),
         section(
             "Where they keep going wrong",

@@ -73,6 +73,10 @@ impl Columns {
         Ok(())
     }
 
+    pub fn named(&self, field: &str) -> Option<&str> {
+        self.0.iter().find(|it| plain(FIELDS[*it.0].0) == field).map(|it| &**it.1)
+    }
+
     pub fn claim(&self, column: &str) -> Option<Claim> {
         let column = plain(column);
         let named = self.0.iter().find(|named| plain(named.1) == column).map(|named| (*named.0, 0));

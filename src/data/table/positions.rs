@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use shakmaty::uci::UciMove;
 
-use super::columns::{listed, plain};
+use super::columns::{Columns, listed, plain};
 use super::row::items;
 use super::{Cell, Record};
 use crate::chess::{Game, Side, Tier, TimeControl};
@@ -105,6 +105,12 @@ pub struct PositionRow {
 }
 
 impl PositionColumns {
+    /// The FEN and the moves, where the user has named them as a game's.
+    pub fn of_games(columns: &Columns) -> Self {
+        let named = |field: usize| Some((field, columns.named(FIELDS[field].0)?.to_owned()));
+        Self([FEN, MOVES].into_iter().filter_map(named).collect())
+    }
+
     pub fn name(&mut self, field: &str, column: &str) -> Result<()> {
         let Some(index) = FIELDS.iter().position(|it| plain(it.0) == plain(field)) else {
             let fields = FIELDS.iter().map(|it| it.0).join(", ");
@@ -229,11 +235,16 @@ impl Places {
         }
     }
 
-    /// Whether the row would do for a puzzle, and has no players as a game would.
-    pub fn suggests_puzzle(&self, names: &[String]) -> bool {
+    /// Whether the row has moves from a FEN, and no players as a game would.
+    pub fn suggests_puzzle(&self, record: &Record) -> bool {
+        let is_of_game = |name: &String| {
+            ["white", "result", "winner"].iter().any(|it| plain(name).starts_with(it))
+        };
+        let goes_on = |(fen, moves): (String, String)| {
+            !fen.is_empty() && !moves.is_empty() && Game::ending_in(&moves, &fen).is_none()
+        };
         self.is_puzzle
-            || (self.may_be_puzzle
-                && !names.iter().any(|it| ["white", "result"].contains(&&*plain(it))))
+            || (!record.names.iter().any(is_of_game) && self.puzzle(record).is_ok_and(goes_on))
     }
 
     /// Its FEN and its moves, and nothing else.

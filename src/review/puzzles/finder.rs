@@ -7,6 +7,7 @@ use itertools::Itertools;
 use shakmaty::{Move, Position};
 
 use super::Puzzle;
+use super::puzzle::solution;
 use crate::chess::Line;
 use crate::chess::motifs::Combination;
 use crate::model::Condition;
@@ -27,6 +28,8 @@ const WINNING_EASILY: f64 = 75.0;
 const ROUTINE: f32 = 0.6;
 const FEWEST_CHOICES: usize = 3;
 const MOST_MOVES: usize = 6;
+/// In pawns. A way to mate that forks before its end has no point unless it has won so much.
+const PLAIN_GAIN: i32 = 2;
 
 fn is_clear(best: &Pv, next: &Pv, slack: f64) -> bool {
     let most = if best.score.mate_in().is_some() { WINNING_EASILY } else { WINNING };
@@ -129,6 +132,11 @@ impl Finder<'_> {
             };
             let Some(first) = self.only_move(&line, is_worth)? else { continue };
             let line = self.followed(line, first.moves[0])?;
+            let gain = solution(&line).balance(line.moves().len() - 1);
+            let is_cut_short = first.score.mate_in().is_some() && !line.position().is_checkmate();
+            if is_cut_short && gain < PLAIN_GAIN {
+                continue;
+            }
             covered.extend((1..line.moves().len()).map(|ply| line.hash_at(ply)));
             puzzles.push(Puzzle {
                 game: Some(game.number),

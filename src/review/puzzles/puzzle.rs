@@ -63,6 +63,10 @@ pub fn puzzle_line(fen: &str, moves: &str) -> Result<Line> {
         (2..=MOST_PLIES).contains(&plies),
         "a puzzle has from 2 to {MOST_PLIES} plies, and this has {plies}"
     );
+    ensure!(
+        plies.is_multiple_of(2),
+        "a puzzle starts with the opponent's move and ends with the solver's, and this has {plies} plies"
+    );
     Ok(game.line)
 }
 

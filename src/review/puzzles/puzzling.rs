@@ -3,8 +3,8 @@
 use std::io::{Read, Write};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use anyhow::{Context, Result, ensure};
 use derive_setters::Setters;
@@ -29,6 +29,8 @@ use crate::review::{Annotator, Numbered, Reviewing, Selection, Span, study};
 const TABLE_MARK: Mark = Mark::Columns(&["difficulty", "motifs"]);
 /// Standard input is held in memory, since it is read twice.
 const MOST_PIPED_BYTES: u64 = 1 << 30;
+/// Puzzles. Games have fewer on average.
+const RICH_GAME: usize = 2;
 
 /// What [`Puzzling`] has found in games.
 #[derive(Clone, Debug, Serialize)]
@@ -126,7 +128,14 @@ impl Puzzling {
             );
             *source = Source::Memory { name: source.name(), bytes: std::sync::Arc::new(bytes) };
         }
-        Ok(input.sources.first().is_some_and(|it| holds_puzzles(it, input.decoding)))
+        let (tables, others): (Vec<_>, Vec<_>) =
+            input.sources.iter().partition(|it| holds_puzzles(it, input));
+        if let Some((table, other)) = tables.first().zip(others.first()) {
+            let (table, other) = (table.name(), other.name());
+            let message = format!("{table} holds puzzles and {other} does not; give them apart");
+            return Err(ErrorKind::InvalidInput.because(message));
+        }
+        Ok(!tables.is_empty())
     }
 
     fn create(&self, input: &Games, output: (&Path, Mark)) -> Result<OutputFile> {
@@ -162,12 +171,18 @@ impl Puzzling {
                 path.display()
             );
         }
-        let create = |(path, is_pgn)| {
+        let create = |(path, is_pgn): (&Path, bool)| {
             self.create(input, (path, if is_pgn { study::MARK } else { write::CSV_MARK }))
         };
         let first = out.map(create).transpose()?;
         let Selection { games, filter, tally } =
             Selection::read(input, Reviewing::LATEST_GAMES, monitor)?;
+        // A file that is in the way is better refused before the search than after it.
+        if let Some((path, true)) = out {
+            for later in study::paths(path, RICH_GAME * games.len()).iter().skip(1) {
+                later.exists().then(|| create((later, true))).transpose()?;
+            }
+        }
         let (annotator, done) =
             (&Annotator::new(&self.model, self.nodes, monitor), AtomicU64::new(0));
         monitor.report(Progress::Total(games.len() as u64));
@@ -243,7 +258,8 @@ impl Puzzling {
             table.filter == Filter::default(),
             "{name} holds puzzles, so there are no games to choose among"
         );
-        let (columns, types) = (&PositionColumns::default(), &[("difficulty", CellType::Integer)]);
+        let columns = &PositionColumns::of_games(&table.columns);
+        let (types, has_rows) = (&[("difficulty", CellType::Integer)], AtomicBool::new(false));
         let add = |&(record, places): &(&Record, &Places)| {
             let puzzle =
                 places.puzzle(record).and_then(|(fen, moves)| Ok(Puzzle::new(&fen, &moves)?));
@@ -255,6 +271,7 @@ impl Puzzling {
             let is_kept = known.map_or(self.difficulty.is_none() && self.motifs.is_empty(), |it| {
                 self.is_wanted(it)
             });
+            has_rows.fetch_or(is_kept, Relaxed);
             Addition {
                 cells: is_kept.then_some(cells),
                 fault: puzzle.err(),
@@ -270,6 +287,7 @@ impl Puzzling {
             |(), rows, _| Ok(rows.iter().map(add).collect()),
         )?;
         ensure!(counts.rows > counts.bad_rows, "{name}: no row has a puzzle that can be read");
+        ensure!(has_rows.into_inner(), "{name}: no puzzle has such a difficulty and motif");
         Ok(counts)
     }
 }

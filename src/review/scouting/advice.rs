@@ -71,6 +71,7 @@ impl Adviser<'_> {
             let (uci, san) = (uci(it.played), numbered(line.position(), it.played));
             // The deeper search corrects the level, and the opponent's errors stay.
             let practical = (objective + expected(it) - it.objective()).min(100.0);
+            let replaced = prepared.iter().filter(|_| !prepared.contains(&it.played));
             (
                 it.played,
                 Recommendation {
@@ -78,6 +79,7 @@ impl Adviser<'_> {
                     san,
                     objective: objective / 100.0,
                     practical: practical / 100.0,
+                    replaces: replaced.map(|&it| numbered(line.position(), it)).collect(),
                 },
             )
         };

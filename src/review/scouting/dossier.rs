@@ -6,7 +6,9 @@ use serde::Serialize;
 use shakmaty::Chess;
 
 use super::advice::Adviser;
+use super::history::History;
 use super::{Experience, ScoutedMove};
+use crate::chess::notation::{numbered_line, place};
 use crate::chess::{Line, OpeningName, Side, hash};
 use crate::data::Tally;
 use crate::review::{Misplayed, RatingSource, Repertoire, Span};
@@ -26,6 +28,8 @@ pub struct Recommendation {
     pub objective: f64,
     /// Against the opponent's own next three replies.
     pub practical: f64,
+    /// The repertoire's moves here, as in `2. Ba6`, if none of them is sound.
+    pub replaces: Vec<String>,
 }
 
 impl Recommendation {
@@ -48,7 +52,7 @@ pub struct Hole {
     pub fen: String,
     /// That a game reaches it, by any way.
     pub chance: f64,
-    /// Their games with that move.
+    /// Their games that have reached it.
     #[serde(flatten)]
     pub experience: Experience,
     /// That of the latest position that has a name.
@@ -116,6 +120,17 @@ impl Scouted {
         format!("{games}, with {color} and at a rating of {rating}{estimated}.{skipped}")
     }
 
+    /// A sentence for each position of the plan in which the repertoire has no sound move.
+    pub fn unsound(&self) -> Vec<String> {
+        let sentence = |it: &ScoutedMove| {
+            let advice = it.recommendation.as_ref().filter(|it| !it.replaces.is_empty())?;
+            let before = numbered_line(&Chess::default(), &it.path[..it.path.len() - 1]);
+            let (place, prepared) = (place(&before), advice.replaces.join(" or "));
+            Some(format!("After {place}, {prepared} gives too much away; play {}.", advice.san))
+        };
+        ScoutedMove::all(&self.plan).into_iter().filter_map(sentence).collect()
+    }
+
     /// The ends of so many lines of the tree, which together are what is most likely to be played.
     pub fn likeliest(&self, count: usize) -> Vec<&ScoutedMove> {
         let theirs = ScoutedMove::all(&self.tree).into_iter().filter(|it| it.is_theirs);
@@ -135,6 +150,7 @@ impl Scouted {
 pub fn holes(
     tree: &[ScoutedMove],
     repertoire: &Repertoire,
+    history: &History,
     adviser: &Adviser,
 ) -> Result<Vec<Hole>> {
     let line = |it: &ScoutedMove| Line::new(Chess::default(), &it.path);
@@ -151,12 +167,12 @@ pub fn holes(
     let same = open.into_group_map_by(|it| hash(line(it).position())).into_values();
     let merged = same.map(|ways| (ways.iter().map(|it| it.chance).sum::<f64>(), ways[0]));
     let hole = |(chance, it): (f64, &ScoutedMove)| {
-        let ScoutedMove { moves, fen, experience, opening, .. } = it.clone();
+        let ScoutedMove { moves, fen, opening, .. } = it.clone();
         Ok(Hole {
             moves,
             fen,
             chance,
-            experience,
+            experience: history.with_position(hash(line(it).position())),
             opening,
             recommendation: adviser.advise(&line(it), &[])?.1,
         })

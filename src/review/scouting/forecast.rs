@@ -227,7 +227,7 @@ impl Forecast<'_> {
                 basis: choice.basis,
                 probability: choice.probability,
                 chance: *chance,
-                experience: self.history.experience(line.hash_at(ply), choice.played),
+                experience: self.history.with_move(line.hash_at(ply), choice.played),
                 opening: line.opening_names().last().flatten(),
                 recommendation: choice.recommendation.clone(),
                 replies: self.branches(nodes, Some(index)),

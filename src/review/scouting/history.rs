@@ -13,14 +13,14 @@ use crate::chess::{Date, Line};
 use crate::data::pgn::date_text;
 use crate::review::judgement::Judgement;
 use crate::review::slips::{INACCURACY, OPENING_PLIES, Slip};
-use crate::review::{Annotator, Subject};
+use crate::review::{Annotator, Numbered, Subject};
 
 /// No line goes further.
 pub const DEEPEST: usize = 40;
 /// Of their commonest moves, so many are searched for faults.
 const MOST_SEARCHED: usize = 1000;
 
-/// A person's own games with one move.
+/// A person's own games with one move, or with one position.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Experience {
@@ -50,20 +50,24 @@ pub struct History<'a> {
     subject: &'a Subject,
     /// The games with a move, each with the ply at which it first came.
     moves: HashMap<(Zobrist64, Move), Vec<(usize, usize)>>,
+    /// The games that a move has brought to a position.
+    arrivals: HashMap<Zobrist64, Vec<usize>>,
 }
 
 impl<'a> History<'a> {
     pub fn of(subject: &'a Subject) -> Self {
-        let of_game = |(game, (_, it)): (usize, &(_, crate::review::Numbered))| {
-            let line = Line::new(
-                it.record.start(),
-                &it.record.moves[..it.record.moves.len().min(DEEPEST)],
-            );
-            let moves = (0..line.moves().len())
-                .map(|ply| ((line.hash_at(ply), line.moves()[ply]), (game, ply)));
-            moves.unique_by(|it| it.0).collect_vec()
+        let opening = |(_, Numbered { record, .. }): &(_, Numbered)| {
+            Line::new(record.start(), &record.moves[..record.moves.len().min(DEEPEST)])
         };
-        Self { subject, moves: subject.games.iter().enumerate().flat_map(of_game).into_group_map() }
+        let lines = subject.games.iter().map(opening).collect_vec();
+        let moves = lines.iter().enumerate().flat_map(|(game, line)| {
+            let each = line.moves().iter().enumerate();
+            each.map(move |(ply, &it)| ((line.hash_at(ply), it), (game, ply))).unique_by(|it| it.0)
+        });
+        let arrivals = lines.iter().enumerate().flat_map(|(game, line)| {
+            (1..=line.moves().len()).map(move |ply| (line.hash_at(ply), game)).unique()
+        });
+        Self { subject, moves: moves.into_group_map(), arrivals: arrivals.into_group_map() }
     }
 
     /// The index of the move in each game that has reached the position, the latest first.
@@ -79,14 +83,16 @@ impl<'a> History<'a> {
         by_date.rev().map(|it| it.0).collect()
     }
 
-    pub fn experience(&self, position: Zobrist64, played: Move) -> Experience {
-        let games = || {
-            self.moves
-                .get(&(position, played))
-                .into_iter()
-                .flatten()
-                .map(|it| &self.subject.games[it.0])
-        };
+    pub fn with_move(&self, position: Zobrist64, played: Move) -> Experience {
+        self.experience(self.moves.get(&(position, played)).into_iter().flatten().map(|it| it.0))
+    }
+
+    pub fn with_position(&self, position: Zobrist64) -> Experience {
+        self.experience(self.arrivals.get(&position).into_iter().flatten().copied())
+    }
+
+    fn experience(&self, indices: impl Iterator<Item = usize> + Clone) -> Experience {
+        let games = || indices.clone().map(|it| &self.subject.games[it]);
         let lost = games()
             .filter_map(|(side, game)| Some(game.record.info.result?.index_for(*side)))
             .collect_vec();

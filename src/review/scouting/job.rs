@@ -16,9 +16,10 @@ use crate::chess::{Line, Side, folded};
 use crate::data::{Filter, Games};
 use crate::model::Condition;
 use crate::predict::Model;
+use crate::review::selection::unknown_player;
 use crate::review::slips::misplayed;
 use crate::review::{Annotator, Exploring, Repertoire, Reviewing, Selection, Subject, study};
-use crate::train::{PlayerGames, fit};
+use crate::train::{FEWEST_GAMES, PlayerGames, fit};
 
 /// A chapter of a Lichess study takes no more moves.
 const MOST_POSITIONS: usize = 3000;
@@ -128,9 +129,25 @@ impl Scouting {
         let open = |path| Repertoire::open_for(path, !self.color.color());
         let repertoire =
             self.repertoire.as_deref().map(open).transpose().or_kind(ErrorKind::InvalidData)?;
-        let selection =
-            Selection::read(&games.clone().color(self.color), Self::LATEST_GAMES, monitor)?;
+        let selection = Selection::of_one_player(
+            &games.clone().color(self.color),
+            Self::LATEST_GAMES,
+            monitor,
+        )?;
+        let records = selection.games.iter().map(|it| &it.record);
+        let has_names =
+            records.clone().flat_map(|it| it.info.players.iter()).any(|it| !it.name.is_empty());
+        // Everyone who had that colour would pass for one person.
+        if selection.filter.players.is_empty() && has_names {
+            return Err(unknown_player(records));
+        }
         let subject = Subject::new(selection, None, &self.model.transformer)?;
+        let (Subject { name, .. }, count, color) = (&subject, subject.games.len(), self.color);
+        require!(
+            count >= FEWEST_GAMES,
+            NoGames,
+            "scouting needs at least {FEWEST_GAMES} games, and {name:?} has {count} with {color}"
+        );
         let scouted = self.dossier(&subject, repertoire.as_ref(), monitor)?;
         html.map(|file| file.finish_with(&scouted.page()?)).transpose()?;
         out.map(|file| file.finish_with(&scouted.to_pgn())).transpose()?;
@@ -201,7 +218,7 @@ impl Scouting {
                 return Ok((forecast.against_anyone(self.positions)?, vec![]));
             };
             let tree = forecast.grow(self.positions, each_prepared)?;
-            holes(&tree, repertoire, &adviser).map(|holes| (tree, holes))
+            holes(&tree, repertoire, history, &adviser).map(|holes| (tree, holes))
         };
         let faults = || {
             let annotator = Annotator::new(

@@ -5,6 +5,7 @@ use askama::Template;
 
 use super::{Basis, Experience, Scouted, ScoutedMove};
 use crate::base::shown_name;
+use crate::chess::notation::place;
 use crate::chess::{OpeningName, Side};
 use crate::data::html::Table;
 use crate::review::drills::drill;
@@ -32,6 +33,8 @@ fn comment(it: &ScoutedMove, before: Option<OpeningName>, dossier: &Scouted) -> 
         ));
     }
     parts.extend(it.recommendation.as_ref().map(|it| format!("Here {}", it.describe())));
+    let replaced = it.recommendation.iter().flat_map(|it| &it.replaces);
+    parts.extend(replaced.map(|san| format!("The repertoire's {san} gives too much away")));
     if let Some(hole) = dossier.holes.iter().find(|hole| hole.moves == it.moves) {
         parts.push(format!("The repertoire has no answer; try {}", hole.recommendation.san));
     }
@@ -74,6 +77,7 @@ struct ScoutPage<'a> {
     title: String,
     summary: String,
     lines: Table,
+    unsound: Vec<String>,
     holes: Option<Table>,
     misplayed: Vec<Lesson<'a>>,
     tree: Vec<TreeRow<'a>>,
@@ -102,7 +106,7 @@ impl Scouted {
         let faults = self
             .misplayed
             .iter()
-            .map(|it| drill(format!("They go wrong after {}", it.moves), &it.mistake));
+            .map(|it| drill(format!("They go wrong after {}", place(&it.moves)), &it.mistake));
         trees.into_iter().chain(faults).collect()
     }
 
@@ -128,6 +132,7 @@ impl Scouted {
                 ["line", "opening", "reached", "against them", "against the best"],
                 lines,
             ),
+            unsound: self.unsound(),
             holes: (!self.holes.is_empty())
                 .then(|| Table::new(["after", "opening", "reached", "their games", "try"], holes)),
             misplayed: self.misplayed.iter().map(misplayed_lesson).collect(),
