@@ -124,7 +124,10 @@ impl Lines<'_> {
         };
         let what = match (tactic.motif, &tactic.targets[..]) {
             (Motif::HangingPiece, _) => left("undefended"),
-            (Motif::Pin, [(_, square)]) if tactic.ply == 0 && is_pinned(next.board(), *square) => {
+            (Motif::Pin, &[(role, square)])
+                if next.board().piece_at(square) == Some(role.of(self.position.turn()))
+                    && is_pinned(next.board(), square) =>
+            {
                 left("pinned")
             }
             _ => format!("allows {}", noun(&tactic)),

@@ -83,9 +83,17 @@ fn tail(deviations: f64) -> f64 {
     libm::erfc(deviations / std::f64::consts::SQRT_2) / 2.0
 }
 
-/// That a Poisson count is this high, by Byar's approximation.
+/// That a Poisson count is this high.
 fn poisson_tail(seen: f64, expected: f64) -> f64 {
-    tail(3.0 * seen.sqrt() * (1.0 - 1.0 / (9.0 * seen) - libm::cbrt(expected / seen)))
+    let term = |count: f64| {
+        libm::exp(
+            count * libm::log(expected.max(f64::MIN_POSITIVE))
+                - expected
+                - libm::lgamma(count + 1.0),
+        )
+    };
+    let counts = (0..).map(|more| seen + f64::from(more));
+    counts.take_while(|&it| it <= expected || term(it) > f64::EPSILON * term(seen)).map(term).sum()
 }
 
 /// Its name in the plural, and what to look for.
@@ -445,11 +453,11 @@ mod tests {
     }
 
     #[test]
-    fn the_tail_of_a_count_is_near_the_exact_one() {
+    fn the_tail_of_a_count_is_exact() {
         for (seen, expected, exact) in
             [(4.0, 0.5, 0.001_752), (20.0, 10.0, 0.003_454), (130.0, 100.0, 0.002_282)]
         {
-            assert!((poisson_tail(seen, expected) / exact - 1.0).abs() < 0.15, "{seen}");
+            assert!((poisson_tail(seen, expected) / exact - 1.0).abs() < 0.001, "{seen}");
         }
     }
 }

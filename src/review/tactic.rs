@@ -86,7 +86,6 @@ impl Spoils {
 /// The motif by which a line wins, and the pieces that it is aimed at.
 pub struct Tactic {
     pub motif: Motif,
-    pub ply: usize,
     /// The most valuable first.
     pub targets: Vec<(Role, Square)>,
 }
@@ -149,6 +148,6 @@ impl Tactic {
             line.sightings().chain(pins).filter(is_sure).min_by_key(|it| it.ply)?;
         let board = line.position(ply).board();
         let targets = targets.into_iter().filter_map(|it| Some((board.role_at(it)?, it)));
-        Some(Self { motif, ply, targets: targets.sorted_by(|a, b| b.cmp(a)).collect() })
+        Some(Self { motif, targets: targets.sorted_by(|a, b| b.cmp(a)).collect() })
     }
 }
