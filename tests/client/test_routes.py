@@ -59,7 +59,9 @@ def test_a_game_outlives_its_server_and_is_pgn(serve):
         game = server.call("POST", f"{route}/reply", {"at_once": True})
     server.kill()
     server = serve()
-    assert server.call("GET", route)["position"] == game["position"]
+    resumed = server.call("GET", route)
+    assert resumed["position"] == game["position"]
+    assert resumed["seconds"]["black"] < game["seconds"]["black"]
     assert len(server.call("POST", f"{route}/takeback")["position"]["moves"]) == 5
     ended = server.call("POST", f"{route}/resign")
     assert ended["ending"] == {"result": "1-0", "reason": "resignation"}
@@ -67,6 +69,9 @@ def test_a_game_outlives_its_server_and_is_pgn(serve):
     assert (read.headers["Black"], read.headers["Result"], read.end().ply()) == ("You", "1-0", 5)
     assert 60 < read.end().clock() <= 61
     assert server.request("POST", f"{route}/move", {"move": "a6"})[0] == 409
+    assert server.call("POST", f"{route}/takeback")["ending"] is None
+    kept = [(it["plies"], it["ending"]) for it in server.call("GET", "games")]
+    assert kept == [(5, ended["ending"]), (3, None)]
 
 
 @pytest.mark.parametrize(
@@ -88,7 +93,10 @@ def test_a_flag_falls(serve, fen, ending):
         server.call("POST", f"{route}/move", {"move": "Kb1"})
         if server.call("POST", f"{route}/reply", {"at_once": True})["ending"] is None:
             break
+    server.kill()
     time.sleep(1.1)
+    server = serve()
+    assert server.call("GET", "games")[0]["ending"] == ending
     assert server.call("POST", f"{route}/move", {"move": "a3"})["ending"] == ending
 
 

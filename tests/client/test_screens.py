@@ -21,11 +21,12 @@ def page(server):
     """It fails on an error of the page's, or a request to anywhere else."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
+        page, faults = browser.new_page(viewport={"width": 1280, "height": 800}, has_touch=True), []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda it: "Failed to load resource" in it.text or faults.append(it.text))
         page.on("request", lambda it: it.url.startswith((server.address, "blob:")) or faults.append(it.url))
-        page.on("dialog", lambda dialog: dialog.accept())
+        page.questions = []
+        page.on("dialog", lambda dialog: (page.questions.append(dialog.message), dialog.accept()))
         yield page
         assert faults == []
 
@@ -121,6 +122,65 @@ def test_a_pawn_is_promoted_with_the_mouse(page, server):
     expect(page.locator(".moves button")).to_have_text(["1. e8=N"])
 
 
+def test_a_pawn_is_promoted_by_touch(page, server):
+    page.goto(server.address + "#/explore?fen=7k/4P3/8/8/8/8/8/K7 w - - 0 1")
+    expect(page.get_by_role("table")).to_be_visible()
+    # On some screens a piece of the picker comes to lie under the finger.
+    page.evaluate("""() => new MutationObserver(() => {
+        const { x, y } = document.querySelector("[data-square=e8]").getBoundingClientRect();
+        const style = document.querySelector(".promotion button")?.style ?? {};
+        Object.assign(style, { position: "fixed", left: `${x}px`, top: `${y}px` });
+    }).observe(document.body, { childList: true, subtree: true })""")
+    square(page, "e7").tap()
+    square(page, "e8").tap()
+    page.get_by_role("button", name="rook").tap()
+    expect(page.locator(".moves button")).to_have_text(["1. e8=R+"])
+
+
+def test_a_double_click_is_one_action_and_the_moves_are_one_stop(page, server):
+    page.goto(server.address)
+    page.get_by_role("button", name="Play", exact=True).dblclick(delay=50)
+    expect(page.locator("#status")).to_have_text("Your move.")
+    moves = page.locator(".moves button")
+    for count, word in enumerate(["a3", "h3"], 1):
+        type_move(page, word)
+        expect(moves).to_have_count(2 * count)
+    for _ in range(2):
+        page.keyboard.press("Tab")
+    expect(page.get_by_role("button", name="Take back")).to_be_focused()
+    page.get_by_role("button", name="Take back").dblclick(delay=150)
+    page.get_by_role("button", name="Resign").dblclick()
+    expect(page.locator("#status")).to_have_text("You lost by resignation.")
+    assert ([it["plies"] for it in server.call("GET", "games")], len(page.questions)) == ([2], 1)
+
+
+def test_a_job_that_dies_with_its_server_is_started_again(page, server, serve, export):
+    crowd = "".join(f'[White "a{it}"][Black "b"] 1. e4 *\n' for it in range(30))
+    page.goto(server.address + "#/people")
+    upload(page, export + crowd)
+    page.get_by_label("Find one of 44 names").fill("W9")
+    expect(page.get_by_label("Player").locator("option")).to_have_text(["w9 (1 game)"])
+    page.get_by_label("Find one of 44 names").fill("img")
+    page.route(
+        "**/job", lambda it: it.fulfill(json={"kind": "fit", "name": "", "state": "running", "passes": 0})
+    )
+    press(page, "Learn their play")
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    server.kill()
+    page.unroute("**/job")
+    expect(page.get_by_text("The server has stopped")).to_be_visible()
+    serve(server.port)
+    press(page, "Start again")
+    expect(page.get_by_label("Opponent").locator(":checked")).to_have_text(NAME)
+
+
+def test_a_refusal_says_what_to_do(page, server):
+    for answer, advice in [({"json": {"error": "no room"}}, "No room. Check"), ({"body": "<"}, "Try again.")]:
+        page.route("**/games", lambda it, _, answer=answer: it.fulfill(status=500, **answer))
+        page.goto(server.address)
+        expect(page.locator("main [role=alert]")).to_contain_text(advice)
+
+
 def test_exploring_keeps_its_variations_and_has_a_link(page, server):
     page.goto(server.address + "#/explore?elo=1000")
     page.get_by_label("A FEN, moves or PGN").fill(
@@ -162,8 +222,18 @@ def test_a_person_is_learned_played_and_deleted(page, server, export):
     page.get_by_role("link", name="People").click()
     expect(page.locator(".list")).to_contain_text("12 games")
     look(page, "people")
+    upload(page, export)
+    press(page, "Learn their play")
+    expect(page.get_by_label("Opponent")).to_be_visible()
+    page.get_by_role("link", name="People").click()
     press(page, f"Delete {NAME}")
     expect(page.get_by_text("Nobody yet")).to_be_visible()
+    replacing, deleting = page.questions
+    assert replacing.startswith(f"Replace {NAME}") and "unfinished games" in deleting
+    page.goto(server.address + "#/play/" + server.call("GET", "games")[0]["id"])
+    expect(page.locator("#status")).to_have_text("Your move.")
+    type_move(page, "e4")
+    expect(page.locator(".moves button")).to_have_count(2)
 
 
 def test_an_export_is_reviewed_and_a_missed_drill_comes_again(page, server, export):

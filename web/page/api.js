@@ -1,5 +1,15 @@
 // Calling the server.
 
+/** By status, for a refusal that does not say what to do. @type {Record<number, string>} */
+const ADVICE = {
+  403: "Open the address that “plywood serve” prints.",
+  404: "Reload the page to see what is there now.",
+  409: "Look at how things stand now, and try again.",
+  413: "Try again with less.",
+  429: "Wait a moment, and try again.",
+  500: "Check that the disk has room, and try again. A damaged item can be deleted from its list.",
+};
+
 export class Refused extends Error {
   /** @param {string} message @param {number} status 0 if there was no answer. */
   constructor(message, status) {
@@ -15,9 +25,13 @@ async function call(method, route, body, signal) {
     signal?.throwIfAborted();
     throw new Refused("plywood does not answer. Run “plywood serve” again, and reload: nothing is lost.", 0);
   });
-  const answer = await response.json();
-  if (!response.ok) throw new Refused(answer.error, response.status);
-  return answer;
+  const answer = await response.json().catch(() => {
+    signal?.throwIfAborted();
+    throw new Refused("The answer did not arrive whole. Try again.", 0);
+  });
+  if (response.ok) return answer;
+  const advice = !answer.error.includes("; ") && ADVICE[response.status];
+  throw new Refused(advice ? `${sentence(answer.error)} ${advice}` : answer.error, response.status);
 }
 
 /** @param {string} route @param {AbortSignal} [signal] */

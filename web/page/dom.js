@@ -80,10 +80,10 @@ export function link(screen, query) {
   return `#/${screen}?${new URLSearchParams(given)}`;
 }
 
-/** Something that is kept, in a list. @param {Listed<{}>} item @param {string} name @param {() => Promise<unknown>} remove @param {() => Child[]} content */
-export function kept(item, name, remove, content) {
+/** Something that is kept, in a list. @param {Listed<{}>} item @param {string} name @param {() => Promise<unknown>} remove @param {() => Child[]} content @param {string} effect What else deleting it does. */
+export function kept(item, name, remove, content, effect = "") {
   const discard = async () => {
-    if (!confirm(`Delete ${name}?`)) return;
+    if (!confirm(`Delete ${name}? ${effect}`.trim())) return;
     await remove();
     dispatchEvent(new HashChangeEvent("hashchange"));
   };

@@ -71,6 +71,18 @@ document.querySelector("#theme")?.addEventListener("click", () => {
   page.theme = localStorage.theme = isDark ? "light" : "dark";
 });
 
+// A double click is one action, even if the first click has put another button in its place.
+addEventListener(
+  "click",
+  (event) => {
+    const pressed = event.target instanceof Element && event.target.closest("button, .button");
+    if (event.detail < 2 || !pressed || pressed.closest(".controls, .promotion")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
 // A file that misses its target would otherwise replace the page.
 for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.preventDefault());
 addEventListener("hashchange", route);

@@ -12,6 +12,8 @@ export function drawMoves(list, tree, go, empty) {
     const lead = ply % 2 === 0 ? `${ply / 2 + 1}. ` : opens ? `${(ply + 1) / 2}… ` : "";
     return button(lead + step.san + (step.sign ?? ""), () => go(step), {
       "aria-current": step === tree.current,
+      // The list is one stop for Tab, and the arrow keys go through it.
+      tabindex: step === tree.current ? 0 : -1,
       class: step.sign && "bad",
     });
   };

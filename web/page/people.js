@@ -5,8 +5,8 @@ import { card, counted, fill, h, hint, kept, link } from "./dom.js";
 import { follow } from "./job.js";
 import { names, uploader } from "./upload.js";
 
-/** @param {Opponent} person */
-const item = (person) =>
+/** @param {Opponent} person @param {GameRow[]} games */
+const item = (person, games) =>
   kept(
     person,
     person.name ?? "this opponent",
@@ -21,18 +21,25 @@ const item = (person) =>
       h("a", { class: "button", href: link("play", { against: person.id }) }, "Play"),
       h("a", { class: "button", href: link("explore", { against: person.id }) }, "Prepare"),
     ],
+    games.some((game) => game.against === person.id && !game.ending)
+      ? "Your unfinished games with them will go on against a player of their rating."
+      : "",
   );
 
 /** @param {Visit} visit */
 export async function people({ root, signal }) {
-  /** @type {Opponent[]} */
-  const all = await get("opponents", signal);
+  /** @type {[Opponent[], GameRow[]]} */
+  const [all, games] = await Promise.all([get("opponents", signal), get("games", signal)]);
   const progress = h("div");
-  const watch = (isOurs = true) =>
-    follow(progress, signal, "fit", (id) => (location.hash = link("play", { against: id })), isOurs);
-  const form = uploader("Learn their play", names, (upload, player) =>
-    post("opponents", { upload: upload.id, player }, signal).then(() => watch()),
-  );
+  const watch = (/** @type {Started | undefined} */ started) =>
+    follow(progress, signal, "fit", (id) => (location.hash = link("play", { against: id })), started);
+  const form = uploader("Learn their play", names, async (upload, player, again) => {
+    const known = all.find((it) => it.name?.toLowerCase() === player.toLowerCase());
+    if (known && !confirm(`Replace ${known.name}, who was learned from ${counted(known.games, "game")}?`))
+      return;
+    await post("opponents", { upload: upload.id, player }, signal);
+    await watch({ again });
+  });
   const adding = card(
     "",
     h("h1", {}, "Play a person"),
@@ -41,8 +48,8 @@ export async function people({ root, signal }) {
     progress,
   );
   const known = all.length
-    ? h("ul", { class: "list" }, ...all.map(item))
+    ? h("ul", { class: "list" }, ...all.map((person) => item(person, games)))
     : hint("Nobody yet. Add an export of someone's games.");
   fill(root, h("div", { class: "columns" }, adding, card("Your opponents", known)));
-  watch(false);
+  watch(undefined);
 }

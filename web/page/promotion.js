@@ -15,7 +15,13 @@ export function askPromotion(parent, isWhite) {
     );
   const form = h("form", { method: "dialog" }, ...[..."qnrb"].map(choice));
   const dialog = h("dialog", { class: "promotion", "aria-label": "Promote to" }, form);
-  dialog.addEventListener("pointerdown", (event) => event.target === dialog && dialog.close());
+  // The tap that opens the picker ends on one of its pieces, and is no choice.
+  let isPressed = false;
+  dialog.addEventListener("click", (event) => event.detail > 0 && !isPressed && event.preventDefault());
+  dialog.addEventListener("pointerdown", (event) => {
+    isPressed = true;
+    if (event.target === dialog) dialog.close();
+  });
   parent.after(dialog);
   dialog.showModal();
   return new Promise((resolve) => {

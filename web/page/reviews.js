@@ -27,8 +27,8 @@ export async function reviews({ root, query, signal }) {
   /** @type {ReviewRow[]} */
   const all = await get("reviews", signal);
   const progress = h("div");
-  const watch = (isOurs = true) =>
-    follow(progress, signal, "review", (id) => (location.hash = `#/review/${id}`), isOurs);
+  const watch = (/** @type {Started | undefined} */ started) =>
+    follow(progress, signal, "review", (id) => (location.hash = `#/review/${id}`), started);
   const count = select([
     [100, "The latest 100"],
     [500, "The latest 500"],
@@ -43,13 +43,13 @@ export async function reviews({ root, query, signal }) {
             ["white", "White"],
             ["black", "Black"],
           ],
-    async ({ id, players }, choice) => {
+    async ({ id, players }, choice, again) => {
       await post(
         "reviews",
         { upload: id, [players.length ? "player" : "color"]: choice, last: Number(count.value) },
         signal,
       );
-      await watch();
+      await watch({ again });
     },
     h("label", {}, "Games", count),
   );
@@ -67,5 +67,5 @@ export async function reviews({ root, query, signal }) {
     : hint("None yet. Add an export, or finish a game under Play.");
   fill(root, h("div", { class: "columns" }, adding, card("Your reviews", earlier)));
   replaceAddress(null, "#/review");
-  watch(query.has("started"));
+  watch(query.has("started") ? {} : undefined);
 }

@@ -55,6 +55,7 @@ type Sitting = {
 type Listed<T> = T & { id: string; error?: string };
 type GameRow = Listed<{
   began: number;
+  against: string | null;
   opponent: string;
   elo: number | null;
   color: Color;
@@ -133,3 +134,6 @@ type Practice = { index: number; tries: number; streak: number; due_in: number }
 
 /** What the address asks of a screen. The signal tells it that the user has left. */
 type Visit = { root: HTMLElement; id: string | undefined; query: URLSearchParams; signal: AbortSignal };
+
+/** A job that this page has just started, perhaps with a way to start it again. */
+type Started = { again?: () => unknown };

@@ -30,10 +30,23 @@ function trap({ is_trap, is_sound, sets_trap, best_reply, reply_mistake_chance }
   );
 }
 
+/** The table is one stop for Tab, and the arrow keys go up and down it. @param {KeyboardEvent} event */
+function step(event) {
+  const row = /** @type {HTMLElement} */ (event.target).closest("tr");
+  const next = { ArrowUp: row?.previousElementSibling, ArrowDown: row?.nextElementSibling }[event.key];
+  if (!next) return;
+  event.preventDefault();
+  next.querySelector("button")?.focus();
+}
+
 /** Until the search has ended, only the probabilities are there. @param {(Prediction["moves"][0] | ExploredMove)[]} moves @param {Color} turn @param {(uci: string) => unknown} play */
 export function movesTable(moves, turn, play) {
-  const rows = moves.map((move) => {
-    const name = button(move.san, () => play(move.uci), { class: "plain" });
+  const rows = moves.map((move, index) => {
+    const name = button(move.san, () => play(move.uci), {
+      class: "plain",
+      tabindex: index ? -1 : 0,
+      onkeydown: step,
+    });
     if (!("practical" in move)) return [name, percent(move.probability), "…", "…", ""];
     return [
       h("span", {}, name, trap(move)),

@@ -1,14 +1,37 @@
 // Taking a file of games, and asking whose they are.
 
-import { post, sentence } from "./api.js";
+import { post, Refused, sentence } from "./api.js";
 import { counted, fill, h, hint, select, stack } from "./dom.js";
 
 const MOST_BYTES = 100e6;
+/** More than these are found by typing. */
+const MOST_OFFERED = 20;
+
+/** @param {[string, string][]} choices */
+function chooser(choices) {
+  const player = select(choices.slice(0, MOST_OFFERED));
+  player.required = true;
+  const search = h("input", { type: "search" });
+  search.addEventListener("input", () => {
+    const wanted = search.value.trim().toLowerCase();
+    const exact = choices.filter(([name]) => name.toLowerCase() === wanted);
+    const others = choices.filter(
+      ([name]) => name.toLowerCase() !== wanted && name.toLowerCase().includes(wanted),
+    );
+    fill(
+      player,
+      ...[...exact, ...others].slice(0, MOST_OFFERED).map(([name, text]) => new Option(text, name)),
+    );
+  });
+  const finder =
+    choices.length > MOST_OFFERED && h("label", {}, `Find one of ${counted(choices.length, "name")}`, search);
+  return { player, fields: [finder, h("label", {}, "Player", player)] };
+}
 
 /**
  * @param {string} action The button's text.
  * @param {(upload: Upload) => [string, string][]} choices Each value and its text.
- * @param {(upload: Upload, choice: string) => Promise<unknown>} start
+ * @param {(upload: Upload, choice: string, again: () => unknown) => Promise<unknown>} start
  * @param {HTMLElement} [more] Another field of the form.
  */
 export function uploader(action, choices, start, more) {
@@ -20,13 +43,21 @@ export function uploader(action, choices, start, more) {
     try {
       if (file.size > MOST_BYTES) throw new Error("the limit is 100 MB");
       /** @type {Upload} */
-      const upload = await post("uploads", file);
-      const player = select(choices(upload));
+      let upload = await post("uploads", file);
+      const { player, fields } = chooser(choices(upload));
       if (!player.length) throw new Error("no game names its players");
       const skipped = Object.values(upload.skipped).reduce((sum, count) => sum + count, 0);
-      const onsubmit = async (/** @type {Event} */ event) => {
+      /** @returns {Promise<unknown>} */
+      const begin = () =>
+        start(upload, player.value, begin).catch(async (error) => {
+          // The server holds few files, and none after a restart.
+          if (!(error instanceof Refused && error.status === 404)) throw error;
+          upload = await post("uploads", file);
+          return start(upload, player.value, begin);
+        });
+      const onsubmit = (/** @type {Event} */ event) => {
         event.preventDefault();
-        await start(upload, player.value);
+        return begin();
       };
       const found = hint(
         `${file.name}: ${counted(upload.games, "game")}.`,
@@ -42,7 +73,7 @@ export function uploader(action, choices, start, more) {
           { class: "stack", onsubmit },
           found,
           warnings,
-          h("label", {}, "Player", player),
+          ...fields,
           more,
           h("button", { class: "primary" }, action),
         ),

@@ -1,8 +1,8 @@
 //! Routes for playing.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, ensure};
 use axum::extract::State;
@@ -29,26 +29,35 @@ struct KeptGame {
     revision: u64,
     /// The revision that the user's last action made.
     acted: u64,
+    /// Since when the user's clock has been running. The opponent's runs only while it is asked to reply.
+    turn_began: Option<SystemTime>,
 }
 
-/// When the user's turn began in each game, and after how many plies. It is not kept, so that a clock
-/// stands still while no server runs.
-#[derive(Default)]
-pub struct Turns(Mutex<HashMap<String, (usize, Instant)>>);
+impl KeptGame {
+    /// If its fitted opponent has been deleted, it goes on at their rating.
+    fn read(app: &App, id: &str) -> Result<Self> {
+        let mut kept: Self = app.home.read(Kind::Game, id)?;
+        let is_gone =
+            |id: &mut String| matches!(app.home.find::<Opponent>(Kind::Opponent, id), Ok(None));
+        if kept.against.take_if(is_gone).is_some() {
+            let (lowest, highest) = Player::RATINGS.into_inner();
+            let elo = kept.game.elo.unwrap_or(Player::USUAL_RATING);
+            kept.game.elo = Some(elo.clamp(lowest, highest));
+        }
+        Ok(kept)
+    }
 
-impl Turns {
-    /// The opponent's time runs only while it is asked to reply.
-    fn spent(&self, id: &str, game: &CasualGame) -> Result<Duration> {
-        let (mut all, fresh) = (locked(&self.0), (game.plies(), Instant::now()));
-        if game.game()?.turn() != game.side() || !game.is_clock_running() {
-            all.remove(id);
-            return Ok(Duration::ZERO);
-        }
-        let turn = all.entry(id.into()).or_insert(fresh);
-        if turn.0 != fresh.0 {
-            *turn = fresh;
-        }
-        Ok(turn.1.elapsed())
+    fn new(game: CasualGame, against: Option<String>) -> Self {
+        Self { game, against, revision: 0, acted: 0, turn_began: None }
+    }
+
+    fn spent(&self) -> Duration {
+        self.turn_began.and_then(|it| it.elapsed().ok()).unwrap_or_default()
+    }
+
+    /// Ends the game if the user's time is up, and says whether it did.
+    fn flag(&mut self) -> Result<bool> {
+        Ok(self.turn_began.is_some() && self.game.flag(self.spent())?)
     }
 }
 
@@ -98,6 +107,7 @@ fn new_player(app: &App, id: &str, kept: &KeptGame) -> Result<Player> {
 #[derive(Serialize)]
 pub struct Summary {
     began: u64,
+    against: Option<String>,
     opponent: String,
     elo: Option<u16>,
     color: Side,
@@ -105,10 +115,10 @@ pub struct Summary {
     ending: Option<Outcome>,
 }
 
-fn summary(game: CasualGame) -> Summary {
+fn summary(KeptGame { game, against, .. }: KeptGame) -> Summary {
     let (color, plies) = (game.side(), game.plies());
     let CasualGame { began, opponent, elo, ending, .. } = game;
-    Summary { began, opponent, elo, color, plies, ending }
+    Summary { began, against, opponent, elo, color, plies, ending }
 }
 
 #[derive(Serialize)]
@@ -122,7 +132,6 @@ struct Seconds {
 pub struct Shown {
     id: String,
     revision: u64,
-    against: Option<String>,
     clock: Option<CasualClock>,
     seconds: Option<Seconds>,
     fen: String,
@@ -134,13 +143,12 @@ pub struct Shown {
     summary: Summary,
 }
 
-fn shown(app: &App, id: &str, KeptGame { game, against, revision, .. }: KeptGame) -> Result<Shown> {
-    let (seconds, running) =
-        (game.seconds_left(app.turns.spent(id, &game)?)?, game.is_clock_running());
+fn shown(id: &str, kept: KeptGame) -> Result<Shown> {
+    let (seconds, running) = (kept.game.seconds_left(kept.spent())?, kept.game.is_clock_running());
+    let game = &kept.game;
     Ok(Shown {
         id: id.into(),
-        revision,
-        against,
+        revision: kept.revision,
         clock: game.clock(),
         seconds: seconds.map(|[white, black]| Seconds { white, black, running }),
         fen: game.start().0.into(),
@@ -148,7 +156,7 @@ fn shown(app: &App, id: &str, KeptGame { game, against, revision, .. }: KeptGame
         position: Board::of(game.game()?)?,
         offers_draw: game.offers_draw,
         pgn: game.with_tags()?.to_pgn(),
-        summary: summary(game),
+        summary: summary(kept),
     })
 }
 
@@ -156,21 +164,28 @@ fn shown(app: &App, id: &str, KeptGame { game, against, revision, .. }: KeptGame
 fn changed(
     app: &App,
     id: &str,
-    change: impl FnOnce(&mut KeptGame, Duration) -> Result<bool>,
+    change: impl FnOnce(&mut KeptGame) -> Result<bool>,
 ) -> Result<Shown> {
     let lock = app.home.lock()?;
-    let mut kept: KeptGame = app.home.read(Kind::Game, id)?;
-    let spent = app.turns.spent(id, &kept.game)?;
-    if (!spent.is_zero() && kept.game.flag(spent)?) || change(&mut kept, spent)? {
-        kept.revision += 1;
+    let mut kept = KeptGame::read(app, id)?;
+    let is_changed = kept.flag()? || change(&mut kept)?;
+    let is_running = kept.game.is_clock_running() && kept.game.game()?.turn() == kept.game.side();
+    if is_changed || is_running != kept.turn_began.is_some() {
+        kept.revision += u64::from(is_changed);
+        kept.turn_began = is_running.then(SystemTime::now);
         app.home.write(Kind::Game, id, &kept)?;
     }
     drop(lock);
-    shown(app, id, kept)
+    shown(id, kept)
 }
 
 pub async fn list(State(app): Shared) -> Answer<Vec<Listed<Summary>>> {
-    blocking(move |_| Ok(app.home.list(Kind::Game, summary))).await
+    let row = |mut kept: KeptGame| {
+        // A game that cannot be replayed says so when it is opened.
+        kept.flag().ok();
+        summary(kept)
+    };
+    blocking(move |_| Ok(app.home.list(Kind::Game, row))).await
 }
 
 #[derive(Default, Deserialize)]
@@ -211,16 +226,16 @@ pub async fn create(State(app): Shared, Body(wanted): Body<Wanted>) -> Answer<Sh
             Some(person) => (game.opponent, game.elo) = (person.name, person.rating),
             None => game.elo = elo.or(Some(Player::USUAL_RATING)),
         }
-        let (id, kept) = (new_id(), KeptGame { game, against, revision: 0, acted: 0 });
+        let (id, kept) = (new_id(), KeptGame::new(game, against));
         app.players.with(&app, &id, &kept, |_| ())?;
         app.home.write(Kind::Game, &id, &kept)?;
-        shown(&app, &id, kept)
+        shown(&id, kept)
     })
     .await
 }
 
 pub async fn show(State(app): Shared, Ids(id): Ids<String>) -> Answer<Shown> {
-    blocking(move |_| changed(&app, &id, |_, _| Ok(false))).await
+    blocking(move |_| changed(&app, &id, |_| Ok(false))).await
 }
 
 pub async fn delete(State(app): Shared, Ids(id): Ids<String>) -> Answer<Nothing> {
@@ -229,16 +244,16 @@ pub async fn delete(State(app): Shared, Ids(id): Ids<String>) -> Answer<Nothing>
 
 /// The lock is not held while the opponent thinks, and its move counts only if the game is as it was.
 fn reply(app: &App, id: &str, keeps_pace: bool, monitor: &Monitor) -> Result<Shown> {
-    let before: KeptGame = app.home.read(Kind::Game, id)?;
+    let before = KeptGame::read(app, id)?;
     let (game, began) = (before.game.game()?, Instant::now());
     if before.game.ending.is_some() || game.turn() == before.game.side() {
-        return changed(app, id, |_, _| Ok(false));
+        return changed(app, id, |_| Ok(false));
     }
     let decision = app.players.with(app, id, &before, |player| {
         player.set_human_pace(keeps_pace);
         player.decide(game, &before.game.limits(), monitor)
     })?;
-    changed(app, id, |kept, _| {
+    changed(app, id, |kept| {
         let is_wanted = kept.revision == before.revision && !monitor.is_cancelled();
         if is_wanted && !kept.game.flag(began.elapsed())? {
             kept.game.answer(&decision, began.elapsed())?;
@@ -275,7 +290,7 @@ pub async fn act(
     if action == Action::Reply {
         return blocking(move |monitor| reply(&app, &id, !act.at_once, monitor)).await;
     }
-    let change = move |kept: &mut KeptGame, spent| {
+    let change = move |app: &App, kept: &mut KeptGame| {
         // The opponent may move while a button is being pressed, which matters only to a move.
         let oldest = if action == Action::Move { kept.revision } else { kept.acted };
         ensure!(
@@ -284,12 +299,18 @@ pub async fn act(
         );
         kept.acted = kept.revision + 1;
         match action {
-            Action::Move => kept.game.play(&act.word, spent)?,
-            Action::Takeback => kept.game.take_back()?,
+            Action::Move => kept.game.play(&act.word, kept.spent())?,
+            Action::Takeback => {
+                let before = KeptGame::new(kept.game.clone(), kept.against.clone());
+                kept.game.take_back()?;
+                if before.game.ending.is_some() {
+                    app.home.write(Kind::Game, &new_id(), &before)?;
+                }
+            }
             Action::Resign => kept.game.resign()?,
             _ => kept.game.propose_draw()?,
         }
         Ok(action != Action::Draw || kept.game.ending.is_some())
     };
-    blocking(move |_| changed(&app, &id, change)).await
+    blocking(move |_| changed(&app, &id, |kept| change(&app, kept))).await
 }

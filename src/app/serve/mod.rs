@@ -55,7 +55,6 @@ struct App {
     jobs: jobs::Jobs,
     uploads: uploads::Uploads,
     fitted: opponents::Loaded,
-    turns: games::Turns,
     players: games::Players,
 }
 
@@ -78,7 +77,6 @@ impl Server {
             jobs: Default::default(),
             uploads: Default::default(),
             fitted: Default::default(),
-            turns: Default::default(),
             players: Default::default(),
         };
         Ok(Self { app: app.into(), port: listener.local_addr()?.port(), listener })

@@ -16,7 +16,6 @@ use crate::base::locked;
 const MOST_HELD: usize = 4;
 const MOST_GAMES: u64 = 200_000;
 const MOST_UNPACKED: u64 = 500_000_000;
-const MOST_NAMES: usize = 20;
 
 #[derive(Default)]
 pub struct Uploads(Mutex<VecDeque<(String, Games)>>);
@@ -60,8 +59,7 @@ pub async fn create(State(app): Shared, request: Request) -> Answer<Upload> {
         let mut held = locked(&app.uploads.0);
         held.push_front((id.clone(), file));
         held.truncate(MOST_HELD);
-        let players =
-            names.into_iter().take(MOST_NAMES).map(|(name, games)| Name { name, games }).collect();
+        let players = names.into_iter().map(|(name, games)| Name { name, games }).collect();
         Ok(Upload { id, games, players, skipped, warnings })
     })
     .await
