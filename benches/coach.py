@@ -100,7 +100,7 @@ def findings(arguments: argparse.Namespace) -> None:
             for number, game in enumerate(games.split("[Event ")[1:]):
                 file.write("[Event " + game.replace("????.??.??", f"2024.{number % 6 + 1:02}.01"))
             file.flush()
-            color = chess.COLOR_NAMES[seed % 2]
+            color = ["black", "white"][seed % 2]
             found = json.loads(plywood("review", file.name, "--color", color, "--top", 1, "--json"))[
                 "findings"
             ]

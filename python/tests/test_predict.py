@@ -145,7 +145,7 @@ def test_a_player_decides_with_clocks_and_an_opponent():
     line = "d4 d5 c4 e6 Nc3 Nf6 Bg5 Be7 e3 O-O Nf3 Nbd7 Rc1 c6 Bd3 dxc4 Bxc4 Nd5 h4 Qb6"
     calm, hurried = (player.decide(line, clocks=(it, 900)) for it in (900, 3))
     assert (calm.level, calm.resign, calm.delay > hurried.delay) == (1300, False, True)
-    lost = "e4 e5 Qh5 Nc6 Qxf7+ Kxf7 Ba6 bxa6 Nf3 Nf6 Nxe5+ Nxe5"
+    lost = "d4 d5 c4 e6 Nc3 Nf6 Bg5 Be7 e3 O-O Nf3 Nbd7 Rc1 c6 Qc2 Re8 Qg6 hxg6"
     assert any(plywood.Player(1800, seed=seed).decide(lost).resign for seed in range(60))
     adaptive = plywood.Player(1500, adaptive=True, opponent="Ann")
     adaptive.decide("e4 e5")

@@ -123,16 +123,17 @@ def test_a_pawn_is_promoted_with_the_mouse(page, server):
 
 
 def test_a_pawn_is_promoted_by_touch(page, server):
-    page.goto(server.address + "#/explore?fen=7k/4P3/8/8/8/8/8/K7 w - - 0 1")
+    # On this screen the picker's knight comes to lie under the finger.
+    page.set_viewport_size({"width": 360, "height": 780})
+    page.goto(server.address + "#/explore?fen=7k/4P3/8/8/8/8/8/K7 w - - 0 1&flip=1")
     expect(page.get_by_role("table")).to_be_visible()
-    # On some screens a piece of the picker comes to lie under the finger.
-    page.evaluate("""() => new MutationObserver(() => {
-        const { x, y } = document.querySelector("[data-square=e8]").getBoundingClientRect();
-        const style = document.querySelector(".promotion button")?.style ?? {};
-        Object.assign(style, { position: "fixed", left: `${x}px`, top: `${y}px` });
-    }).observe(document.body, { childList: true, subtree: true })""")
     square(page, "e7").tap()
-    square(page, "e8").tap()
+    box, screen = square(page, "e8").bounding_box(), page.context.new_cdp_session(page)
+    finger = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+    screen.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [finger]})
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.wait_for_timeout(100)
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     page.get_by_role("button", name="rook").tap()
     expect(page.locator(".moves button")).to_have_text(["1. e8=R+"])
 
