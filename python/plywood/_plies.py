@@ -6,16 +6,26 @@ from typing import Any
 from . import _plywood
 
 
+class Stream:
+    """A table as an Arrow stream and nothing else, since some libraries look for a dictionary first."""
+
+    def __init__(self, table: _plywood.Table) -> None:
+        self._table = table
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._table.stream()
+
+
 class Plies(dict[str, Any]):
     """A row for each ply: a dictionary of columns, and an Arrow stream.
 
     `pandas.DataFrame` takes the dictionary, in which a number that is not known is NaN, and text is empty.
-    `pyarrow.table`, `polars.from_arrow` and DuckDB take the stream, which has nulls and copies nothing.
+    The stream has nulls and copies nothing. Give `arrow` to pyarrow, polars or DuckDB for it.
     """
 
     def __init__(self, table: _plywood.Table) -> None:
         super().__init__(dict.fromkeys(table.names()))
-        self._table = table
+        self._table, self.arrow = table, Stream(table)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._table.stream()

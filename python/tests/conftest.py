@@ -1,10 +1,17 @@
 import json
+import signal
 import subprocess
 import sysconfig
 from pathlib import Path
 
 import plywood
 import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c():
+    """A shell's background job starts with it ignored, and the tests that send it would never end."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -27,9 +27,11 @@ def test_the_rows_are_an_arrow_stream_like_the_commands_parquet(model, games, co
         model.score(tmp_path / "games.pgn", search=True),
         pq.read_table(tmp_path / "plies.parquet"),
     )
-    assert pa.table(plies).cast(written.schema).equals(written)
-    assert pl.from_arrow(plies).equals(pl.from_arrow(written))
-    assert duckdb.sql("select count(*), count(time_bits) from plies").fetchall() == [(len(written), 0)]
+    assert pa.table(plies.arrow).cast(written.schema).equals(written)
+    assert pl.DataFrame(plies.arrow).equals(pl.DataFrame(written))
+    assert pa.RecordBatchReader.from_stream(plies).read_all().equals(pa.table(plies.arrow))
+    counts = duckdb.from_arrow(plies.arrow).aggregate("count(*), count(time_bits)")
+    assert counts.fetchall() == [(len(written), 0)]
     assert pl.DataFrame(plies)["san"].to_list() == pickle.loads(pickle.dumps(plies))["san"]
     assert pd.DataFrame(plies).date[0] == pd.Timestamp("2024-03-01")
     parts = [model.score(plywood.Games(games, part=f"{part}/2"))["game_id"] for part in (1, 2)]

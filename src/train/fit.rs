@@ -141,7 +141,7 @@ pub fn fit(
     let bits = |model: &Model| Scoring::new(model).bits_per_ply(latest, filter);
     let theirs = |model: &Model, habits| {
         let Transformer { config, parameters, tables, .. } = &*model.transformer;
-        let mut config = config.clone();
+        let mut config = config.renewed();
         config.player = Some(fitted.clone());
         Transformer::new(config, &parameters.to_tensors()?, tables.with_habits(habits)?)
             .map(Model::of)
