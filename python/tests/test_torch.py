@@ -45,7 +45,10 @@ def test_a_network_learns_and_becomes_a_model_again(model, games):
     assert network.to_model().predict("e4") == model.predict("e4")
     batch = next(network.batches(games, size=2))
     torch.nn.functional.cross_entropy(network(batch).logits, batch.played).backward()
-    assert [name for name, it in network.named_parameters() if it.grad is None] == ["outcome.weight"]
+    assert [name for name, it in network.named_parameters() if it.grad is None] == [
+        "outcome.weight",
+        "time.weight",
+    ]
     torch.optim.Adam(network.parameters(), lr=1e-4).step()
     assert (
         network.to_model().entropy(games[:2])["bits_per_ply"]
