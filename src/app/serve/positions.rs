@@ -5,12 +5,13 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use axum::extract::State;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::call::{Answer, Body, Shared, blocking, in_turn, invalid};
 use super::opponents;
 use crate::{
-    Condition, Exploration, Exploring, Game, Move, MoveTree, OpeningName, Player, Prediction, Side,
-    Tier, TimeControl,
+    Condition, Exploration, Exploring, Game, Move, MoveTree, OpeningName, Player, Side, Tier,
+    TimeControl,
 };
 
 const MOST_PLIES: usize = 2000;
@@ -121,14 +122,15 @@ pub async fn import(Body(pasted): Body<Pasted>) -> Answer<MoveTree> {
     .await
 }
 
-pub async fn predict(State(app): Shared, Body(asked): Body<Asked>) -> Answer<Prediction> {
+/// Through a `Value`, each probability has the digits that give it exactly as a double.
+pub async fn predict(State(app): Shared, Body(asked): Body<Asked>) -> Answer<Value> {
     in_turn(move |_| {
-        Ok(match &asked.against {
+        Ok(serde_json::to_value(match &asked.against {
             Some(id) => {
                 opponents::model(&app, id)?.predict_with(&asked.game()?, asked.condition(None))?
             }
             None => app.model.predict_with(&asked.game()?, asked.rated())?,
-        })
+        })?)
     })
     .await
 }
