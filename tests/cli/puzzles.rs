@@ -66,6 +66,19 @@ fn puzzles_come_as_lichess_writes_them() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn a_pipe_loses_no_game() {
+    use std::io::Write;
+
+    let folder = with_games();
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writer.write_all(GAMES.as_bytes()).unwrap();
+    drop(writer);
+    let piped = folder.command("puzzles /dev/stdin --nodes 5000").stdin(reader).output();
+    assert_eq!(succeeded(piped.unwrap()), folder.text("puzzles ann.pgn --nodes 5000"));
+}
+
 #[test]
 fn only_our_own_files_are_replaced() {
     let folder = with_games();

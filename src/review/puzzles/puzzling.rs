@@ -1,19 +1,19 @@
 //! Making puzzles from games, and rating a table of them.
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use derive_setters::Setters;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::finder::Finder;
-use super::table::holds_puzzles;
+use super::table::{hold_if_piped, holds_puzzles};
 use super::{Puzzle, write};
 use crate::base::{Error, ErrorKind, Mark, Monitor, OrKind, OutputFile, Progress, require};
 use crate::chess::Motif;
@@ -27,8 +27,6 @@ use crate::predict::Model;
 use crate::review::{Annotator, Numbered, Reviewing, Selection, Span, study};
 
 const TABLE_MARK: Mark = Mark::Columns(&["difficulty", "motifs"]);
-/// Standard input is held in memory, since it is read twice.
-const MOST_PIPED_BYTES: u64 = 1 << 30;
 /// Puzzles. Games have fewer on average.
 const RICH_GAME: usize = 2;
 
@@ -115,19 +113,9 @@ impl Puzzling {
         Self { out: path.map(Into::into), ..self }
     }
 
-    /// Whether this input is a table of puzzles, for [`rate`](Self::rate). Standard input is read now, and kept.
+    /// Whether this input is a table of puzzles, for [`rate`](Self::rate). A pipe is read now, and kept.
     pub fn is_table(input: &mut Games) -> Result<bool, Error> {
-        for source in input.sources.iter_mut().filter(|it| matches!(it, Source::StandardInput)) {
-            let mut bytes = vec![];
-            let read = std::io::stdin().take(MOST_PIPED_BYTES + 1).read_to_end(&mut bytes);
-            let size = read.context("standard input").or_kind(ErrorKind::Other)? as u64;
-            require!(
-                size <= MOST_PIPED_BYTES,
-                InvalidInput,
-                "standard input has over 1 GiB; name the file"
-            );
-            *source = Source::Memory { name: source.name(), bytes: std::sync::Arc::new(bytes) };
-        }
+        input.sources.iter_mut().try_for_each(hold_if_piped).or_kind(ErrorKind::Other)?;
         let (tables, others): (Vec<_>, Vec<_>) =
             input.sources.iter().partition(|it| holds_puzzles(it, input));
         if let Some((table, other)) = tables.first().zip(others.first()) {
