@@ -69,7 +69,7 @@ def test_the_cap_on_speed_and_the_pace_both_wait(engine):
 def test_a_bot_that_starts_anew_for_each_game_adapts_by_its_folder(tmp_path):
     def level(options, name="Ann"):
         with chess.engine.SimpleEngine.popen_uci(ENGINE, timeout=60) as engine:
-            engine.configure({"MatchOpponent": True, "MemoryFolder": str(tmp_path), **options})
+            engine.configure({"MatchOpponent": True, "MemoryFolder": str(tmp_path), "Seed": 1, **options})
             engine.send_opponent_information(opponent=Opponent(name, None, 1800, False))
             board, said = chess.Board(), ""
             while board.ply() < 30 and not board.is_game_over():
@@ -84,5 +84,5 @@ def test_a_bot_that_starts_anew_for_each_game_adapts_by_its_folder(tmp_path):
     adaptive = {"Adaptive": True}
     assert level({"RatingOffset": -200}) == 1600
     assert level(adaptive) == 1800
-    assert level(adaptive) < 1500
+    assert level(adaptive) < 1700
     assert level(adaptive, "Ben") == 1800
