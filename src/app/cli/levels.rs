@@ -148,6 +148,7 @@ fn table(rows: &[Row]) -> String {
         let all = [
             people(players),
             ("Human", Some(players.human), verdict),
+            ("margin", Some(players.margin), String::new()),
             ("model", Some(players.model), String::new()),
             ("think", Some(players.think), String::new()),
             ("Classic", players.classic, String::new()),

@@ -33,6 +33,16 @@ pub struct Errors {
 }
 
 impl Errors {
+    /// Figure by figure, without the bits.
+    pub(super) fn combined(self, other: Self, with: impl Fn(f64, f64) -> f64) -> Self {
+        Self {
+            loss: with(self.loss, other.loss),
+            blunders: with(self.blunders, other.blunders),
+            hung_pieces: with(self.hung_pieces, other.hung_pieces),
+            bits: None,
+        }
+    }
+
     fn add(&mut self, other: Self, weight: f64) {
         self.loss += weight * other.loss;
         self.blunders += weight * other.blunders;

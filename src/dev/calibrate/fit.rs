@@ -5,7 +5,7 @@ use itertools::iproduct;
 use serde::Serialize;
 
 use super::errors::{Sums, sums};
-use super::report::{BITS_TOLERANCE, LOSS_TOLERANCE, RATE_TOLERANCE};
+use super::report::{BITS_TOLERANCE, BLUNDER_TOLERANCE, HUNG_TOLERANCE, LOSS_TOLERANCE};
 use super::{Band, Errors, Judge};
 use crate::predict::{Calibration, LEVEL_NODES, LEVELS, Level, Model, Tilt, interpolated};
 use crate::search::book::Book;
@@ -86,13 +86,13 @@ impl Trials {
         let extra_bits = ours.bits.zip(self.model.bits).map_or(0.0, |(ours, model)| ours - model);
         let offs = [
             off(ours.loss, aim.loss) / LOSS_TOLERANCE,
-            off(ours.blunders, aim.blunders) / RATE_TOLERANCE,
-            off(ours.hung_pieces, aim.hung_pieces) / RATE_TOLERANCE,
+            off(ours.blunders, aim.blunders) / BLUNDER_TOLERANCE,
+            off(ours.hung_pieces, aim.hung_pieces) / HUNG_TOLERANCE,
             (extra_bits - BITS_ALLOWED).max(0.0) / (BITS_TOLERANCE - BITS_ALLOWED),
         ];
         // A band has many losses and few blunders, so the loss is trusted more. A hung piece is what
         // an opponent notices first.
-        offs.iter().zip([2.0, 1.0, 3.0, 1.0]).map(|(off, weight)| weight * off * off).sum()
+        offs.iter().zip([5.0, 0.5, 3.0, 1.0]).map(|(off, weight)| weight * off * off).sum()
     }
 
     /// From the errors of every tilt.

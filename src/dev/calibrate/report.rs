@@ -25,6 +25,8 @@ pub struct Players {
     pub positions: usize,
     pub people: Errors,
     pub human: Errors,
+    /// Half the 95% interval of the difference between those two.
+    pub margin: Errors,
     /// At temperature 1.
     pub model: Errors,
     /// The same, with the correction.
@@ -45,21 +47,28 @@ pub struct Row {
     pub by_phase: BTreeMap<Phase, Players>,
 }
 
-/// How far the blend may be from people, as a share of their figure.
+/// How far the blend may be from people, as a share of their figure, unless it is within the margin.
 pub const LOSS_TOLERANCE: f64 = 0.10;
-pub const RATE_TOLERANCE: f64 = 0.25;
+pub const BLUNDER_TOLERANCE: f64 = 0.10;
+pub const HUNG_TOLERANCE: f64 = 0.25;
 /// The bits that it may spend beyond the model's.
 pub const BITS_TOLERANCE: f64 = 0.03;
 
-fn misses(people: Errors, human: Errors, model: Errors) -> Vec<&'static str> {
-    let is_near = |ours: f64, theirs: f64, share: f64| (ours - theirs).abs() <= share * theirs;
+fn misses(people: Errors, human: Errors, margin: Errors, model: Errors) -> Vec<&'static str> {
+    let is_near = |of: fn(Errors) -> f64, share: f64| {
+        (of(human) - of(people)).abs() <= of(margin).max(share * of(people))
+    };
     let targets = [
-        ("loss", is_near(human.loss, people.loss, LOSS_TOLERANCE)),
-        ("blunders", is_near(human.blunders, people.blunders, RATE_TOLERANCE)),
+        ("loss", is_near(|it| it.loss, LOSS_TOLERANCE)),
+        ("blunders", is_near(|it| it.blunders, BLUNDER_TOLERANCE)),
         ("bits", human.bits <= model.bits.map(|bits| bits + BITS_TOLERANCE)),
-        ("hung_pieces", is_near(human.hung_pieces, people.hung_pieces, RATE_TOLERANCE)),
+        ("hung_pieces", is_near(|it| it.hung_pieces, HUNG_TOLERANCE)),
     ];
     targets.into_iter().filter(|target| !target.1).map(|target| target.0).collect()
+}
+
+fn squared_gap(one: f64, other: f64) -> f64 {
+    (one - other).powi(2)
 }
 
 impl Players {
@@ -72,8 +81,14 @@ impl Players {
             model: means[1],
             think: means[2],
             people: means[3],
-            classic: means.get(4).copied(),
-            judge: means.get(5).copied(),
+            margin: means[4].combined(
+                means[0].combined(means[3], squared_gap),
+                |square, of_means| {
+                    1.96 * ((square - of_means).max(0.0) / sums.positions as f64).sqrt()
+                },
+            ),
+            classic: means.get(5).copied(),
+            judge: means.get(6).copied(),
         }
     }
 }
@@ -86,6 +101,7 @@ pub fn report(band: &Band, model: &Model, judge: &Judge, with_rivals: bool) -> R
         let [model, think] = case.priors();
         let mut players = case.of_chances(&[blend, model, think])?;
         players.push(case.of_move(case.persons_move)?);
+        players.push(players[0].combined(players[3], squared_gap));
         if with_rivals {
             let seed = case.line.fingerprint();
             let classic = |it: &mut ShortSearch| {
@@ -99,12 +115,12 @@ pub fn report(band: &Band, model: &Model, judge: &Judge, with_rivals: bool) -> R
         Ok(players)
     })?;
     let players = Players::new(&Sums::total(&phases));
-    let Players { positions, people, human, model, .. } = players;
+    let Players { positions, people, human, margin, model, .. } = players;
     let by_phase = Phase::ALL.into_iter().zip(&phases).filter(|it| it.1.positions > 0);
     Ok(Row {
         rating,
         players,
-        misses: (positions >= FEWEST_JUDGED).then(|| misses(people, human, model)),
+        misses: (positions >= FEWEST_JUDGED).then(|| misses(people, human, margin, model)),
         by_phase: by_phase.map(|(phase, sums)| (phase, Players::new(sums))).collect(),
     })
 }
@@ -116,9 +132,14 @@ mod tests {
     #[test]
     fn each_target_can_be_missed() {
         let people = Errors { loss: 4.0, blunders: 0.04, hung_pieces: 0.03, bits: Some(2.0) };
-        let near = Errors { loss: 4.3, blunders: 0.031, hung_pieces: 0.037, bits: Some(2.02) };
+        let near = Errors { loss: 4.3, blunders: 0.037, hung_pieces: 0.037, bits: Some(2.02) };
         let far = Errors { loss: 3.5, blunders: 0.051, hung_pieces: 0.022, bits: Some(2.04) };
-        assert!(misses(people, near, people).is_empty());
-        assert_eq!(misses(people, far, people), ["loss", "blunders", "bits", "hung_pieces"]);
+        assert!(misses(people, near, Errors::default(), people).is_empty());
+        assert_eq!(
+            misses(people, far, Errors::default(), people),
+            ["loss", "blunders", "bits", "hung_pieces"]
+        );
+        let margin = Errors { loss: 0.4, blunders: 0.012, ..Errors::default() };
+        assert_eq!(misses(people, far, margin, people), ["loss", "bits", "hung_pieces"]);
     }
 }
