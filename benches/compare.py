@@ -104,7 +104,7 @@ def train(options: argparse.Namespace) -> Figures:
     with tempfile.TemporaryDirectory() as work:
         command = [
             "train",
-            "sighted",
+            options.config,
             "--data",
             options.data,
             "--out",
@@ -155,8 +155,9 @@ def main() -> None:
     peer.add_argument("--compile", action="store_true", help="PyTorch uses torch.compile")
     peer.set_defaults(compare=sighted)
     peer = peers.add_parser(
-        "train", parents=[common, training, release], help="sighted, against another build in f32"
+        "train", parents=[common, training, release], help="a config, against another build in f32"
     )
+    peer.add_argument("config", help="a file, since a built-in config may differ between builds")
     peer.add_argument("--steps", type=positive, default=60)
     peer.add_argument(
         "--stored", action="store_true", help="store the games' facts first, in the data folder"

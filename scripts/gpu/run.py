@@ -67,7 +67,8 @@ class Trial:
         for key, value in SMALL.items() if small else []:
             text = re.sub(rf"(?m)^{key} = .*", f"{key} = {value}", text)
         path = self.work / f"{name}-{small}.toml"
-        path.write_text(text)
+        # The last stage runs on the CPU alone.
+        path.write_text(text.partition("[correction]")[0])
         return path
 
     def machine(self) -> Figures:
@@ -76,7 +77,7 @@ class Trial:
         return {"cards": cards, "cores": len(os.sched_getaffinity(0))}
 
     def gradients(self) -> Figures:
-        config = self.config("sighted-clocks", small=True)
+        config = self.config("sighted", small=True)
         figures = self.plywood("bench", "gpu", config, "--minutes", 0.0001, *self.device)
         return {"precisions": figures["gradients"]}
 
@@ -85,7 +86,7 @@ class Trial:
 
     def small_run(self, out: str, *flags: object) -> list[float]:
         """The loss of each step so far."""
-        config = self.config("sighted-clocks", small=True)
+        config = self.config("sighted", small=True)
         self.train(config, out, "--steps", STEPS, "--stored-facts", 0, *flags)
         lines = (self.work / out / "metrics.jsonl").read_text().splitlines()
         return [json.loads(line)["loss"] for line in lines][-STEPS:]
@@ -134,7 +135,7 @@ class Trial:
         return figures
 
     def sighted_yardstick(self, *flags: str) -> Figures:
-        config = self.config("sighted-clocks" if self.plain else "gpu", small=self.plain)
+        config = self.config("sighted" if self.plain else "gpu", small=self.plain)
         length = ["--runs", 1, "--steps", 1] if self.plain else ["--runs", 2, "--steps", 12]
         return self.compare("sighted", config, "--data", KIT / "data", *length, *flags)
 
@@ -159,7 +160,7 @@ CHECKS: dict[str, Callable[[Trial], Figures]] = {
     "resume": Trial.resume,
     "score": Trial.score,
     "train_gpu": partial(Trial.timed_run, name="gpu"),
-    "train_sighted_clocks": partial(Trial.timed_run, name="sighted-clocks"),
+    "train_sighted": partial(Trial.timed_run, name="sighted"),
     "batches": Trial.batches,
     "torch_moves_only": Trial.moves_only_yardstick,
     "torch_eager": Trial.sighted_yardstick,

@@ -16,8 +16,8 @@ use super::Dataset;
 use crate::base::locked;
 
 const FORMAT_VERSION: u8 = 1;
-/// A slot's size over its record's.
-const SLOT_FACTOR: u64 = 8;
+/// A slot's size over its record's, for versions 1 and 2 of the inputs and for later ones.
+const SLOT_FACTORS: [u64; 2] = [8, 48];
 /// A slot is a checksum of the rest, the version, a length, and that many bytes of zstd.
 const CHECKSUM_BYTES: usize = 8;
 const HEAD_BYTES: usize = CHECKSUM_BYTES + 5;
@@ -40,6 +40,9 @@ struct Part {
 pub struct FactStore<'a> {
     dataset: &'a Dataset,
     parts: Vec<Part>,
+    slot_factor: u64,
+    /// Of whatever else the facts depend on. Those stored with another are worked out again.
+    pub salt: u64,
     /// Why nothing more is written.
     failure: OnceLock<String>,
 }
@@ -63,15 +66,17 @@ impl<'a> FactStore<'a> {
         budget: u64,
         folder: Option<&Path>,
     ) -> Self {
+        let slot_factor = SLOT_FACTORS[usize::from(inputs_version > 2)];
         let mut rooms = vec![budget; dataset.sources];
         let part = |part: &super::dataset::Part| {
             let path = part.path.with_extension(format!("inputs{inputs_version}.facts"));
             let moved = folder.zip(path.file_name()).map(|(folder, name)| folder.join(name));
             let room = rooms[part.source];
-            rooms[part.source] = room.saturating_sub(SLOT_FACTOR * part.shard.index_start);
+            rooms[part.source] = room.saturating_sub(slot_factor * part.shard.index_start);
             Part { path: moved.unwrap_or(path), room, file: OnceLock::new() }
         };
-        Self { dataset, parts: dataset.parts.iter().map(part).collect(), failure: OnceLock::new() }
+        let parts = dataset.parts.iter().map(part).collect();
+        Self { dataset, parts, slot_factor, salt: 0, failure: OnceLock::new() }
     }
 
     pub fn failure(&self) -> Option<&str> {
@@ -114,7 +119,8 @@ impl<'a> FactStore<'a> {
         if *room == 0 {
             return None;
         }
-        let record = shard.place(game).ok().filter(|record| SLOT_FACTOR * record.end <= *room)?;
+        let record =
+            shard.place(game).ok().filter(|record| self.slot_factor * record.end <= *room)?;
         let open = || {
             let writable =
                 File::options().read(true).write(true).create(true).truncate(false).open(path);
@@ -126,9 +132,9 @@ impl<'a> FactStore<'a> {
         };
         let (file, place) = (
             file.get_or_init(open).as_ref()?,
-            SLOT_FACTOR * record.start..SLOT_FACTOR * record.end,
+            self.slot_factor * record.start..self.slot_factor * record.end,
         );
-        Some(Slot { store: self, path, file, place, seed: shard.checksum ^ game })
+        Some(Slot { store: self, path, file, place, seed: shard.checksum ^ game ^ self.salt })
     }
 }
 

@@ -13,4 +13,4 @@ pub use suite::{Attempt, solve};
 pub use crate::base::lanes::instructions;
 pub use crate::predict::{LEVEL_NODES, Level, Tilt};
 pub use crate::search::Technique;
-pub use crate::train::{Agreement, OptimizerKind, ThinkPlan, ThinkReport};
+pub use crate::train::{Agreement, OptimizerKind, ThinkPlan, ThinkReport, TrainingConfig};

@@ -5,7 +5,7 @@ use candle_core::{Device, Tensor};
 use rand::Rng;
 use shakmaty::{Move, Position};
 
-use super::inputs::{Counts, Ids, Inputs, Memo};
+use super::inputs::{Ids, Inputs, Lookups, Memo};
 use super::ops::{Choice, Spans};
 use super::{Architecture, Condition, ThinkingTime};
 use crate::chess::vocab::{self, Token};
@@ -68,9 +68,9 @@ impl Batch {
         Self { inputs, tokens: TokenTargets::default(), sighted: SightedTargets::default() }
     }
 
-    pub fn push(&mut self, example: &Example, counts: Counts, memo: Option<&mut Memo>) {
+    pub fn push(&mut self, example: &Example, lookups: Lookups, memo: Option<&mut Memo>) {
         let Example { line, condition, .. } = example;
-        let legal = self.inputs.push(line, 0..example.rows(), condition, counts, memo);
+        let legal = self.inputs.push(line, 0..example.rows(), condition, lookups, memo);
         match self.inputs.sighted {
             Some(_) => self.sighted.push(example, &legal),
             None => self.tokens.push(example),

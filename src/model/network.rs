@@ -104,6 +104,12 @@ impl Network {
         Ok(states)
     }
 
+    /// What the heads read, row by row. For the CPU.
+    pub fn states(&self, batch: &Batch) -> Result<Vec<f32>> {
+        let ops = Fused::new(Precision::F32, false);
+        Ok(ops.read(&self.hidden(&ops, &batch.inputs, None)?)?)
+    }
+
     fn logits<'a>(
         &'a self,
         ops: impl Ops<'a>,

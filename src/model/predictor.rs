@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use shakmaty::{Chess, Position};
 
 use super::distribution::Distribution;
-use super::inputs::{Counts, Inputs};
+use super::inputs::{Inputs, Sighting};
 use super::network::Logits;
 use super::sighted_head::SightedLogits;
 use super::trunk::KvCache;
@@ -28,12 +28,18 @@ impl Transformer {
     fn predict(
         &self,
         sequences: &[Sequence],
-        counts: Counts,
+        left_out: &[Sighting],
         cache: Option<&mut KvCache>,
     ) -> Result<Vec<Distribution>> {
         let (mut inputs, mut legal) = (self.config.model.empty_inputs(), vec![]);
         for (line, plies, condition) in sequences {
-            legal.extend(inputs.push(line, plies.clone(), condition, counts, None));
+            legal.extend(inputs.push(
+                line,
+                plies.clone(),
+                condition,
+                self.tables.lookups(left_out),
+                None,
+            ));
         }
         let logits = self.network.forward(&self.compute, &inputs, cache)?;
         let positions = sequences
@@ -79,7 +85,13 @@ impl Transformer {
     /// For each position of the line, the last included.
     pub fn inputs(&self, line: &Line, condition: Condition) -> Inputs {
         let (mut inputs, plies) = (self.config.model.empty_inputs(), 0..line.moves().len() + 1);
-        inputs.push(line, plies, &condition.completed(&self.config), self.tables.counts(), None);
+        inputs.push(
+            line,
+            plies,
+            &condition.completed(&self.config),
+            self.tables.lookups(&[]),
+            None,
+        );
         inputs
     }
 
@@ -94,9 +106,9 @@ impl Transformer {
         &self,
         line: &Line,
         condition: Condition,
-        counts: Counts,
+        left_out: &[Sighting],
     ) -> Result<Vec<Distribution>> {
-        self.predict(&[(line, 0..line.moves().len(), condition)], counts, None)
+        self.predict(&[(line, 0..line.moves().len(), condition)], left_out, None)
     }
 
     /// One, or without a condition those of tiers A and B, for the mixture.
@@ -172,12 +184,8 @@ impl Transformer {
                 .map(move |it| (line, 0..line.moves().len() + 1, it))
         });
         let sequences: Vec<_> = sequences.collect();
-        let mut rows = if lines.is_empty() {
-            vec![]
-        } else {
-            self.predict(&sequences, self.tables.counts(), None)?
-        }
-        .into_iter();
+        let mut rows = if lines.is_empty() { vec![] } else { self.predict(&sequences, &[], None)? }
+            .into_iter();
         let of_line = |(line, condition): &(Line, Option<Condition>)| {
             let mut next = || rows.by_ref().take(line.moves().len() + 1).collect::<Vec<_>>();
             if condition.is_some() { next() } else { self.mixture(line, &next(), &next()) }
@@ -198,19 +206,14 @@ impl Track {
         let rows = line.moves().len() + 1;
         // A GPU has no cache, so it takes the whole line at once.
         if model.takes_batches() {
-            self.predictions =
-                model.predict(&[(line, 0..rows, self.condition)], model.tables.counts(), None)?;
+            self.predictions = model.predict(&[(line, 0..rows, self.condition)], &[], None)?;
             return Ok(());
         }
         self.predictions.truncate(rows_kept);
         self.cache.truncate(self.predictions.len());
         for first in (self.predictions.len()..rows).step_by(ROWS_AT_ONCE) {
             let sequence = (line, first..rows.min(first + ROWS_AT_ONCE), self.condition);
-            self.predictions.extend(model.predict(
-                &[sequence],
-                model.tables.counts(),
-                Some(&mut self.cache),
-            )?);
+            self.predictions.extend(model.predict(&[sequence], &[], Some(&mut self.cache))?);
         }
         Ok(())
     }

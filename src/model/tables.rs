@@ -1,4 +1,4 @@
-//! What a model has counted beside its weights. Each table is stored among them as a tensor of bytes.
+//! What a model holds beside its weights. Each table is stored among them as a tensor of bytes.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,15 +7,19 @@ use anyhow::{Context, Result};
 use candle_core::{Device, Tensor};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Habits;
 use super::counted::CountedGames;
-use super::inputs::{Counts, MoveCounts};
+use super::inputs::nnue::SmallNnue;
+use super::inputs::{Counts, Lookups, MoveCounts, Sighting};
 use super::ops::bridge::read;
+use crate::base::checksum;
 
 const COUNTS: &str = "counts";
 const COUNTED: &str = "counted";
 const HABITS: &str = "habits";
+const NNUE: &str = "nnue";
 /// Unpacked. Far above what the most games that are counted can give.
 const MOST_BYTES: usize = 1 << 28;
 const ZSTD_LEVEL: i32 = 15;
@@ -60,6 +64,7 @@ pub struct Tables {
     /// Only training unpacks it.
     counted: Option<Tensor>,
     habits: Option<Arc<Packed<Habits>>>,
+    nnue: Option<Arc<Packed<SmallNnue>>>,
 }
 
 impl Tables {
@@ -68,17 +73,50 @@ impl Tables {
             counts: Packed::find(tensors, COUNTS, MoveCounts::check)?,
             counted: tensors.get(COUNTED).cloned(),
             habits: Packed::find(tensors, HABITS, Habits::check)?,
+            nnue: Packed::find(tensors, NNUE, SmallNnue::check)?,
         })
     }
 
     pub fn tensors(&self) -> impl Iterator<Item = (String, Tensor)> {
         let counts = self.counts.iter().map(|it| (COUNTS.into(), it.tensor.clone()));
         let counted = self.counted.iter().map(|it| (COUNTED.into(), it.clone()));
-        counts.chain(counted).chain(self.habits.iter().map(|it| (HABITS.into(), it.tensor.clone())))
+        let habits = self.habits.iter().map(|it| (HABITS.into(), it.tensor.clone()));
+        let nnue = self.nnue.iter().map(|it| (NNUE.into(), it.tensor.clone()));
+        counts.chain(counted).chain(habits).chain(nnue)
     }
 
-    pub fn counts(&self) -> Counts<'_> {
-        Counts { table: self.counts.as_ref().map(|it| &it.value), left_out: &[] }
+    pub fn counts(&self) -> Option<&MoveCounts> {
+        self.counts.as_ref().map(|it| &it.value)
+    }
+
+    /// For a game whose own moves are `left_out` of the counts.
+    pub fn lookups<'a>(&'a self, left_out: &'a [Sighting]) -> Lookups<'a> {
+        let nnue = self.nnue.as_ref().map(|it| &it.value);
+        Lookups { counts: Counts { table: self.counts(), left_out }, nnue }
+    }
+
+    /// Of the NNUE, on which stored facts depend. Zero without one.
+    pub fn nnue_fingerprint(&self) -> Result<u64> {
+        self.nnue.as_ref().map_or(Ok(0), |it| Ok(xxh3_64(&read::<u8>(&it.tensor)?)))
+    }
+
+    /// What a new model takes its NNUE from.
+    pub fn file_of(nnue: SmallNnue) -> Result<Vec<u8>> {
+        checksum::tensors_file(
+            [(NNUE, &Packed::new(nnue)?.tensor)],
+            &[],
+            &[("plywood_small_nnue", "1")],
+        )
+    }
+
+    /// One that it has already stays.
+    pub fn add_nnue(&mut self) -> Result<()> {
+        if self.nnue.is_none() {
+            let file = include_bytes!("../../models/engine/small.safetensors");
+            let tensors = candle_core::safetensors::load_buffer(file, &Device::Cpu)?;
+            self.nnue = Packed::find(&tensors, NNUE, SmallNnue::check)?;
+        }
+        Ok(())
     }
 
     /// `None` without counts, and for those of version 2 of the model folder.

@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use shakmaty::Position;
 
 use super::config::{Sight, Stack};
-use super::inputs::{Counts, MoveCounts};
+use super::inputs::{Lookups, MoveCounts};
 use super::network::Logits;
 use super::ops::bridge::modify;
 use super::ops::{Backend, Gradient, Precision};
@@ -75,6 +75,7 @@ fn tables() -> Tables {
             super::counted::CountedGames::new(&[]),
         ))
         .unwrap();
+    tables.add_nnue().unwrap();
     tables
 }
 
@@ -84,13 +85,13 @@ fn flat(tensor: &Tensor) -> Vec<f32> {
 
 fn batch(architecture: &Architecture, plies: usize) -> Batch {
     let mut batch = Batch::new(architecture);
-    batch.push(&example(1, plies, Some(GameResult::BlackWins)), Counts::default(), None);
-    batch.push(&example(2, 1, None), Counts::default(), None);
+    batch.push(&example(1, plies, Some(GameResult::BlackWins)), Lookups::default(), None);
+    batch.push(&example(2, 1, None), Lookups::default(), None);
     let mated =
         Line::new(Default::default(), &parse_moves(&Default::default(), "f3 e5 g4 Qh4").unwrap());
     batch.push(
         &Example { line: mated, ..example(3, 4, Some(GameResult::BlackWins)) },
-        Counts::default(),
+        Lookups::default(),
         None,
     );
     batch
@@ -188,7 +189,7 @@ fn logits(
     cache: Option<&mut KvCache>,
 ) -> Vec<Vec<f32>> {
     let mut inputs = model.config.model.empty_inputs();
-    inputs.push(line, rows, &example(0, 0, None).condition, model.tables.counts(), None);
+    inputs.push(line, rows, &example(0, 0, None).condition, model.tables.lookups(&[]), None);
     match model.network.forward(&Compute::Candle(backend, Device::Cpu), &inputs, cache).unwrap() {
         Logits::Tokens(logits) => vec![logits],
         Logits::Sighted(logits) => {

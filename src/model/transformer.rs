@@ -33,8 +33,12 @@ impl Transformer {
         tables: Tables,
     ) -> Result<Self> {
         ensure!(
-            !config.model.reads_counts() || tables.counts().table.is_some(),
+            !config.model.reads_counts() || tables.counts().is_some(),
             "cannot find the tensor of counts that these inputs read"
+        );
+        ensure!(
+            !config.model.reads_nnue() || tables.lookups(&[]).nnue.is_some(),
+            "cannot find the tensor nnue, which these inputs read"
         );
         let parameters = Parameters::from_tensors(&config.model, tensors)?;
         let network = parameters.network(&config.model)?;

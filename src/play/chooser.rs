@@ -253,11 +253,13 @@ impl Chooser {
             fault: Some(fault),
             ..Choice::default()
         });
-        if !is_searched && pace::is_worth_a_wait(&later().limits) {
+        let may_flag = self.preferences.may_flag;
+        if !is_searched && (may_flag || pace::is_worth_a_wait(&later().limits)) {
             match self.peoples_time(&request, rating) {
                 Ok(people) => {
-                    let drawn =
-                        people.map(|people| pace::thinking_time(&people, &request, &mut random));
+                    let drawn = people.map(|people| {
+                        pace::thinking_time(&people, &request, may_flag, &mut random)
+                    });
                     choice.thinking_time = drawn.unwrap_or_default();
                 }
                 Err(fault) => choice.fault = choice.fault.or(Some(fault)),

@@ -30,10 +30,20 @@ pub fn is_worth_a_wait(limits: &StopRules) -> bool {
     affordable(LONGEST, limits) >= SHORTEST
 }
 
-pub fn thinking_time(people: &ThinkingTime, request: &Request, random: &mut impl Rng) -> Duration {
+/// One that `may_flag` spares nothing, and can take all of its clock.
+pub fn thinking_time(
+    people: &ThinkingTime,
+    request: &Request,
+    may_flag: bool,
+    random: &mut impl Rng,
+) -> Duration {
     let wanted = Duration::try_from_secs_f32(people.quantile(random.random()));
     let longest = if request.line.moves().len() < 2 { LONGEST_FIRST } else { LONGEST };
-    affordable(wanted.unwrap_or_default().min(longest), &request.limits)
+    let wanted = wanted.unwrap_or_default().min(longest);
+    match request.limits.clock.filter(|_| may_flag) {
+        Some(clock) => wanted.min(clock.remaining),
+        None => affordable(wanted, &request.limits),
+    }
 }
 
 #[cfg(test)]
@@ -59,7 +69,12 @@ mod tests {
                 (crate::testing::line_of(moves), crate::base::random::stream(0, 0));
             (0..500)
                 .map(|_| {
-                    thinking_time(&people, &Request::new(&line, StopRules::default()), &mut random)
+                    thinking_time(
+                        &people,
+                        &Request::new(&line, StopRules::default()),
+                        false,
+                        &mut random,
+                    )
                 })
                 .max()
         };
@@ -67,6 +82,27 @@ mod tests {
             ["", "e4", "e4 e5"].map(longest),
             [LONGEST_FIRST, LONGEST_FIRST, LONGEST_WITHOUT_CLOCK].map(Some)
         );
+    }
+
+    #[test]
+    fn only_a_player_that_may_flag_takes_its_last_second() {
+        let game = crate::chess::Game::from_moves("e4 e5 Nf3 Nc6 Bb5 a6 Ba4 Nf6 O-O b5").unwrap();
+        let blitz = crate::model::Condition::new().rating(1500).time_control("300+0".parse().ok());
+        let model = crate::predict::Model::built_in().unwrap();
+        let people = model.predict_with(&game, blitz).unwrap().thinking_time.unwrap();
+        let (remaining, mut random) = (Duration::from_secs(1), crate::base::random::stream(0, 0));
+        let clock = Clock {
+            remaining,
+            increment: Duration::ZERO,
+            moves_to_go: None,
+            overhead: Duration::ZERO,
+        };
+        let request =
+            Request::new(&game.line, StopRules { clock: Some(clock), ..StopRules::default() });
+        let longest = [false, true].map(|may_flag| {
+            (0..50).map(|_| thinking_time(&people, &request, may_flag, &mut random)).max().unwrap()
+        });
+        assert_eq!(longest, [Duration::ZERO, remaining]);
     }
 
     proptest! {

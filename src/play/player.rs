@@ -171,6 +171,11 @@ impl Player {
         self.chooser.preferences.keeps_pace = waits;
     }
 
+    /// Let that pace keep no time in reserve, so that it loses on time as people do.
+    pub fn set_may_flag(&mut self, may_flag: bool) {
+        self.chooser.preferences.may_flag = may_flag;
+    }
+
     /// The book to play from, if any.
     pub fn set_book(&mut self, book: Option<&Book>) {
         self.chooser.book = book.cloned();

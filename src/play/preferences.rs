@@ -33,6 +33,7 @@ pub struct Preferences {
     /// Above the opponent.
     pub rating_offset: i16,
     pub keeps_pace: bool,
+    pub may_flag: bool,
     /// For [`Style::Model`].
     pub temperatures: Option<Temperatures>,
     /// For [`Style::Classic`].
@@ -66,7 +67,8 @@ mod tests {
 
     #[test]
     fn the_opponent_outranks_the_option_and_the_option_a_fitted_rating() {
-        let fitted = FittedPlayer { name: "me".into(), rating: Some(1234), time_control: None };
+        let fitted =
+            FittedPlayer { name: "me".into(), rating: Some(1234), time_control: None, edge: 0 };
         let mut preferences = Preferences { opponent: Some(3500), ..Preferences::default() };
         let ratings = |it: &Preferences| -> (_, _) {
             [None, Some(&fitted)].map(|fitted| it.rating(fitted, &Rivalry::default())).into()

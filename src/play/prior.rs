@@ -46,6 +46,7 @@ impl Prior {
         opponent: Option<u16>,
     ) -> Result<&Distribution> {
         let (line, mover) = (request.line, request.line.position().turn());
+        let rating = rating.map(|it| self.fitted().map_or(it, |player| player.told_for(it)));
         let other = rating.map(|own| {
             opponent
                 .unwrap_or(own)

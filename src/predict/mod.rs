@@ -15,7 +15,7 @@ pub mod think;
 
 pub use calibration::{Calibration, LEVEL_NODES, LEVELS, Level, Tilt, interpolated};
 pub use checkpoint::{CHECKPOINT_VERSION, Checkpoint};
-pub use folder::{ModelFiles, holds_model, model_folder, require_own_model};
+pub use folder::{CORRECTION, ModelFiles, holds_model, model_folder, require_own_model};
 pub use insides::{Array, Features, Inputs};
 pub use likelihoods::{Accuracy, ByRating, Estimate, Likelihoods};
 pub use model::Model;

@@ -95,7 +95,7 @@ pub struct Overlap {
 impl Overlap {
     pub fn new(tables: &Tables) -> Result<Self> {
         let (mut counted, source) =
-            (tables.counted()?, |it: &Tables| it.counts().table.map(|it| it.source));
+            (tables.counted()?, |it: &Tables| it.counts().map(|it| it.source));
         // The built-in model has its record apart, so that models made from it need not carry one.
         if counted.is_none() && source(tables) == source(&Model::built_in()?.transformer.tables) {
             counted = Some(unpacked(include_bytes!("../../models/default/counted.zst"))?);
@@ -105,7 +105,7 @@ impl Overlap {
 
     /// Without a record of the counted games, all that may be among them is taken out.
     pub fn sightings(&self, game: &GameRecord) -> Vec<Sighting> {
-        let Some(table) = self.tables.counts().table else { return vec![] };
+        let Some(table) = self.tables.counts() else { return vec![] };
         let was_counted = |moves: &Vec<Sighting>| {
             moves.iter().all(|&seen| table.may_hold(seen))
                 && self.counted.as_ref().is_none_or(|it| it.holds(moves))

@@ -13,13 +13,11 @@ use crate::data::Keep;
 use crate::model::{Architecture, Storage};
 use crate::predict::Model;
 
-const BUILT_IN: [(&str, &str); 10] = [
+const BUILT_IN: [(&str, &str); 8] = [
     ("tiny", include_str!("../../configs/tiny.toml")),
     ("moves-only", include_str!("../../configs/moves-only.toml")),
     ("sighted", include_str!("../../configs/sighted.toml")),
-    ("sighted-deeper", include_str!("../../configs/sighted-deeper.toml")),
-    ("sighted-clocks", include_str!("../../configs/sighted-clocks.toml")),
-    ("sighted-finish", include_str!("../../configs/sighted-finish.toml")),
+    ("sighted-clocks", include_str!("../../configs/sighted.toml")),
     ("finetune", include_str!("../../configs/finetune.toml")),
     ("codec", include_str!("../../configs/codec.toml")),
     ("gpu", include_str!("../../configs/gpu.toml")),
@@ -38,6 +36,18 @@ pub struct TrainingConfig {
     pub schedule: Schedule,
     #[serde(default)]
     pub output: OutputSettings,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub correction: Option<CorrectionSettings>,
+}
+
+/// The last stage of a run, which gives its model `--think`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CorrectionSettings {
+    /// The plies that are searched, as a share of those that the network learned from.
+    pub share: f64,
+    pub most_plies: u32,
+    pub passes: u16,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -207,8 +217,13 @@ impl TrainingConfig {
     }
 
     pub fn check(&self) -> Result<()> {
-        let Self { model, data, optimizer, schedule, output } = self;
+        let Self { model, data, optimizer, schedule, output, correction } = self;
         model.check()?;
+        if let Some(CorrectionSettings { share, most_plies, passes }) = *correction {
+            within("correction.share", share, 0.0..=1.0)?;
+            within("correction.most_plies", most_plies.into(), 1.0..)?;
+            within("correction.passes", passes.into(), 1.0..)?;
+        }
         within("data.plies_per_step", data.plies_per_step as f64, 1.0..=1e7)?;
         within("data.plies_per_batch", data.plies_per_batch as f64, 1.0..=1e6)?;
         within("data.games_per_player", data.games_per_player.unwrap_or(1).into(), 1.0..)?;
@@ -278,7 +293,7 @@ impl TrainingConfig {
         self.schedule.steps.map(Budget::Steps).or(self.schedule.minutes.map(Budget::Minutes))
     }
 
-    /// The keys, outside `[output]`, in which another config would train differently.
+    /// The keys, outside `[output]` and `[correction]`, in which another config would train differently.
     pub fn differences(&self, other: &Self) -> Result<Vec<String>> {
         let (own, other) = (serde_json::to_value(self)?, serde_json::to_value(other)?);
         let mut differences = vec![];

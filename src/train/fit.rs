@@ -1,6 +1,7 @@
 //! Adapting a model to one player.
 
 use std::collections::HashMap;
+use std::sync::Mutex;
 
 use anyhow::Result;
 use candle_core::Tensor;
@@ -12,14 +13,16 @@ use super::ProcessGroup;
 use super::census::Overlap;
 use super::collator::Collator;
 use super::config::{OptimizerSettings, TrainingConfig};
+use super::edge::edge;
 use super::habits::Record;
+use super::outcomes::with_outcomes_of;
 use super::player_games::PlayerGames;
 use super::stream::example;
 use super::trainer::Trainer;
-use crate::base::{Monitor, Progress, require};
+use crate::base::{Monitor, Progress, locked, require};
 use crate::chess::GameRecord;
 use crate::data::{Filter, ShardRecord};
-use crate::model::inputs::Counts;
+use crate::model::inputs::Memo;
 use crate::model::{Batch, Compute, Condition, Example, FittedPlayer, Transformer};
 use crate::predict::Model;
 use crate::predict::measure::Scoring;
@@ -28,6 +31,7 @@ pub const FEWEST_GAMES: usize = 5;
 const MOST_HELD_OUT: usize = 100;
 const GAMES_PER_STEP: usize = 8;
 const MOST_PASSES: usize = 12;
+const GAMES_FOR_OUTCOMES: usize = 300;
 const WARM_UP_STEPS: f64 = 4.0;
 
 /// What fitting did.
@@ -65,13 +69,52 @@ fn config(model: &Transformer) -> TrainingConfig {
         data: Default::default(),
         schedule: Default::default(),
         output: Default::default(),
+        correction: None,
+    }
+}
+
+/// The player's games as the network learns from them.
+struct Lessons<'a> {
+    base: &'a Transformer,
+    filter: &'a Filter,
+    overlap: Overlap,
+    /// By a game's fingerprint, so that its facts are worked out once.
+    memos: Mutex<HashMap<u64, Vec<u8>>>,
+}
+
+impl Lessons<'_> {
+    /// With a `rating` in place of both players' own.
+    fn add(&self, game: &GameRecord, rating: Option<u16>, batch: &mut Batch) {
+        let is_own = |ply| self.filter.side(&game.info) == Some(game.mover(ply));
+        let scored = (0..game.moves.len()).map(is_own).collect();
+        let condition = Condition::of_game(game).rating(rating).classified(&self.base.config.tiers);
+        // So few results would only be learned by heart.
+        let example = Example {
+            outcome: None,
+            ..example(ShardRecord { game: game.clone(), scored }, condition)
+        };
+        let (key, own) = (example.line.fingerprint(), self.overlap.sightings(game));
+        let mut memo = Memo::new(locked(&self.memos).get(&key).cloned().unwrap_or_default());
+        batch.push(&example, self.base.tables.lookups(&own), Some(&mut memo));
+        locked(&self.memos).insert(key, memo.bytes().into());
+    }
+
+    /// On the latest games, each as it was and at some other rating.
+    fn keep_outcomes(&self, tuned: &Transformer, games: &[GameRecord]) -> Result<Transformer> {
+        let games = &games[games.len().saturating_sub(GAMES_FOR_OUTCOMES)..];
+        with_outcomes_of(self.base, tuned, games.len(), |index| {
+            let mut batch = Batch::new(&self.base.config.model);
+            for rating in [None, Some(800 + 400 * (index % 5) as u16)] {
+                self.add(&games[index], rating, &mut batch);
+            }
+            batch
+        })
     }
 }
 
 /// Tunes all weights gently on the player's own moves, and keeps their running mean.
 struct Tuner<'a> {
-    base: &'a Transformer,
-    filter: &'a Filter,
+    lessons: &'a Lessons<'a>,
     trainer: Trainer,
     mean: HashMap<String, Tensor>,
     /// How far the mean moves toward the weights in a step.
@@ -81,26 +124,17 @@ struct Tuner<'a> {
 
 impl<'a> Tuner<'a> {
     /// The mean starts at the base, and reaches back about a third of a pass over so many games.
-    fn new(base: &'a Transformer, filter: &'a Filter, games: usize) -> Result<Self> {
+    fn new(lessons: &'a Lessons, games: usize) -> Result<Self> {
+        let base = lessons.base;
         let trainer = Trainer::new(&config(base), base.parameters.clone(), &Compute::CPU)?;
         let pull = 1.0 / (games.div_ceil(GAMES_PER_STEP) as f64 / 3.0).max(WARM_UP_STEPS);
-        Ok(Self { base, filter, trainer, mean: base.parameters.to_tensors()?, pull, step: 0 })
+        Ok(Self { lessons, trainer, mean: base.parameters.to_tensors()?, pull, step: 0 })
     }
 
     fn pass(&mut self, games: &[&GameRecord], monitor: &Monitor) -> Result<Model> {
-        let (base, filter, overlap) = (self.base, self.filter, Overlap::new(&self.base.tables)?);
+        let (base, lessons) = (self.lessons.base, self.lessons);
         let examples = |game: &&GameRecord, batch: &mut Batch| {
-            let scored = (0..game.moves.len())
-                .map(|ply| filter.side(&game.info) == Some(game.mover(ply)))
-                .collect();
-            let condition = Condition::of_game(game).classified(&base.config.tiers);
-            let whole = example(ShardRecord { game: (*game).clone(), scored }, condition);
-            // So few results would only be learned by heart.
-            batch.push(
-                &Example { outcome: None, ..whole },
-                Counts { left_out: &overlap.sightings(game), ..base.tables.counts() },
-                None,
-            );
+            lessons.add(game, None, batch);
             Ok(())
         };
         let collator = Collator::new(&config(base), &Compute::CPU);
@@ -139,18 +173,19 @@ pub fn fit(
     );
     let (earlier, latest) = games.split_at(count - (count / 5).min(MOST_HELD_OUT));
     let bits = |model: &Model| Scoring::new(model).bits_per_ply(latest, filter);
-    let theirs = |model: &Model, habits| {
+    let theirs = |model: &Model, habits, player: &FittedPlayer| {
         let Transformer { config, parameters, tables, .. } = &*model.transformer;
         let mut config = config.renewed();
-        config.player = Some(fitted.clone());
+        config.player = Some(player.clone());
         Transformer::new(config, &parameters.to_tensors()?, tables.with_habits(habits)?)
             .map(Model::of)
     };
-    let start = theirs(base, None)?;
+    let (start, overlap) = (theirs(base, None, &fitted)?, Overlap::new(&base.transformer.tables)?);
+    let lessons = Lessons { base: &start.transformer, filter, overlap, memos: Mutex::default() };
     let bits_before = bits(&base.unthinking())?;
     let (mut best, mut best_bits, mut passes) = (start.clone(), bits(&start)?, 0);
     let (mut tuner, mut random) =
-        (Tuner::new(&start.transformer, filter, earlier.len())?, ChaCha8Rng::seed_from_u64(seed));
+        (Tuner::new(&lessons, earlier.len())?, ChaCha8Rng::seed_from_u64(seed));
     for pass in 1..=MOST_PASSES {
         let candidate = tuner.pass(&roughly_by_date(earlier, &mut random), monitor)?;
         let candidate_bits = bits(&candidate)?;
@@ -164,13 +199,19 @@ pub fn fit(
     let record = Record::new(games, filter);
     let memory = record.best_memory(&Scoring::new(&best).score_all(latest, filter, monitor)?);
     let habits = |games| memory.map(|it| record.habits(games, it));
-    let bits_after = bits(&theirs(&best, habits(earlier.len()))?)?;
+    let trial = theirs(&best, habits(earlier.len()), &fitted)?;
+    let bits_after = bits(&trial)?;
+    let inherited = base.fitted_player().map_or(0, |it| it.edge);
+    let edge = edge([&base.transformer, &trial.transformer], latest, filter, monitor)?;
+    let fitted = FittedPlayer { edge: edge.saturating_add(inherited), ..fitted };
     // From the start again, since one more look at the earlier games would overfit.
-    let mut tuner = Tuner::new(&start.transformer, filter, count)?;
+    let mut tuner = Tuner::new(&lessons, count)?;
     for _ in 0..passes {
         best = tuner.pass(&roughly_by_date(games, &mut random), monitor)?;
     }
-    let best = Model { transformer: theirs(&best, habits(count))?.transformer, ..base.clone() };
+    let best = Model::of(lessons.keep_outcomes(&best.transformer, games)?);
+    let best =
+        Model { transformer: theirs(&best, habits(count), &fitted)?.transformer, ..base.clone() };
     let (games, duplicates, held_out_games) = (games.len(), *duplicates, latest.len());
     Ok((
         best,

@@ -12,6 +12,7 @@ use super::data_loader::DataLoader;
 use super::metrics::{Metrics, MetricsLog};
 use super::shuffle::permute;
 use super::stream::GameStream;
+use super::think::{ThinkPlan, train_correction};
 use super::trainer::{DIVERGED, StepStats, Trainer};
 use super::{Budget, ProcessGroup, Provenance, Setting, Start, TrainingConfig, agreement, memory};
 use crate::base::{ErrorKind, Monitor, OrKind, Progress, Step, files, require};
@@ -19,7 +20,7 @@ use crate::chess::GameRecord;
 use crate::data::{Dataset, Filter, Split};
 use crate::model::{Compute, ModelConfig, Parameters, Tables, Transformer};
 use crate::predict::measure::Scoring;
-use crate::predict::{Model, holds_model};
+use crate::predict::{CORRECTION, Model, holds_model};
 
 const UNJUDGED: &str = "no game is held out, so nothing will show whether the model gets worse";
 
@@ -226,10 +227,11 @@ impl Run {
                 checkpoints.prune(output.checkpoints_kept)?;
             }
         }
-        let finished = progress_of(&state) >= 1.0;
+        let mut finished = progress_of(&state) >= 1.0;
         if finished && group.is_leader() {
             let model = snapshot(&trainer)?;
             stream.facts.giving_way(|| model.write(&self.folder, output.storage))?;
+            finished = self.add_correction(state.plies, monitor)?;
         }
         if let Some(failure) = stream.facts.failure() {
             monitor.note(format_args!("{failure}; facts were not stored, which costs only time"));
@@ -257,6 +259,25 @@ impl Run {
             data_wait,
             is_leader: group.is_leader(),
         })
+    }
+
+    /// The last stage, for the model in the folder. False if it was cancelled.
+    fn add_correction(&self, plies_learned: u64, monitor: &Monitor) -> Result<bool> {
+        let path = self.folder.join(CORRECTION);
+        let Some(settings) = self.config.correction.filter(|_| !path.exists()) else {
+            return Ok(true);
+        };
+        let plies = ((plies_learned as f64 * settings.share) as u32).clamp(1, settings.most_plies);
+        monitor.note(format_args!("training the correction on {plies} plies"));
+        let (data, config) = (self.data.clone(), self.config.clone());
+        let plan =
+            ThinkPlan { data, passes: settings.passes, plies, seed: config.data.seed, config };
+        let quiet = monitor.clone().on_progress(|_| ());
+        match train_correction(&Model::open(&self.folder)?.transformer, &plan, &quiet) {
+            Ok((correction, _)) => correction.save(&path).map(|()| true),
+            Err(_) if monitor.is_cancelled() => Ok(false),
+            Err(error) => Err(error),
+        }
     }
 
     /// A card's batches are as large as suits its memory, unless a setting gives their size.

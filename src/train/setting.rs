@@ -63,7 +63,7 @@ mod tests {
 
     #[test]
     fn any_key_is_set_and_a_wrong_one_is_named() {
-        let base = TrainingConfig::open("sighted-finish".as_ref()).unwrap();
+        let base = TrainingConfig::open("sighted".as_ref()).unwrap();
         let set = |key: &str, text: &str| {
             Setting::new(key, text).applied_to(&base).map_err(|it| format!("{it:#}"))
         };

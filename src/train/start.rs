@@ -126,9 +126,12 @@ impl Run {
             seconds: 0.0,
             tiers: None,
         };
-        if self.config.model.reads_counts() && tables.counts().table.is_none() {
+        if self.config.model.reads_counts() && tables.counts().is_none() {
             monitor.note("counting the moves of the openings");
             tables.set_counts(Census::new(dataset)?.count(monitor)?)?;
+        }
+        if self.config.model.reads_nnue() {
+            tables.add_nnue()?;
         }
         let tensors = parameters.to_tensors()?.into_iter().chain(tables.tensors()).collect();
         Ok(Checkpoint { state, tensors })

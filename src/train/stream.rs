@@ -16,7 +16,7 @@ use super::config::{DataSettings, TrainingConfig};
 use super::shuffle::permute;
 use crate::chess::{GameInfo, Line, Participant, Termination, Tier};
 use crate::data::{Dataset, FactStore, Keep, REFERENCE_MAX_PLIES, ShardRecord, Summary};
-use crate::model::inputs::{Counts, Memo, Sighting};
+use crate::model::inputs::{Memo, Sighting};
 use crate::model::{Batch, Condition, Example, Tables};
 
 /// The games looked at for the share of tier A.
@@ -134,10 +134,10 @@ impl<'a> GameStream<'a> {
 
     /// Those of the model that learns.
     pub fn set_tables(&mut self, tables: &Tables) -> Result<()> {
-        let is_own =
-            tables.counts().table.is_some_and(|it| it.source == self.dataset.fingerprint());
+        let is_own = tables.counts().is_some_and(|it| it.source == self.dataset.fingerprint());
         self.overlap = (!is_own).then(|| Overlap::new(tables)).transpose()?;
         self.census = is_own.then(|| Census::new(self.dataset)).transpose()?;
+        self.facts.salt = tables.nnue_fingerprint()?;
         self.tables = tables.clone();
         Ok(())
     }
@@ -281,11 +281,11 @@ impl<'a> GameStream<'a> {
 
     pub fn add(&self, draw: &Draw, batch: &mut Batch) -> Result<()> {
         let (examples, own) = self.examples(draw)?;
-        let counts = Counts { left_out: &own, ..self.tables.counts() };
+        let lookups = self.tables.lookups(&own);
         let slot = self.facts.slot(self.turn(draw.position).0);
         let mut memo = slot.as_ref().map(|slot| Memo::new(slot.read().unwrap_or_default()));
         let is_new = memo.as_ref().is_some_and(|memo| memo.bytes().is_empty());
-        examples.iter().for_each(|example| batch.push(example, counts, memo.as_mut()));
+        examples.iter().for_each(|example| batch.push(example, lookups, memo.as_mut()));
         if let Some((slot, memo)) = slot.zip(memo).filter(|_| is_new) {
             slot.write(memo.bytes());
         }

@@ -14,7 +14,6 @@ use super::stream::{Draw, GameStream};
 use super::{ProcessGroup, TrainingConfig};
 use crate::base::{Monitor, Progress, memory, random};
 use crate::data::{Dataset, Split};
-use crate::model::inputs::Counts;
 use crate::model::ops::{Backend, Choice, Gradient};
 use crate::model::{Example, Parameters, Transformer};
 use crate::predict::think::{Correction, Layout, Lists, Shortlist};
@@ -28,7 +27,7 @@ pub struct ThinkPlan {
     /// Those that the model was trained on, in the same order.
     pub data: Vec<PathBuf>,
     /// Games are drawn as at the end of a run with it.
-    pub config: PathBuf,
+    pub config: TrainingConfig,
     pub plies: u32,
     pub passes: u16,
     pub seed: u64,
@@ -48,9 +47,9 @@ type Case = (Shortlist, usize);
 
 fn cases(model: &Transformer, stream: &GameStream, draw: &Draw) -> Result<Vec<Case>> {
     let (examples, own) = stream.examples(draw)?;
-    let (counts, mut cases) = (Counts { left_out: &own, ..model.tables.counts() }, vec![]);
+    let mut cases = vec![];
     for Example { line, condition, scored, .. } in &examples {
-        let predictions = model.predict_counting(line, *condition, counts)?;
+        let predictions = model.predict_counting(line, *condition, &own)?;
         for (ply, prediction) in predictions.iter().enumerate().filter(|it| scored[it.0]) {
             let played = prediction.moves.iter().take_while(|&&it| it != line.moves()[ply]).count();
             let list = Shortlist::new((line, ply), condition, prediction)?;
@@ -63,8 +62,7 @@ fn cases(model: &Transformer, stream: &GameStream, draw: &Draw) -> Result<Vec<Ca
 /// With the number of plies that they come from.
 fn gather(model: &Transformer, plan: &ThinkPlan, monitor: &Monitor) -> Result<(Vec<Case>, usize)> {
     memory::check("--plies", &[("their searches", BYTES_PER_PLY * f64::from(plan.plies))])?;
-    let mut config =
-        TrainingConfig { model: model.config.model.clone(), ..TrainingConfig::open(&plan.config)? };
+    let mut config = TrainingConfig { model: model.config.model.clone(), ..plan.config.clone() };
     (config.data.seed, config.data.plies_per_step) = (plan.seed, plan.plies.min(20_000) as usize);
     let dataset = Dataset::open(&plan.data, Split::Train)?;
     let mut stream = GameStream::new(&dataset, &config, (0, None))?;

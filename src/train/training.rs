@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use derive_setters::Setters;
 
+use super::checkpoint::{self, Checkpoints};
 use super::curves::{CURVES, curves_page};
 use super::{
     Budget, Metrics, ProcessGroup, Provenance, Run, Setting, Start, Trained, TrainingConfig,
@@ -154,10 +155,17 @@ impl Training {
     ) -> Result<(TrainingConfig, Option<PathBuf>)> {
         let mut from = self.from_model.clone().or_else(|| Some(earlier?.from.clone()?.into()));
         let Some(path) = &self.config else {
-            let folder = self.out.display();
-            let lacking =
-                || format!("{folder} has no run.json; give the run's config and its --data");
-            return Ok((earlier.with_context(lacking)?.config.clone(), from));
+            let config = match (earlier, Checkpoints::of_run(&self.out).list()?.last()) {
+                (Some(earlier), _) => earlier.config.clone(),
+                (None, Some(latest)) => checkpoint::read(latest)?.state.config,
+                (None, None) => {
+                    bail!(
+                        "{} has no run.json; give the run's config and its --data",
+                        self.out.display()
+                    )
+                }
+            };
+            return Ok((config, from));
         };
         let config = TrainingConfig::open_or(path, || {
             if let Some(earlier) = earlier {

@@ -65,6 +65,20 @@ fn fitting_learns_a_habit_and_writes_a_model_that_commands_take() {
 }
 
 #[test]
+fn a_fit_keeps_the_chances_of_winning() {
+    let folder = Folder::new();
+    folder.write("mine.pgn", export(&folder).concat());
+    assert!(number(&folder.json("fit mine.pgn --player odd_opener --out me")["passes"]) > 0.0);
+    for moves in ["_", "a4_e5", "a4_e5_Ra3"] {
+        let [own, base] = ["me", "built-in"].map(|model| {
+            let told = format!("--model {model} --moves {moves} --elo 1400 --time-control 60+1");
+            number(&folder.json(&format!("predict {told}"))["outcome"]["win"])
+        });
+        assert!((own - base).abs() < 0.03, "{moves}: {own} {base}");
+    }
+}
+
+#[test]
 fn a_fit_that_does_not_help_leaves_the_weights_alone() {
     let folder = Folder::new();
     // One day's games, newest first. In the very latest the player never moved.

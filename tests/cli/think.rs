@@ -1,18 +1,19 @@
-//! Version 2 of the inputs from training to use, and the correction of `--think`.
+//! The later versions of the inputs from training to use, and the correction of `--think`.
 
 use super::train::{SIGHT, TINY, prepared};
 use super::{Folder, number, succeeded};
 
-fn second_generation() -> String {
-    TINY.replace("[model]", "[model]\ninputs_version = 2") + SIGHT + "thinking_time = true"
+fn with_inputs(version: u32) -> String {
+    TINY.replace("[model]", &format!("[model]\ninputs_version = {version}"))
+        + SIGHT
+        + "thinking_time = true"
 }
 
 #[test]
-fn a_model_grows_into_version_2_resumes_to_the_same_bits_and_packs_archives() {
+fn a_model_grows_into_version_3_resumes_to_the_same_bits_and_packs_archives() {
     let folder = prepared();
     folder.write("small.toml", format!("{TINY}{SIGHT}"));
-    folder
-        .write("large.toml", second_generation().replace("[output]", "[output]\nstorage = \"u8\""));
+    folder.write("large.toml", with_inputs(3).replace("[output]", "[output]\nstorage = \"u8\""));
     folder.text("train small.toml --data data --out small --steps 4");
     let train = "train large.toml --data data --from small --steps 6 --out";
     folder.text(&format!("{train} whole"));
@@ -33,7 +34,7 @@ fn a_model_grows_into_version_2_resumes_to_the_same_bits_and_packs_archives() {
 #[test]
 fn a_model_thinks_once_it_has_a_correction_and_until_its_weights_change() {
     let folder = prepared();
-    folder.write("c.toml", second_generation());
+    folder.write("c.toml", with_inputs(2));
     folder.text("train c.toml --data data --out run --steps 3");
     for command in ["predict", "sample", "entropy games.pgn", "annotate games.pgn"] {
         folder.refuses(&format!("{command} --model run --think"), "run cannot think");
@@ -48,6 +49,38 @@ fn a_model_thinks_once_it_has_a_correction_and_until_its_weights_change() {
     folder.refuses("predict --model run --think", "cannot think");
     folder.write("run/think.safetensors", "junk");
     folder.refuses("predict --model run", "think.safetensors: not a correction");
+}
+
+#[test]
+fn the_correction_is_a_runs_last_stage_and_a_resumed_run_makes_it_up() {
+    let folder = prepared();
+    folder.write(
+        "c.toml",
+        with_inputs(3) + "\n[correction]\nshare = 0.5\nmost_plies = 300\npasses = 2",
+    );
+    let notes = folder.notes("train c.toml --data data --out run --steps 3");
+    assert!(notes.contains("training the correction on 300 plies"), "{notes}");
+    let correction = folder.read("run/think.safetensors");
+    // The first release's runs have no record, and their configs have changed since.
+    for name in ["run/think.safetensors", "run/run.json"] {
+        std::fs::remove_file(folder.path(name)).unwrap();
+    }
+    folder.text("train --resume --data data --out run");
+    assert!(folder.read("run/think.safetensors") == correction);
+    assert!(!folder.notes("train --resume --out run").contains("correction"));
+}
+
+#[test]
+fn a_small_nnue_comes_nearer_to_the_searchs_evaluation() {
+    let folder = Folder::new();
+    let [early, later] = [2, 150].map(|steps| {
+        number(
+            &folder
+                .json(&format!("tune small-nnue games.pgn --steps {steps} --out nnue --overwrite"))
+                ["error"],
+        )
+    });
+    assert!(later < 0.7 * early, "{early} {later}");
 }
 
 #[test]

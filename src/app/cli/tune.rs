@@ -12,7 +12,7 @@ use super::searcher::WeightFlags;
 use crate::base::files::expand;
 use crate::base::{Claim, Mark, claim_output};
 use crate::dev::tune::{self, EvaluationPlan, Job, OrderingPlan, SearchPlan};
-use crate::dev::{ThinkPlan, ThinkReport};
+use crate::dev::{ThinkPlan, ThinkReport, TrainingConfig};
 
 #[derive(clap::Subcommand)]
 pub enum Args {
@@ -22,6 +22,8 @@ pub enum Args {
     Ordering(Ordering),
     /// Tune the search's margins, reductions and time management by SPSA, in games against itself
     Search(Search),
+    /// Distil the search's evaluation into the small one that a new model's inputs read
+    SmallNnue(SmallNnue),
     /// Train the correction that --think applies to a model's predictions
     Think(Think),
     /// Fit the difficulty of puzzles to their ratings, with the built-in model
@@ -126,6 +128,17 @@ pub struct Search {
 }
 
 #[derive(clap::Args)]
+pub struct SmallNnue {
+    #[command(flatten)]
+    inputs: GamesFlags,
+    #[command(flatten)]
+    common: Common,
+    /// Each takes about 5,000 positions
+    #[arg(long, value_name = "N", default_value_t = 12_000, value_parser = clap::value_parser!(u32).range(1..))]
+    steps: u32,
+}
+
+#[derive(clap::Args)]
 #[command(mut_arg("out", |out| out.help("A model reads think.safetensors in its folder")))]
 pub struct Think {
     #[command(flatten)]
@@ -136,7 +149,7 @@ pub struct Think {
     #[arg(long, value_name = "DIR", required = true, num_args = 1..)]
     data: Vec<PathBuf>,
     /// Games are drawn as at the end of a run with this config
-    #[arg(long, value_name = "CONFIG", default_value = "sighted-clocks")]
+    #[arg(long, value_name = "CONFIG", default_value = "sighted")]
     config: PathBuf,
     /// How many are searched
     #[arg(long, value_name = "N", default_value_t = 2_000_000, value_parser = clap::value_parser!(u32).range(1..))]
@@ -215,6 +228,14 @@ impl Args {
                     .format
                     .print(&tuning, || format!("{rows}the parameters are in {}", job.out.display()))
             }
+            Self::SmallNnue(SmallNnue { inputs, common, steps }) => {
+                let (job, _claim) =
+                    common.job(&inputs, None, ("\"plywood_small_nnue\"", "done"))?;
+                let (error, out) = (job.small_nnue(steps.into(), common.seed)?, job.out.display());
+                common.format.print(&json!({ "error": error }), || {
+                    format!("it errs by {error:.0} centipawns; the network is in {out}")
+                })
+            }
             Self::Difficulty(Difficulty {
                 puzzles,
                 common: Common { out, overwrite, seed, format },
@@ -232,7 +253,13 @@ impl Args {
                 let (Common { out, overwrite, seed, format }, model) = (common, model.open()?);
                 let (_claim, plan) = (
                     claim_output((&out, tune::CORRECTION_MARK), &data, overwrite)?,
-                    ThinkPlan { data: expand(&data), config, plies, passes, seed },
+                    ThinkPlan {
+                        data: expand(&data),
+                        config: TrainingConfig::open(&config)?,
+                        plies,
+                        passes,
+                        seed,
+                    },
                 );
                 let report =
                     tune::correction(&model, &plan, &out, &output::monitor("plies searched")?)?;

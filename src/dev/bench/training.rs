@@ -93,11 +93,14 @@ fn timed(
     Ok((began.elapsed().as_secs_f64(), loss))
 }
 
-/// The counts of openings that a run of this config would read.
+/// Those that a run of this config would read.
 fn tables(config: &TrainingConfig, dataset: &Dataset) -> Result<Tables> {
     let mut tables = Tables::default();
     if config.model.reads_counts() {
         tables.set_counts(Census::new(dataset)?.count(&Monitor::new())?)?;
+    }
+    if config.model.reads_nnue() {
+        tables.add_nnue()?;
     }
     Ok(tables)
 }

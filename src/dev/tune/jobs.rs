@@ -7,10 +7,12 @@ use anyhow::Result;
 
 use super::evaluation::tune_evaluation;
 use super::ordering::tune_ordering;
+use super::small_nnue::distil;
 use super::{EvaluationPlan, OrderingPlan, OrderingReport, Round, SearchPlan, Tuning};
 use crate::base::{Monitor, Progress, files};
 use crate::chess::GameRecord;
 use crate::data::Games;
+use crate::model::Tables;
 use crate::predict::Model;
 use crate::search::Search;
 use crate::search::eval::{Nnue, NnueWeights};
@@ -56,6 +58,12 @@ impl Job {
         let evaluation = Nnue::open(evaluation)?;
         let (ordering, report) = tune_ordering(&self.read_games()?, evaluation, plan)?;
         ordering.save(&self.out).map(|()| report)
+    }
+
+    /// Returns its mean error in centipawns.
+    pub fn small_nnue(&self, steps: u64, seed: u64) -> Result<f32> {
+        let (nnue, error) = distil(&self.read_games()?, steps, seed, &self.monitor)?;
+        files::write_atomically(&self.out, &Tables::file_of(nnue)?).map(|()| error)
     }
 
     /// The monitor hears how many pairs are played.

@@ -8,6 +8,7 @@ mod jobs;
 mod labels;
 mod ordering;
 mod search;
+mod small_nnue;
 mod store;
 mod trainer;
 

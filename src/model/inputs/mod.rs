@@ -9,6 +9,7 @@ mod memo;
 mod toy;
 pub mod v1;
 mod v2;
+mod v3;
 
 use std::ops::Range;
 
@@ -17,11 +18,19 @@ pub use memo::Memo;
 use serde::{Deserialize, Serialize};
 use shakmaty::{Chess, Move};
 pub use v2::{COUNTED_PLIES, Counts, MoveCounts, Sighting, position_key};
+pub use v3::nnue;
 
 use super::Condition;
 use super::ops::Spans;
 use crate::base::Error;
 use crate::chess::Line;
+
+/// A model's tables as one game sees them. The default has none.
+#[derive(Clone, Copy, Default)]
+pub struct Lookups<'a> {
+    pub counts: Counts<'a>,
+    pub nnue: Option<&'a nnue::SmallNnue>,
+}
 
 /// Some plies of a line to describe, and where their rows go.
 pub struct Request<'a> {
@@ -30,7 +39,7 @@ pub struct Request<'a> {
     pub plies: Range<usize>,
     /// A row is told the condition for its mover.
     pub condition: &'a Condition,
-    pub counts: Counts<'a>,
+    pub lookups: Lookups<'a>,
     pub memo: Option<&'a mut Memo>,
     pub rows: &'a mut Ids,
 }
@@ -40,12 +49,20 @@ pub struct Request<'a> {
 /// position's moves in token order.
 type Describe = fn(Request, Option<&mut SightedInputs>) -> Vec<Vec<Move>>;
 
-/// Each one's number, and whether it reads the counts of moves.
-const VERSIONS: &[(u32, Describe, bool)] = &[
-    (1, v1::describe, false),
-    (2, v2::describe, true),
+/// The tables that a version reads. Each kind includes those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Reads {
+    Nothing,
+    Counts,
+    Nnue,
+}
+
+const VERSIONS: &[(u32, Describe, Reads)] = &[
+    (1, v1::describe, Reads::Nothing),
+    (2, v2::describe, Reads::Counts),
+    (3, v3::describe, Reads::Nnue),
     #[cfg(test)]
-    (u32::MAX, toy::describe, false),
+    (u32::MAX, toy::describe, Reads::Nothing),
 ];
 
 /// One of [`VERSIONS`]. The default is the first, since files that name none were made with it.
@@ -83,14 +100,18 @@ impl InputsVersion {
     }
 
     pub fn reads_counts(self) -> bool {
-        VERSIONS[self.0].2
+        VERSIONS[self.0].2 >= Reads::Counts
+    }
+
+    pub fn reads_nnue(self) -> bool {
+        VERSIONS[self.0].2 >= Reads::Nnue
     }
 
     /// Found by describing the start position.
     pub fn sizes(self, sighted: bool) -> InputSizes {
         let mut inputs = Inputs::new(self, sighted);
         let start = Line::new(Chess::default(), &[]);
-        inputs.push(&start, 0..1, &Condition::default(), Counts::default(), None);
+        inputs.push(&start, 0..1, &Condition::default(), Lookups::default(), None);
         let SightedInputs { facts, squares, conditions, .. } = inputs.sighted.unwrap_or_default();
         InputSizes {
             rows: inputs.rows.table,
@@ -134,11 +155,11 @@ impl Inputs {
         line: &Line,
         plies: Range<usize>,
         condition: &Condition,
-        counts: Counts,
+        lookups: Lookups,
         memo: Option<&mut Memo>,
     ) -> Vec<Vec<Move>> {
         self.sequences.push(plies.len());
-        let request = Request { line, plies, condition, counts, memo, rows: &mut self.rows };
+        let request = Request { line, plies, condition, lookups, memo, rows: &mut self.rows };
         let legal = VERSIONS[self.version.0].1(request, self.sighted.as_mut());
         if let Some(sighted) = &mut self.sighted {
             legal.iter().for_each(|legal| sighted.moves.push(legal.len().max(1)));

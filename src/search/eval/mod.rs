@@ -13,6 +13,6 @@ pub mod pieces;
 pub mod terms;
 mod weights;
 
-pub(super) use evaluator::Evaluator;
+pub use evaluator::Evaluator;
 pub use nnue::{CENTIPAWNS_PER_LOGIT, Nnue};
 pub use weights::{ATTACK_UNITS, ATTACK_WIDTH, CHANNELS, HEADS, Head, NnueWeights, Tensor, WIDTH};

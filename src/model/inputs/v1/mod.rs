@@ -46,9 +46,9 @@ const PLIES_AT_ONCE: usize = 56;
 
 static MOVE_FACTS: LazyLock<Table> = LazyLock::new(|| {
     let (line, mut sighted) = (Line::new(Chess::default(), &[]), SightedInputs::default());
-    let (condition, counts, rows) =
+    let (condition, lookups, rows) =
         (&Condition::default(), Default::default(), &mut Ids::default());
-    let request = Request { line: &line, plies: 0..1, condition, counts, memo: None, rows };
+    let request = Request { line: &line, plies: 0..1, condition, lookups, memo: None, rows };
     describe(request, Some(&mut sighted));
     sighted.facts.table
 });

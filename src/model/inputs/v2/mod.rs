@@ -20,7 +20,11 @@ use super::{Ids, Request, SightedInputs, Table, v1};
 const NUMBER_COLUMN: usize = 2;
 
 /// Copies rows with room for the ids of `more` after them, and gives the first of those ids.
-fn widened<'a>(old: &Ids, more: Table, new: &'a mut Ids) -> (u16, ChunksExactMut<'a, u16>) {
+pub(super) fn widened<'a>(
+    old: &Ids,
+    more: Table,
+    new: &'a mut Ids,
+) -> (u16, ChunksExactMut<'a, u16>) {
     let Table { ids, per_row } = old.table;
     let table = Table { ids: ids + more.ids, per_row: per_row + more.per_row };
     let (start, rows) = (new.values.len(), old.values.chunks_exact(per_row));
@@ -30,19 +34,19 @@ fn widened<'a>(old: &Ids, more: Table, new: &'a mut Ids) -> (u16, ChunksExactMut
     (ids as u16, new.values[start..].chunks_exact_mut(table.per_row))
 }
 
-fn end_with<const N: usize>(row: &mut [u16], first_id: u16, facts: [u16; N]) {
+pub(super) fn end_with<const N: usize>(row: &mut [u16], first_id: u16, facts: [u16; N]) {
     let start = row.len() - N;
     row[start..].copy_from_slice(&facts.map(|id| first_id + id));
 }
 
 pub fn describe(request: Request, sighted: Option<&mut SightedInputs>) -> Vec<Vec<Move>> {
-    let Request { line, plies, condition, counts, memo, rows } = request;
+    let Request { line, plies, condition, lookups, memo, rows } = request;
     if plies.is_empty() {
         return vec![];
     }
     let (mut old_rows, mut old) = (Ids::default(), SightedInputs::default());
     let first =
-        Request { line, plies: plies.clone(), condition, counts, memo, rows: &mut old_rows };
+        Request { line, plies: plies.clone(), condition, lookups, memo, rows: &mut old_rows };
     let legal = v1::describe(first, sighted.is_some().then_some(&mut old));
 
     let more = if sighted.is_some() { count_facts::OF_POSITION } else { Table::default() };
@@ -58,7 +62,7 @@ pub fn describe(request: Request, sighted: Option<&mut SightedInputs>) -> Vec<Ve
     let conditions = old.conditions.chunks_exact(old.conditions.len() / plies.len());
     for (((ply, legal), row), values) in plies.zip(&legal).zip(rows).zip(conditions) {
         let position = line.position_at(ply);
-        let known = count_facts::Known::of(counts, position, condition);
+        let known = count_facts::Known::of(lookups.counts, position, condition);
         end_with(row, unknown_number + 1, known.position_facts());
         for (index, row) in facts.by_ref().take(legal.len().max(1)).enumerate() {
             end_with(row, first_fact, legal.get(index).map_or([0; _], |&it| known.move_facts(it)));

@@ -4,7 +4,7 @@ use shakmaty::ByColor;
 use super::*;
 use crate::chess::Line;
 use crate::model::Condition;
-use crate::model::inputs::Inputs;
+use crate::model::inputs::{Inputs, Lookups};
 use crate::testing::{line_of, seeded, sightings, timed_line};
 
 /// All that the network reads of the line, as bytes.
@@ -12,7 +12,7 @@ fn described(line: &Line, counts: Counts) -> Vec<u8> {
     let ratings = ByColor { white: Some(1450), black: Some(2050) };
     let condition = Condition::literal(ratings, "300+2".parse().ok(), false);
     let mut inputs = Inputs::new(2.try_into().unwrap(), true);
-    inputs.push(line, 0..line.moves().len() + 1, &condition, counts, None);
+    inputs.push(line, 0..line.moves().len() + 1, &condition, Lookups { counts, nnue: None }, None);
     let SightedInputs { facts, squares, conditions, .. } = inputs.sighted.unwrap();
     for ids in [&inputs.rows, &facts] {
         assert!(ids.values.iter().all(|&id| usize::from(id) < ids.table.ids));
