@@ -4,6 +4,7 @@ import { post } from "./api.js";
 import { Board } from "./board.js";
 import { button, fill, h, stack } from "./dom.js";
 import { drawMoves } from "./moves.js";
+import { isMuted, toggleSound } from "./sound.js";
 import { Tree } from "./tree.js";
 
 /** @typedef {import("./tree.js").Step} Step */
@@ -15,6 +16,7 @@ import { Tree } from "./tree.js";
  * @property {string} empty What the list says while it has no move.
  * @property {(move: LegalMove) => unknown} [onMove] By default, the move is added to the tree.
  * @property {() => boolean} [canMove]
+ * @property {() => Color | false} [premover] The side that may move ahead of its turn.
  * @property {(signal: AbortSignal) => unknown} [onLeave] As a step begins, before its position is known.
  * @property {(position: Position, signal: AbortSignal) => unknown} [onStep] The signal ends with the step.
  */
@@ -27,7 +29,8 @@ export class Desk {
   /** @param {Options} options */
   constructor(options) {
     this.#options = options;
-    this.board = new Board(options.onMove ?? ((move) => this.go(this.tree.play(move))), options.isFlipped);
+    const { onMove = (move) => this.go(this.tree.play(move)), isFlipped, premover = () => false } = options;
+    this.board = new Board(onMove, isFlipped, premover);
     this.moves = h("div", { class: "moves scroll", role: "group", "aria-label": "Moves" });
     this.spoken = h("p", { class: "unseen", role: "status" });
     /** @type {[key: string, sign: string, name: string, act: () => unknown][]} */
@@ -41,6 +44,15 @@ export class Desk {
     const buttons = actions.map(([, sign, name, act]) =>
       button(sign, act, { "aria-label": name, title: name }),
     );
+    const switchSound = () => {
+      toggleSound();
+      sounds.ariaPressed = String(!isMuted());
+    };
+    const sounds = button("♪", switchSound, {
+      "aria-label": "Sounds",
+      title: "Sounds",
+      "aria-pressed": String(!isMuted()),
+    });
     const typed = h("input", {
       placeholder: "Type a move",
       "aria-label": "Type a move",
@@ -56,7 +68,7 @@ export class Desk {
     };
     this.element = stack(
       this.board.element,
-      h("form", { class: "row controls", onsubmit }, ...buttons, typed),
+      h("form", { class: "row controls", onsubmit }, ...buttons, sounds, typed),
       this.spoken,
     );
     const onKey = (/** @type {KeyboardEvent} */ event) => {
@@ -103,6 +115,7 @@ export class Desk {
       position.ending,
     );
     onStep?.(position, signal);
+    this.board.playPremove();
   }
 
   /** Shows a line from a position, at its start. @param {string} fen @param {string[][]} lines In UCI. The first is the main one. */

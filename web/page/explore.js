@@ -4,7 +4,7 @@ import { get, post } from "./api.js";
 import { Desk } from "./controls.js";
 import { button, card, fill, h, hint, link, percent, replaceAddress, row, select, stack } from "./dom.js";
 import { RATINGS } from "./setup.js";
-import { arrows, movesTable, outcomeBar, ratingChart } from "./table.js";
+import { arrows, legend, movesTable, outcomeBar, ratingChart } from "./table.js";
 import { START, Tree } from "./tree.js";
 
 /** The address has the line, and this tab's history keeps its variations. @param {URLSearchParams} query @param {AbortSignal} signal */
@@ -35,6 +35,7 @@ export async function explore({ root, query, signal }) {
     .map((it) => /** @type {[string, string]} */ ([it.id, it.name]));
   const against = select([["", "That rating"], ...fitted], query.get("against"));
   const [outcome, list, remark, byRating] = [h("div"), h("div", { class: "scroll" }), hint(), h("div")];
+  const named = hint();
   const playOn = h("a", { class: "button" }, "Play on from here");
   /** Asked beside the position, to save a round trip. @type {Promise<Prediction>} */
   let predicting;
@@ -49,7 +50,8 @@ export async function explore({ root, query, signal }) {
   desk.tree = tree;
 
   /** @param {Position} position @param {AbortSignal} step */
-  async function onStep({ turn, ending, legal }, step) {
+  async function onStep({ turn, ending, legal, opening }, step) {
+    fill(named, opening && `${opening.eco} ${opening.name}`);
     const { fen, moves } = desk.tree.asked;
     const place = {
       fen: fen === START ? "" : fen,
@@ -85,39 +87,44 @@ export async function explore({ root, query, signal }) {
   }
 
   const pasted = h("textarea", { rows: 2, spellcheck: "false" });
+  /** What puts back the latest deletion, while nothing else has been deleted or loaded. @type {(() => void) | undefined} */
+  let restore;
+  const undo = button("Undo", () => change(() => void restore?.()), { hidden: true });
+  /** @param {() => typeof restore} edit */
+  function change(edit) {
+    restore = edit();
+    undo.hidden = !restore;
+    return desk.go();
+  }
   const load = async () => {
     const loaded = Tree.of(await post("import", { text: pasted.value }, signal));
     history.pushState(null, "");
-    [desk.tree, pasted.value] = [loaded, ""];
-    await desk.go();
+    await change(() => void ([desk.tree, pasted.value] = [loaded, ""]));
   };
-  const cut = () => {
-    desk.tree.cut();
-    return desk.go();
-  };
+  const cut = () => change(() => desk.tree.cut() ?? restore);
   for (const choice of [elo, against]) choice.addEventListener("change", () => desk.go());
   const side = stack(
     card(
       "",
       row(h("label", {}, "Rating", elo), h("label", {}, "Replies of", against)),
+      named,
       desk.moves,
       outcome,
       list,
+      legend(),
       remark,
     ),
-    card(
-      "Share by rating",
-      byRating,
-      hint(
-        "Blue arrows are the likely moves, and green the best. Practical is the mover's expected result against people's replies.",
-      ),
-    ),
+    card("Share by rating", byRating, hint("Blue arrows are the likely moves, and green the best.")),
     card(
       "",
       h("label", {}, "A FEN, moves or PGN", pasted),
-      row(button("Load", load), button("Delete this move", cut), playOn),
+      row(button("Load", load), button("Delete this move", cut), undo, playOn),
     ),
   );
-  fill(root, h("h1", { class: "unseen" }, "Explore"), h("div", { class: "desk" }, desk.element, side));
+  fill(
+    root,
+    h("h1", { class: "unseen" }, "Explore"),
+    h("div", { class: "desk exploring" }, desk.element, side),
+  );
   await desk.go();
 }

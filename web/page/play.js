@@ -5,6 +5,7 @@ import { ClockFace } from "./clock.js";
 import { Desk } from "./controls.js";
 import { button, card, fill, h, link, row } from "./dom.js";
 import { begin, endingText } from "./setup.js";
+import { sound } from "./sound.js";
 import { START, Tree } from "./tree.js";
 
 /** @param {Sitting} game */
@@ -38,6 +39,7 @@ export async function play({ root, id, signal }) {
     isFlipped: game.color === "black",
     empty: "No moves yet.",
     canMove: () => !game.ending && game.position.turn === game.color && !desk.tree.current.children.length,
+    premover: () => !game.ending && !desk.tree.current.children.length && game.color,
     onMove: (move) => act("move", { move: move.uci }),
   });
   const refresh = async () => show(await get(route, signal));
@@ -46,12 +48,14 @@ export async function play({ root, id, signal }) {
 
   /** @param {string} action @param {object} body */
   async function act(action, body = {}) {
+    if (action === "takeback") desk.board.dropPremove();
     try {
       const next = await post(`${route}/${action}`, { ...body, revision: game.revision }, signal);
       await show(next);
       if (action === "draw" && !next.ending)
         fill(status, `${game.opponent} declines the draw. `, statusText(game));
     } catch (error) {
+      desk.board.dropPremove();
       await (error instanceof Refused && error.status ? refresh() : null);
       await desk.go(desk.tree.end(), game.position);
       throw error;
@@ -59,7 +63,7 @@ export async function play({ root, id, signal }) {
   }
 
   function buttons() {
-    const { ending, position, opening, elo, against, clock, color, fen } = game;
+    const { ending, position, opening, elo, adapts_from, against, clock, color, fen } = game;
     const turns = position.moves.length - opening.length;
     const takeBack = button("Take back", () => act("takeback"), {
       disabled: turns < (position.turn === color ? 2 : 1),
@@ -79,7 +83,16 @@ export async function play({ root, id, signal }) {
       location.hash = "#/review?started";
     };
     const other = opening.length || fen !== START ? color : color === "white" ? "black" : "white";
-    const again = () => begin({ elo, against, clock, fen, moves: opening, color: other });
+    const again = () =>
+      begin({
+        elo: adapts_from ?? elo,
+        adapts: Boolean(adapts_from),
+        against,
+        clock,
+        fen,
+        moves: opening,
+        color: other,
+      });
     const place = {
       fen,
       moves: position.moves.map((move) => move.uci).join(" "),
@@ -88,7 +101,7 @@ export async function play({ root, id, signal }) {
     const explore = h("a", { class: "button", href: link("explore", place) }, "Explore");
     return [
       button("Review this game", review, { class: "primary", disabled: turns < 2 }),
-      button("Play again", again),
+      button("Rematch", again),
       explore,
       pgn,
       takeBack,
@@ -99,6 +112,10 @@ export async function play({ root, id, signal }) {
   async function show(next) {
     const isNew = next.revision !== game.revision || !actions.childElementCount;
     if (next.revision < game.revision) return;
+    if (next.ending && !game.ending) {
+      sound("end");
+      desk.board.dropPremove();
+    }
     game = next;
     const { seconds, position, color, ending } = game;
     const isTheirs = position.turn !== color;
@@ -132,15 +149,13 @@ export async function play({ root, id, signal }) {
   }
 
   const name = h("h1", { class: "grow" }, game.opponent, h("span", { class: "dim" }, ` ${game.elo ?? ""}`));
-  const panel = card(
-    "",
-    row(name, theirs.element),
-    desk.moves,
-    status,
-    actions,
-    row(h("b", { class: "grow" }, "You"), own.element),
+  const [above, below] = [row(name, theirs.element), row(h("b", { class: "grow" }, "You"), own.element)];
+  above.classList.add("above");
+  below.classList.add("below");
+  fill(
+    root,
+    h("div", { class: "desk playing" }, desk.element, card("", above, desk.moves, status, actions, below)),
   );
-  fill(root, h("div", { class: "desk" }, desk.element, panel));
   addEventListener("focus", refresh, { signal });
   await show(game);
 }

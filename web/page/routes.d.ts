@@ -10,6 +10,7 @@ type Position = {
   moves: Move[];
   legal: LegalMove[];
   ending: string | null;
+  opening: { eco: string; name: string } | null;
 };
 type Imported = { fen: string; moves: (Move & { parent: number | null })[] };
 type Prediction = {
@@ -48,6 +49,7 @@ type Sitting = {
   position: Position;
   ending: Ending | null;
   offers_draw: boolean;
+  adapts_from: number | null;
   pgn: string;
 };
 

@@ -5,6 +5,7 @@ import { card, day, fill, h, hint, kept, row, select } from "./dom.js";
 import { Tree } from "./tree.js";
 
 export const RATINGS = Array.from({ length: 21 }, (_, index) => 600 + 100 * index);
+const ADAPTS = "adapts";
 const CLOCKS = ["1+0", "3+0", "3+2", "5+0", "5+3", "10+0", "10+5", "15+10", "30+0"];
 
 /** @param {Ending} ending @param {Color} color The user's. */
@@ -25,7 +26,10 @@ function form(query, opponents) {
   const fitted = opponents
     .filter((it) => !it.error)
     .map((it) => /** @type {[string, string]} */ ([it.id, it.name]));
-  const against = select([["", "A player of some rating"], ...fitted], query.get("against"));
+  const against = select(
+    [["", "A player of some rating"], [ADAPTS, "A player who adapts to you"], ...fitted],
+    query.get("against"),
+  );
   const elo = h("input", {
     type: "range",
     min: RATINGS[0],
@@ -49,11 +53,12 @@ function form(query, opponents) {
     placeholder: "The usual one",
     value: [query.get("fen"), query.get("moves")].filter(Boolean).join(" "),
   });
-  const shown = h("b");
-  const rating = h("label", {}, h("span", {}, "Rating ", shown), elo);
+  const [title, shown] = [h("span"), h("b")];
+  const rating = h("label", {}, h("span", {}, title, shown), elo);
   const oninput = () => {
     fill(shown, elo.value);
-    rating.hidden = against.value !== "";
+    fill(title, against.value === ADAPTS ? "Rating to start from " : "Rating ");
+    rating.hidden = !["", ADAPTS].includes(against.value);
   };
   const onsubmit = async (/** @type {Event} */ event) => {
     event.preventDefault();
@@ -63,7 +68,8 @@ function form(query, opponents) {
     const imported = await post("import", { text: start.value });
     await begin({
       elo: Number(elo.value),
-      against: against.value || null,
+      against: rating.hidden ? against.value : null,
+      adapts: against.value === ADAPTS,
       color: color.value,
       clock: minutes ? { base: 60 * minutes, increment } : null,
       ...Tree.of(imported).asked,

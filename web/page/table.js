@@ -7,6 +7,23 @@ const CHARTED = 4;
 /** An arrow for each move that is this likely. */
 const LIKELY = 0.1;
 
+const COLUMNS = {
+  Played: "How many people of this rating choose the move.",
+  Practical: "The mover's expected result against the replies that people really make.",
+  Score: "The search's verdict in pawns, for White. #3 is a mate in three.",
+  Book: "The games of strong players in which it was played.",
+};
+
+export function legend() {
+  const terms = Object.entries(COLUMNS).flatMap(([name, text]) => [h("dt", {}, name), h("dd", {}, text)]);
+  return h(
+    "details",
+    {},
+    h("summary", { class: "dim" }, "What the columns mean"),
+    h("dl", { class: "legend" }, ...terms),
+  );
+}
+
 /** @param {ExploredMove} move @param {Color} turn */
 function score({ score, mate }, turn) {
   const sign = turn === "white" ? 1 : -1;
@@ -56,7 +73,7 @@ export function movesTable(moves, turn, play) {
       move.book?.games,
     ];
   });
-  return table(["Move", "Played", "Practical", "Score", "Book"], rows);
+  return table(["Move", ...Object.keys(COLUMNS)], rows);
 }
 
 /** @param {(Prediction["moves"][0] | ExploredMove)[]} moves @returns {import("./arrows.js").Arrow[]} */

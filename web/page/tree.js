@@ -51,12 +51,29 @@ export class Tree {
     return this.current;
   }
 
-  /** Takes the current move away, with all that follows it. */
+  /** Takes the current move away, with all that follows it. What it returns puts them back. */
   cut() {
-    const { parent } = this.current;
-    if (!parent) return;
-    parent.children = parent.children.filter((child) => child !== this.current);
+    const [step, parent] = [this.current, this.current.parent];
+    if (!parent) return undefined;
+    const place = parent.children.indexOf(step);
+    parent.children.splice(place, 1);
     this.current = parent;
+    return () => {
+      // The same move may have been played again meanwhile, with other moves after it.
+      const again = parent.children.findIndex((child) => child.uci === step.uci);
+      const [twin] = again < 0 ? [] : parent.children.splice(again, 1);
+      parent.children.splice(place, 0, step);
+      if (twin) this.#graft(twin, step);
+      this.current = step;
+    };
+  }
+
+  /** Plays all that follows one step after another. @param {Step} from @param {Step} onto */
+  #graft(from, onto) {
+    for (const child of from.children) {
+      this.current = onto;
+      this.#graft(child, this.play(child));
+    }
   }
 
   end(from = this.current) {

@@ -25,6 +25,8 @@ struct KeptGame {
     game: CasualGame,
     /// The id of a fitted opponent.
     against: Option<String>,
+    /// The rating that an opponent who adapts started from.
+    adapts_from: Option<u16>,
     /// It counts the changes, so that one made for an older state is refused.
     revision: u64,
     /// The revision that the user's last action made.
@@ -48,7 +50,7 @@ impl KeptGame {
     }
 
     fn new(game: CasualGame, against: Option<String>) -> Self {
-        Self { game, against, revision: 0, acted: 0, turn_began: None }
+        Self { game, against, adapts_from: None, revision: 0, acted: 0, turn_began: None }
     }
 
     fn spent(&self) -> Duration {
@@ -97,7 +99,11 @@ fn new_player(app: &App, id: &str, kept: &KeptGame) -> Result<Player> {
     let fitted = kept.against.as_deref().map(|id| opponents::model(app, id)).transpose()?;
     let mut player = Player::with_model(fitted.as_ref().unwrap_or(&app.model))?;
     player.set_limited(true);
-    kept.game.elo.filter(|_| fitted.is_none()).map(|elo| player.set_rating(elo)).transpose()?;
+    let elo = kept.adapts_from.or(kept.game.elo).filter(|_| fitted.is_none());
+    elo.map(|elo| player.set_rating(elo)).transpose()?;
+    player.set_adaptive(kept.adapts_from.is_some());
+    player.set_memory_folder(kept.adapts_from.map(|_| app.home.folder(Kind::Rivalry)).as_deref());
+    player.set_may_flag(true);
     player.set_book(Some(&Book::built_in()?));
     // Its technique is drawn from the seed, and should outlast the server.
     player.set_seed(u64::from_str_radix(id, 16)?);
@@ -138,6 +144,7 @@ pub struct Shown {
     opening: Vec<String>,
     position: Board,
     offers_draw: bool,
+    adapts_from: Option<u16>,
     pgn: String,
     #[serde(flatten)]
     summary: Summary,
@@ -155,6 +162,7 @@ fn shown(id: &str, kept: KeptGame) -> Result<Shown> {
         opening: game.start().1.into(),
         position: Board::of(game.game()?)?,
         offers_draw: game.offers_draw,
+        adapts_from: kept.adapts_from,
         pgn: game.with_tags()?.to_pgn(),
         summary: summary(kept),
     })
@@ -176,6 +184,10 @@ fn changed(
         app.home.write(Kind::Game, id, &kept)?;
     }
     drop(lock);
+    if is_changed && kept.game.ending.is_some() && kept.adapts_from.is_some() {
+        let finished = kept.game.with_tags()?;
+        app.players.with(app, id, &kept, |player| player.end_game(Some(&finished)))??;
+    }
     shown(id, kept)
 }
 
@@ -207,10 +219,13 @@ pub struct Wanted {
     fen: Option<String>,
     #[serde(default)]
     moves: Vec<String>,
+    #[serde(default)]
+    adapts: bool,
 }
 
 pub async fn create(State(app): Shared, Body(wanted): Body<Wanted>) -> Answer<Shown> {
-    let Wanted { elo, against, color, clock, fen, moves } = wanted;
+    let Wanted { elo, against, color, clock, fen, moves, adapts } = wanted;
+    let elo = elo.unwrap_or(Player::USUAL_RATING);
     let side = match color.unwrap_or_default() {
         Color::White => Side::White,
         Color::Random if rand::random() => Side::White,
@@ -224,10 +239,12 @@ pub async fn create(State(app): Shared, Body(wanted): Body<Wanted>) -> Answer<Sh
             .transpose()?
         {
             Some(person) => (game.opponent, game.elo) = (person.name, person.rating),
-            None => game.elo = elo.or(Some(Player::USUAL_RATING)),
+            None => game.elo = Some(elo),
         }
-        let (id, kept) = (new_id(), KeptGame::new(game, against));
-        app.players.with(&app, &id, &kept, |_| ())?;
+        let adapts_from = (adapts && against.is_none()).then_some(elo);
+        let (id, mut kept) = (new_id(), KeptGame { adapts_from, ..KeptGame::new(game, against) });
+        let level = app.players.with(&app, &id, &kept, |player| player.rating())?;
+        kept.game.elo = adapts_from.and(level).or(kept.game.elo);
         app.home.write(Kind::Game, &id, &kept)?;
         shown(&id, kept)
     })

@@ -22,6 +22,9 @@ pub enum Kind {
     Opponent,
     Review,
     Drill,
+    /// What an opponent who adapts has learned. The player reads and writes it.
+    #[strum(serialize = "rival")]
+    Rivalry,
 }
 
 #[derive(Serialize)]
@@ -73,7 +76,7 @@ impl Home {
         home.lock().map(|_| home)
     }
 
-    fn folder(&self, kind: Kind) -> PathBuf {
+    pub fn folder(&self, kind: Kind) -> PathBuf {
         self.0.join(format!("{kind}s"))
     }
 
