@@ -348,9 +348,9 @@ fn the_config_picks_the_version_of_the_inputs() {
     let stored = predict(&Model::open(folder.path()).unwrap().transformer);
     assert!(stored == predict(&model(&other)) && stored != predict(&model(&first)));
 
-    let newer = br#"{"format_version": 1, "inputs_version": 3, "model": {"new_key": 1}}"#;
+    let newer = br#"{"format_version": 1, "inputs_version": 4, "model": {"new_key": 1}}"#;
     let error = ModelConfig::parse(newer).unwrap_err().to_string();
-    assert!(error.contains("inputs version 3") && error.contains("a newer plywood"), "{error}");
+    assert!(error.contains("inputs version 4") && error.contains("a newer plywood"), "{error}");
 }
 
 fn probabilities(model: &Transformer, line: &Line) -> Vec<f32> {

@@ -61,6 +61,7 @@ const GROUPS: [(&str, &[&str]); 5] = [
             "tune evaluation games.pgn --out evaluation.safetensors",
             "tune ordering games.pgn --out ordering.json",
             "tune search games.pgn --pairs 2000 --out parameters.json",
+            "tune small-nnue games.pgn --out small.safetensors",
             "tune think --model runs/mine --data data --out runs/mine/think.safetensors",
             "tune difficulty puzzles.csv --out difficulty.safetensors",
             "bench train moves-only --width 256",
