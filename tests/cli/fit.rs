@@ -72,7 +72,7 @@ fn a_fit_keeps_the_chances_of_winning() {
     for moves in ["_", "a4_e5", "a4_e5_Ra3"] {
         let [own, base] = ["me", "built-in"].map(|model| {
             let told = format!("--model {model} --moves {moves} --elo 1400 --time-control 60+1");
-            number(&folder.json(&format!("predict {told}"))["outcome"]["win"])
+            number(&folder.json(&format!("predict {told}"))["outcome"]["1-0"])
         });
         assert!((own - base).abs() < 0.03, "{moves}: {own} {base}");
     }

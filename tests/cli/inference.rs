@@ -131,7 +131,7 @@ fn bad_positions_and_models_get_clear_errors() {
     folder.refuses("predict --model m", "damaged or cut off");
     folder.write("m/model.safetensors", weights);
     assert_eq!(folder.text("predict --model m"), folder.text("predict"));
-    folder.write("m/config.json", config.replace("\"format_version\": 2", "\"format_version\": 9"));
+    folder.write("m/config.json", config.replace("\"format_version\": 3", "\"format_version\": 9"));
     folder.refuses("predict --model m", "format version 9");
     folder.write("m/config.json", config.replacen("\"width\": ", "\"width\": 2", 1));
     folder.refuses("predict --model m", "model");

@@ -179,7 +179,7 @@ fn errors_have_kinds() {
         folder.write(&format!("m/{name}"), bytes);
         Model::open(folder.path("m")).err().map(|error| error.kind())
     };
-    let newer = config.replace("\"inputs_version\": 1", "\"inputs_version\": 3");
+    let newer = config.replace("\"inputs_version\": 1", "\"inputs_version\": 4");
     assert_eq!(open(&newer, "notes", ""), Some(ErrorKind::UnknownVersion));
     assert_eq!(open(config, "model.safetensors", "cut"), Some(ErrorKind::InvalidData));
     let tokenizer = include_str!("../../models/codec/tokenizer.json");

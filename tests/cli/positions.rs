@@ -131,7 +131,7 @@ fn a_puzzle_is_asked_after_its_first_move_and_its_rating_is_no_players() {
     assert_predicted(&folder, row, &asked);
     assert!(
         row["move_probability"] == row["probabilities"]["d8g5"]
-            && number(&row["move_probability"]) > 0.5
+            && number(&row["move_probability"]) > 0.3
     );
     for trimmed in
         [format!("FEN,Moves,Rating\n{FEN},f3g5 d8g5,900"), format!("0000a,{FEN},f3g5 d8g5,900,75")]

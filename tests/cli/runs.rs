@@ -68,7 +68,8 @@ fn fine_tuning_takes_one_pass_and_says_when_it_has_done_harm() {
         number(&folder.json("prepare games.pgn --out data --games 60 --validation 0.1")["plies"]);
     let gentle = folder.json("train finetune --data data --out gentle");
     assert!((0.4 * plies..plies).contains(&number(&gentle["plies"])), "{gentle}");
-    assert_eq!(gentle["first_validation_bits"], folder.json("entropy data")["bits_per_ply"]);
+    let scored = number(&folder.json("entropy data")["bits_per_ply"]);
+    assert!((number(&gentle["first_validation_bits"]) - scored).abs() < 1e-12);
     assert_eq!(logged(&folder, "gentle", "step")[0], 0.0);
     let mut rough = folder.command("train finetune --data data --out rough --steps 2 --set");
     let notes = rough.arg("optimizer.muon_rate=0.5").output().unwrap().stderr;

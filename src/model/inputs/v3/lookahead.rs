@@ -70,10 +70,10 @@ impl Moves {
             let takers = board.takers(to, Some(victim));
             takers.filter(|it| it.role != Role::King).for_each(|step| self.add_noisy(step));
         }
-        let line = checkers.single_square().map(|checker| attacks::between(king, checker));
-        if let Some(line) = line.filter(|line| line.any()) {
+        let ray = checkers.single_square().map(|checker| attacks::between(king, checker));
+        if let Some(ray) = ray.filter(|it| it.any()) {
             board.for_each_quiet(
-                |role, _| if role == Role::King { Bitboard::EMPTY } else { line },
+                |role, _| if role == Role::King { Bitboard::EMPTY } else { ray },
                 |step| self.add(board.gain(step) - step.role as i32, step),
             );
         }
