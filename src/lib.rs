@@ -51,6 +51,8 @@ mod play;
 
 mod review;
 
+mod home;
+
 mod codec;
 
 mod dev;
@@ -87,10 +89,10 @@ pub use predict::{
     Wdl,
 };
 pub use review::{
-    Annotated, Annotating, Annotation, Annotations, Basis, Branch, Departure, Drill, Experience,
-    Exploration, ExploredMove, Exploring, Finding, GoingWrong, Hole, LeftBy, Likelier, Misplayed,
-    Mistake, MistakeKind, Month, MoveNote, Openings, PeerGroup, PeerRow, PeerVerdict, PlannedLine,
-    Practice, Puzzle, Puzzles, Puzzling, RatedPlayer, Rating, RatingSource, Ratings,
+    Annotated, Annotating, Annotation, Annotations, Basis, Branch, Departure, Drill, Example,
+    Experience, Exploration, ExploredMove, Exploring, Finding, GoingWrong, Hole, LeftBy, Likelier,
+    Misplayed, Mistake, MistakeKind, Month, MoveNote, Openings, PeerGroup, PeerRow, PeerVerdict,
+    PlannedLine, Puzzle, Puzzles, Puzzling, RatedPlayer, Rating, RatingSource, Ratings,
     Recommendation, Review, Reviewed, Reviewing, Scouted, ScoutedMove, Scouting, Sharpness, Span,
     Topic, Verdict,
 };

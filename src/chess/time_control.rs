@@ -19,8 +19,9 @@ pub struct TimeControl {
 }
 
 /// Lichess's classes of time control, by [`TimeControl::seconds`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[derive(strum::Display, strum::VariantArray, strum::EnumMessage)]
+#[serde(rename_all(deserialize = "lowercase"))]
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Speed {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use shakmaty::{Chess, Move, Position, Role};
 
 use super::judgement::shown;
-use super::tactic::{Spoils, Tactic, settled};
+use super::tactic::{Spoils, Tactic, played_out, settled};
 use crate::chess::motifs::{Combination, is_pinned};
 use crate::chess::notation::{numbered, numbered_line};
 use crate::chess::{Motif, Phase, after};
@@ -105,6 +105,23 @@ fn mate(position: &Chess, moves: &[Move], length: i32) -> (String, Option<Motif>
         (false, _) => format!("a forced mate, starting {line}"),
     };
     (words, tactic.map(|it| it.motif))
+}
+
+/// A sentence on what a puzzle's solution does.
+pub fn solved(position: &Chess, lead_in: Option<Move>, moves: &[Move]) -> String {
+    let (line, whole) = (numbered_line(position, moves), played_out(position, moves));
+    if Combination::new(position, None, moves).position(moves.len()).is_checkmate() {
+        return format!("It is {}.", mate(position, moves, moves.len().div_ceil(2) as i32).0);
+    }
+    let (settled, gain) = settled(position, &whole);
+    let spoils = Spoils::of(settled, 0);
+    match Tactic::of(position, lead_in, settled, &spoils) {
+        _ if gain <= 0 => format!("In {line}, each move is the only good one."),
+        Some(it) if it.motif == Motif::HangingPiece => format!("{line} wins {}.", noun(&it)),
+        Some(it) => format!("{line} wins {} by {}.", material(&spoils), noun(&it)),
+        None if spoils.won.is_empty() => format!("{line} promotes a pawn."),
+        None => format!("{line} wins {}.", material(&spoils)),
+    }
 }
 
 impl Lines<'_> {

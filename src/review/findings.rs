@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use itertools::{Itertools, izip};
-use serde::Serialize;
 use shakmaty::Color;
 
+use super::finding::Place;
 use super::statistics::{Count, Statistics};
-use super::{Numbered, RatingSource, Subject};
+use super::{Example, Finding, Month, Numbered, RatingSource, Subject, Topic};
 use crate::chess::{Line, Motif};
 use crate::predict::measure::Mean;
 
@@ -26,57 +26,6 @@ const WIN_ERROR: f64 = 0.05;
 const TIME_ERROR: f64 = 0.1;
 /// In rating points.
 const FIRST_MOVE: f64 = 15.0;
-
-/// What a [`Finding`] is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Topic {
-    /// A motif that the player fails to use.
-    Missed,
-    /// One that they let the opponent use.
-    Allowed,
-    /// A named opening that goes badly.
-    Opening,
-    /// Won positions that are not won.
-    Conversion,
-    /// Time spent on easy moves, and saved on hard ones.
-    Time,
-    /// A change from the earlier months to the later.
-    Trend,
-}
-
-/// Something to work on, or to be glad of.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Finding {
-    /// What it is about.
-    pub topic: Topic,
-    /// Of one that is missed or allowed. `mateIn2` stands for all longer mates too.
-    pub motif: Option<Motif>,
-    /// In one sentence.
-    pub claim: String,
-    /// The figures behind it.
-    pub evidence: String,
-    /// What to do.
-    pub advice: String,
-    /// The numbers of up to ten of the latest games that show it.
-    pub games: Vec<usize>,
-}
-
-/// The games of one month.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Month {
-    /// As in `2024-05`.
-    pub month: String,
-    /// How many.
-    pub games: usize,
-    /// The winning chances lost in each move, in percent.
-    pub loss: f64,
-    /// The same for players of the review's one rating, in those positions.
-    pub expected: f64,
-}
 
 /// The chance of so many standard deviations or more.
 fn tail(deviations: f64) -> f64 {
@@ -119,14 +68,18 @@ fn words(motif: Motif) -> (&'static str, &'static str) {
 type Candidate = (f64, Finding);
 
 struct Games<'a> {
+    subject: &'a Subject,
     all: Vec<(Color, &'a Numbered, &'a Statistics)>,
     /// As in `players of 1500`.
     peers: String,
 }
 
-fn latest<'a>(games: impl Iterator<Item = &'a Numbered>) -> Vec<usize> {
-    let by_date = games.sorted_by_key(|it| (it.record.info.when(), it.number));
-    by_date.rev().take(MOST_EXAMPLES).map(|it| it.number).collect()
+/// Of one of the games.
+struct Outcome {
+    index: usize,
+    score: f64,
+    /// Over what the ratings expect.
+    surplus: f64,
 }
 
 fn score(side: Color, game: &Numbered) -> Option<f64> {
@@ -154,9 +107,29 @@ impl<'a> Games<'a> {
         let estimated =
             if subject.rating_from == RatingSource::Moves { " (estimated)" } else { "" };
         Self {
+            subject,
             all,
             peers: format!("players of {}{estimated}", crate::model::known_rating(subject.rating)),
         }
+    }
+
+    /// With the latest of these places as its positions.
+    fn finding(
+        &self,
+        (topic, motif): (Topic, Option<Motif>),
+        [claim, evidence, advice]: [String; 3],
+        places: impl Iterator<Item = Place>,
+    ) -> Finding {
+        let by_date = places.sorted_by_key(|it| (self.all[it.0].1.record.info.when(), it.0));
+        let positions =
+            by_date.rev().take(MOST_EXAMPLES).map(|it| Example::at(self.subject, it)).collect_vec();
+        let games = positions.iter().map(|it| it.game).collect();
+        Finding { topic, motif, claim, evidence, advice, games, positions }
+    }
+
+    /// In each game that has one.
+    fn places(&self, ply: impl Fn(&Statistics) -> Option<usize>) -> impl Iterator<Item = Place> {
+        self.all.iter().enumerate().filter_map(move |(game, it)| Some((game, ply(it.2)?)))
     }
 
     fn motifs(&self) -> Vec<Candidate> {
@@ -168,7 +141,7 @@ impl<'a> Games<'a> {
             sum.at_most += count.at_most;
         }
         let tests = sums.len() as f64;
-        let candidate = |(key @ (topic, motif), Count { seen, expected, at_most })| {
+        let candidate = |(key @ (topic, motif), Count { seen, expected, at_most, .. })| {
             let (name, sign) = words(motif);
             let (verb, done, advice) = match topic {
                 Topic::Missed => (
@@ -184,19 +157,13 @@ impl<'a> Games<'a> {
                     ),
                 ),
             };
-            let games =
-                self.all.iter().filter(|it| it.2.motifs.get(&key).is_some_and(|it| it.seen > 0));
-            let finding = Finding {
-                topic,
-                motif: Some(motif),
-                claim: format!("You {verb} too many {name}."),
-                evidence: format!(
-                    "You {done} {seen}, where {} would have {done} {expected:.1}.",
-                    self.peers
-                ),
-                advice: format!("{advice} Solve puzzles with the motif {motif}."),
-                games: latest(games.map(|it| it.1)),
-            };
+            let words = [
+                format!("You {verb} too many {name}."),
+                format!("You {done} {seen}, where {} would have {done} {expected:.1}.", self.peers),
+                format!("{advice} Solve puzzles with the motif {motif}."),
+            ];
+            let places = self.places(|it| it.motifs.get(&key)?.first_ply);
+            let finding = self.finding((topic, Some(motif)), words, places);
             (
                 poisson_tail(seen.into(), (1.0 + COUNT_ERROR) * expected.max(at_most)) * tests
                     / MOTIFS_RISK,
@@ -208,79 +175,73 @@ impl<'a> Games<'a> {
 
     /// An opening must go worse than the ratings expect, and worse than the player's others.
     fn openings(&self) -> Vec<Candidate> {
-        let scored = self
-            .all
-            .iter()
-            .filter_map(|&(side, game, _)| Some((side, game, score(side, game)?)))
-            .collect_vec();
-        let surplus =
-            |&(side, game, score): &(Color, &Numbered, f64)| score - expected_score(side, game);
-        let (mut named, whole) =
-            (BTreeMap::<_, Vec<_>>::new(), scored.iter().map(surplus).sum::<f64>());
+        let outcome = |(index, &(side, game, _)): (usize, &(Color, &Numbered, _))| {
+            let score = score(side, game)?;
+            Some(Outcome { index, score, surplus: score - expected_score(side, game) })
+        };
+        let scored = self.all.iter().enumerate().filter_map(outcome).collect_vec();
+        let whole = scored.iter().map(|it| it.surplus).sum::<f64>();
+        let mut named = BTreeMap::<_, Vec<_>>::new();
         for it in &scored {
-            let Some(opening) = Line::of_game(&it.1.record).opening_names().last().flatten() else {
-                continue;
-            };
+            let (side, Numbered { record, .. }, _) = self.all[it.index];
+            let names = Line::of_game(record).opening_names().collect_vec();
+            let Some(&Some(opening)) = names.last() else { continue };
             let [family, variation] =
                 [':', ','].map(|end| opening.name.split(end).next().unwrap_or_default());
             for name in [family, variation].into_iter().dedup() {
-                named.entry((it.0.is_white(), family, name)).or_default().push(it);
+                let reached =
+                    names.iter().position(|it| it.is_some_and(|it| it.name.starts_with(name)));
+                let ply = reached.unwrap_or(0).saturating_sub(1);
+                named.entry((side.is_white(), family, name)).or_default().push((it, ply));
             }
         }
         named.retain(|_, games| games.len() >= FEWEST_GAMES);
-        let candidate =
-            |(&(is_white, family, name), games): (&(bool, &'a str, &str), &Vec<&(_, _, f64)>)| {
-                let (count, others) = (games.len() as f64, (scored.len() - games.len()) as f64);
-                let (points, own) = (
-                    games.iter().map(|it| it.2).sum::<f64>(),
-                    games.iter().copied().map(surplus).sum::<f64>(),
-                );
-                let shortfall = ((whole - own) / others.max(1.0)).min(0.0) - own / count;
-                let side = if is_white { "White" } else { "Black" };
-                let finding = Finding {
-                topic: Topic::Opening,
-                motif: None,
-                claim: format!("With {side}, this opening goes badly: {name}."),
-                evidence: format!(
+        let mut all = vec![];
+        for (&(is_white, family, name), games) in &named {
+            let (count, others) = (games.len() as f64, (scored.len() - games.len()) as f64);
+            let points = games.iter().map(|it| it.0.score).sum::<f64>();
+            let own = games.iter().map(|it| it.0.surplus).sum::<f64>();
+            let shortfall = ((whole - own) / others.max(1.0)).min(0.0) - own / count;
+            let side = if is_white { "White" } else { "Black" };
+            let words = [
+                format!("With {side}, this opening goes badly: {name}."),
+                format!(
                     "You scored {:.0}% in {count} games, where the ratings expect {:.0}%.",
                     100.0 * points / count,
                     100.0 * (points - own) / count
                 ),
-                advice:
-                    "Go through the games that you lost in it, and mend the line or choose another."
-                        .into(),
-                games: latest(games.iter().filter(|it| it.2 == 0.0).map(|it| it.1)),
-            };
-                // A result's standard deviation is at most a half.
-                (
-                    (is_white, family),
-                    (
-                        tail(2.0 * shortfall * count.sqrt()) * named.len() as f64 / OTHER_RISK,
-                        finding,
-                    ),
-                )
-            };
-        let ranked = named.iter().map(candidate).sorted_by(|a, b| a.1.0.total_cmp(&b.1.0));
+                "Go through the games that you lost in it, and mend the line or choose another."
+                    .into(),
+            ];
+            let lost = games.iter().filter(|it| it.0.score == 0.0).map(|it| (it.0.index, it.1));
+            // A result's standard deviation is at most a half.
+            let chance = tail(2.0 * shortfall * count.sqrt()) * named.len() as f64 / OTHER_RISK;
+            all.push((
+                (is_white, family),
+                (chance, self.finding((Topic::Opening, None), words, lost)),
+            ));
+        }
+        let ranked = all.into_iter().sorted_by(|a, b| a.1.0.total_cmp(&b.1.0));
         ranked.unique_by(|it| it.0).map(|it| it.1).collect()
     }
 
     fn conversion(&self) -> Option<Candidate> {
-        let won = |&(side, game, it): &(Color, &'a Numbered, &Statistics)| {
-            Some((game, score(side, game)? == 1.0, it.when_won?))
+        let won = |(index, &(side, game, it)): (usize, &(Color, &Numbered, &Statistics))| {
+            let (ply, chance) = it.when_won?;
+            Some(((index, ply), score(side, game)? == 1.0, chance))
         };
-        let games = self.all.iter().filter_map(won).collect_vec();
+        let games = self.all.iter().enumerate().filter_map(won).collect_vec();
         let (count, wins) = (games.len(), games.iter().filter(|it| it.1).count());
         let expected: f64 = games.iter().map(|it| it.2).sum();
         let lenient = || games.iter().map(|it| (it.2 - WIN_ERROR).max(0.0));
         let spread = lenient().map(|it| it * (1.0 - it)).sum::<f64>().sqrt();
-        let finding = Finding {
-            topic: Topic::Conversion,
-            motif: None,
-            claim: "You let too many won positions slip.".into(),
-            evidence: format!("You won {wins} of the {count} games in which you stood won, where {} would have won {expected:.0}.", self.peers),
-            advice: "When you are ahead, first stop the opponent's threats, then trade pieces, and keep time in hand.".into(),
-            games: latest(games.iter().filter(|it| !it.1).map(|it| it.0)),
-        };
+        let words = [
+            "You let too many won positions slip.".into(),
+            format!("You won {wins} of the {count} games in which you stood won, where {} would have won {expected:.0}.", self.peers),
+            "When you are ahead, first stop the opponent's threats, then trade pieces, and keep time in hand.".into(),
+        ];
+        let slipped = games.iter().filter(|it| !it.1).map(|it| it.0);
+        let finding = self.finding((Topic::Conversion, None), words, slipped);
         (count >= FEWEST_GAMES).then(|| {
             (tail((lenient().sum::<f64>() - wins as f64 - 0.5) / spread) / OTHER_RISK, finding)
         })
@@ -289,28 +250,28 @@ impl<'a> Games<'a> {
     /// Easy moves are set against hard ones, so that being quick or slow throughout counts for nothing.
     fn time(&self) -> Option<Candidate> {
         let (mut means, mut worst) = ([Mean::default(); 3], vec![]);
-        for (index, &(_, game, Statistics { times: [easy, hard], .. })) in
+        for (index, &(.., Statistics { times: [easy, hard], hastiest, .. })) in
             self.all.iter().enumerate()
         {
             let Some((easy, hard)) = easy.excess().zip(hard.excess()) else { continue };
             izip!(&mut means, [easy, hard, easy - hard]).for_each(|(mean, it)| mean.add(index, it));
-            worst.extend((easy - hard > 2.0 * TIME_ERROR).then_some(game));
+            worst.extend(
+                hastiest.filter(|_| easy - hard > 2.0 * TIME_ERROR).map(|it| (index, it.0)),
+            );
         }
         let [easy, hard, contrast] = means;
         let margin = contrast.margin().filter(|_| contrast.games >= FEWEST_GAMES)?;
-        let finding = Finding {
-            topic: Topic::Time,
-            motif: None,
-            claim: "You give hard moves too little of your time, and easy ones too much.".into(),
-            evidence: format!(
+        let words = [
+            "You give hard moves too little of your time, and easy ones too much.".into(),
+            format!(
                 "Where few go wrong you take {:.0}% of the time that {} take, and where many do you take {:.0}%.",
                 100.0 * libm::exp(easy.value()),
                 self.peers,
                 100.0 * libm::exp(hard.value())
             ),
-            advice: "Play known and forced moves at once, and stop to calculate when there are captures, checks or threats.".into(),
-            games: latest(worst.into_iter()),
-        };
+            "Play known and forced moves at once, and stop to calculate when there are captures, checks or threats.".into(),
+        ];
+        let finding = self.finding((Topic::Time, None), words, worst.into_iter());
         Some((tail(1.96 * (contrast.value() - TIME_ERROR) / margin) / OTHER_RISK, finding))
     }
 
@@ -343,19 +304,14 @@ impl<'a> Games<'a> {
                 "Look for what has changed: the time control, the openings, or how many games you play at a sitting.",
             ),
         };
-        let finding = Finding {
-            topic: Topic::Trend,
-            motif: None,
-            claim: claim.into(),
-            evidence: format!(
-                "Since {}, each move has lost {:.1}% {way} of your winning chances than in the {} games before, in positions as hard.",
-                months[split].0,
-                change.abs(),
-                early.games
-            ),
-            advice: advice.into(),
-            games: vec![],
-        };
+        let evidence = format!(
+            "Since {}, each move has lost {:.1}% {way} of your winning chances than in the {} games before, in positions as hard.",
+            months[split].0,
+            change.abs(),
+            early.games
+        );
+        let words = [claim.into(), evidence, advice.into()];
+        let finding = self.finding((Topic::Trend, None), words, [].into_iter());
         (early.games.min(late.games) >= FEWEST_GAMES)
             .then(|| (2.0 * tail(1.96 * change.abs() / margin) / OTHER_RISK, finding))
     }
@@ -405,10 +361,14 @@ mod tests {
         let selection = Selection::of_one_player(&games, 60, &Monitor::new()).unwrap();
         let subject =
             Subject::new(selection, Some(1500), &Model::built_in().unwrap().transformer).unwrap();
-        findings(&subject, &(0..60).map(statistics).collect_vec())
-            .iter()
-            .map(|it| it.topic)
-            .collect()
+        let found = findings(&subject, &(0..60).map(statistics).collect_vec());
+        for it in found.iter().filter(|it| it.topic != Topic::Trend) {
+            let shown = if it.topic == Topic::Opening { "1... c5" } else { "1. e4" };
+            let Example { played_san, opponent, game, .. } = &it.positions[0];
+            assert_eq!((&**played_san, opponent), (shown, &format!("b{}", game - 1)));
+            assert!(it.positions.len() == MOST_EXAMPLES && *game > 55);
+        }
+        found.iter().map(|it| it.topic).collect()
     }
 
     #[test]
@@ -422,22 +382,31 @@ mod tests {
         let usual = |index| Statistics {
             motifs: [(
                 (Topic::Allowed, Motif::Fork),
-                Count { seen: (index % 4 == 0).into(), expected: 0.2, at_most: 0.2 },
+                Count {
+                    seen: (index % 4 == 0).into(),
+                    expected: 0.2,
+                    at_most: 0.2,
+                    first_ply: None,
+                },
             )]
             .into(),
             losses: sum(index, 0.0),
             times: [sum(index, 0.0), sum(index + 1, 0.0)],
-            when_won: Some(0.55),
+            hastiest: Some((0, 0.0)),
+            when_won: Some((0, 0.55)),
         };
         assert_eq!(topics(even, usual), []);
-        let fork = [((Topic::Missed, Motif::Fork), Count { seen: 1, expected: 0.4, at_most: 0.5 })];
+        let fork = [(
+            (Topic::Missed, Motif::Fork),
+            Count { seen: 1, expected: 0.4, at_most: 0.5, first_ply: Some(0) },
+        )];
         assert_eq!(
             topics(even, |it| Statistics { motifs: fork.into(), ..usual(it) }),
             [Topic::Missed]
         );
         assert_eq!(topics(|it| ["0-1", "1-0"][it % 2], usual), [Topic::Opening]);
         assert_eq!(
-            topics(even, |it| Statistics { when_won: Some(0.9), ..usual(it) }),
+            topics(even, |it| Statistics { when_won: Some((0, 0.9)), ..usual(it) }),
             [Topic::Conversion]
         );
         assert_eq!(

@@ -11,7 +11,7 @@ use shakmaty::{ByColor, Chess, Color, Move, Position};
 use super::Numbered;
 use crate::chess::notation::{fen, numbered, numbered_line, uci};
 use crate::chess::{Line, Side, after, hash, ply_number};
-use crate::data::pgn::{NotedMove, read_tree};
+use crate::data::pgn::{NotedMove, parse_tree, read_tree};
 
 /// Who left a repertoire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, strum::Display)]
@@ -101,8 +101,8 @@ impl Repertoire {
     }
 
     /// For one colour, whatever the file's branches suggest. Chapters that face the other are left out.
-    pub fn open_for(path: &Path, side: Color) -> Result<Self> {
-        let all = read_tree(path)?;
+    pub fn for_side(name: &str, pgn: &[u8], side: Color) -> Result<Self> {
+        let all = parse_tree(name, pgn)?;
         let own = known(all.iter().filter(|it| it.orientation != Some(!side))).0;
         let is_from_start = own.get(&hash(&Chess::default())).is_some_and(|it| !it.is_empty());
         let faces_away = all.iter().any(|it| it.orientation == Some(!side));
@@ -113,8 +113,7 @@ impl Repertoire {
         };
         ensure!(
             is_from_start,
-            "{}: the repertoire has no line for {side} from the usual start{why}",
-            path.display()
+            "{name}: the repertoire has no line for {side} from the usual start{why}"
         );
         Ok(Self(ByColor::new_with(|it| if it == side { own.clone() } else { Known::new() })))
     }

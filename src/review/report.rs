@@ -9,6 +9,7 @@ use itertools::{Itertools, izip};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::finding::confirm;
 use super::findings::{findings, months};
 use super::mistake::{STEP_UP, worth, wrong_moves};
 use super::peers::{Observation, Peers, observations};
@@ -134,6 +135,8 @@ impl Review {
             || mistakes(annotator, subject, &slips, top),
             || misplayed(annotator, subject, &slips),
         );
+        let mut findings = findings(subject, &statistics);
+        confirm(annotator, subject, &mut findings)?;
         Ok(Self {
             player: subject.name.clone(),
             rating: subject.rating,
@@ -141,7 +144,7 @@ impl Review {
             rating_from: subject.rating_from,
             games,
             span: subject.span.clone(),
-            findings: findings(subject, &statistics),
+            findings,
             mistakes: mistakes?,
             months: months(subject, &statistics),
             peers: peers.rows(),

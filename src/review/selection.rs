@@ -11,7 +11,7 @@ use crate::data::{
     Filter, Games, Latest, Reason, Repeats, Source, Tally, Written, WrittenGames, commonest_names,
 };
 
-const MOST_GAMES: usize = 20_000;
+pub const MOST_GAMES: usize = 20_000;
 
 /// A game, and where it is to be found.
 pub struct Numbered {

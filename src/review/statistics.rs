@@ -28,6 +28,8 @@ pub struct Count {
     pub expected: f64,
     /// Of the network without its correction, which errs more.
     pub at_most: f64,
+    /// Where it was seen.
+    pub first_ply: Option<usize>,
 }
 
 /// Over some moves.
@@ -58,11 +60,13 @@ pub struct Statistics {
     pub losses: Sum,
     /// ln(1 + seconds), on easy moves and on hard ones.
     pub times: [Sum; 2],
-    /// If the player stood won for two moves running: the chance that their peers win from there.
-    pub when_won: Option<f64>,
+    /// The ply of the hard move that got the least of its usual time, and the logarithm of that share.
+    pub hastiest: Option<(usize, f64)>,
+    /// If the player stood won for two moves running: the ply, and the chance that their peers win from there.
+    pub when_won: Option<(usize, f64)>,
 }
 
-/// By which the side that moves at ply `first` wins something. Longer mates count as one motif.
+/// By which the side that moves at ply `first` wins something.
 fn motif(position: &Chess, lead_in: Option<Move>, variation: &Pv, first: usize) -> Option<Motif> {
     let sign = 1 - 2 * first as i32;
     let whole = played_out(position, &variation.moves);
@@ -75,11 +79,17 @@ fn motif(position: &Chess, lead_in: Option<Move>, variation: &Pv, first: usize) 
         0 => (position.clone(), lead_in),
         _ => (after(position, moves[0]), Some(moves[0])),
     };
-    Some(match Tactic::of(&start, lead_in, &moves[first..], &Spoils::of(moves, first))?.motif {
+    Tactic::of(&start, lead_in, &moves[first..], &Spoils::of(moves, first))
+        .map(|it| family(it.motif))
+}
+
+/// Rare motifs count with their kin, and longer mates as one.
+pub fn family(motif: Motif) -> Motif {
+    match motif {
         Motif::DoubleCheck => Motif::DiscoveredAttack,
         Motif::SmotheredMate => Motif::MateIn2,
         other => other.min(Motif::MateIn2),
-    })
+    }
 }
 
 impl Statistics {
@@ -98,6 +108,7 @@ impl Statistics {
                 let Some(motif) = motif else { continue };
                 let count = self.motifs.entry((topic, motif)).or_default();
                 count.seen += u32::from(variation.moves[0] == played);
+                count.first_ply = count.first_ply.or((count.seen > 0).then_some(ply));
                 count.expected += probability;
                 count.at_most += f64::from(unchecked);
             }
@@ -130,13 +141,16 @@ impl Statistics {
             if let Some((seconds, expected)) = record.thinking_time(*ply).zip(network.thinking_time)
                 && !(EASY..HARD).contains(&risk)
             {
-                statistics.times[usize::from(risk >= HARD)]
-                    .add(libm::log1p(seconds.into()), expected.mean_log());
+                let (own, usual) = (libm::log1p(seconds.into()), expected.mean_log());
+                statistics.times[usize::from(risk >= HARD)].add(own, usual);
+                if risk >= HARD && statistics.hastiest.is_none_or(|it| own - usual < it.1) {
+                    statistics.hastiest = Some((*ply, own - usual));
+                }
             }
             let is_won = chances(survey.best().score) >= 100.0 - DECIDED;
             if std::mem::replace(&mut was_won, is_won) && is_won && statistics.when_won.is_none() {
                 let win = GameResult::won_by(line.position_at(*ply).turn());
-                statistics.when_won = network.outcome.map(|it| it[win as usize].into());
+                statistics.when_won = network.outcome.map(|it| (*ply, it[win as usize].into()));
             }
         }
         Ok(statistics)

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-/// What a front end may use beside the public names: plumbing, the maintainers' jobs, and the protocol.
-const BESIDE_THE_LIBRARY: [&str; 4] = ["app::", "base::", "dev::", "play::uci::"];
+/// What a front end may use beside the public names: plumbing, the maintainers' jobs, the home folder
+/// and the protocol.
+const BESIDE_THE_LIBRARY: [&str; 5] = ["app::", "base::", "dev::", "home::", "play::uci::"];
 
 /// Each file under `src`, with the paths after `crate::` in its code. Tests may use anything.
 fn uses() -> Vec<(String, BTreeSet<String>)> {

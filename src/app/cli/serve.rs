@@ -16,7 +16,7 @@ pub struct Args {
     /// Do not open the browser
     #[arg(long)]
     no_open: bool,
-    /// The folder for games, fitted opponents, reviews and drills [default: plywood, in the system's data folder]
+    /// The folder for your games, reviews, studies and people [default: plywood, in the system's data folder]
     #[arg(long, value_name = "DIR")]
     home: Option<PathBuf>,
     #[command(flatten)]

@@ -8,7 +8,7 @@ use axum::Json;
 use axum::body::{Bytes, HttpBody, to_bytes};
 use axum::extract::rejection::PathRejection;
 use axum::extract::{FromRequest, FromRequestParts, Request, State};
-use axum::http::StatusCode;
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -24,6 +24,21 @@ pub type Answer<T> = Result<Json<T>, Refusal>;
 
 #[derive(Serialize)]
 pub struct Nothing {}
+
+impl From<()> for Nothing {
+    fn from((): ()) -> Self {
+        Self {}
+    }
+}
+
+/// PGN for the browser to save.
+pub fn download(name: &str, body: impl Into<axum::body::Body>) -> Response {
+    let headers = [
+        (header::CONTENT_TYPE, "application/x-chess-pgn".to_owned()),
+        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"plywood-{name}.pgn\"")),
+    ];
+    (headers, body.into()).into_response()
+}
 
 /// The parts of the path that vary.
 #[derive(FromRequestParts)]
@@ -99,6 +114,7 @@ impl From<anyhow::Error> for Refusal {
     fn from(error: anyhow::Error) -> Self {
         let by_kind = match error.downcast_ref::<Error>().map(Error::kind) {
             Some(ErrorKind::InvalidInput | ErrorKind::NoGames) => StatusCode::BAD_REQUEST,
+            Some(ErrorKind::NotFound) => StatusCode::NOT_FOUND,
             Some(ErrorKind::InvalidState) => StatusCode::CONFLICT,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };

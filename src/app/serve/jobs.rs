@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::App;
 use super::call::{Shared, conflict};
 use crate::base::locked;
+use crate::home::Home;
 use crate::{Monitor, Progress, Search};
 
 #[derive(Clone, Copy, Serialize)]
@@ -18,6 +19,9 @@ use crate::{Monitor, Progress, Search};
 pub enum JobKind {
     Fit,
     Review,
+    Import,
+    Puzzles,
+    Scout,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -37,7 +41,9 @@ pub struct Job {
     done: u64,
     total: Option<u64>,
     passes: usize,
-    /// The id of what it has made.
+    /// Bytes.
+    downloaded: u64,
+    /// The id of what it has made, or how many.
     result: Option<String>,
     error: Option<String>,
     #[serde(skip)]
@@ -67,7 +73,7 @@ pub fn start(
     app: &Arc<App>,
     kind: JobKind,
     name: String,
-    work: impl FnOnce(&App, &Monitor) -> Result<String> + Send + 'static,
+    work: impl FnOnce(&Home, &Monitor) -> Result<String> + Send + 'static,
 ) -> Result<Job> {
     let mut current = locked(&app.jobs.0);
     let is_free = current.as_ref().is_none_or(|job| job.state != JobState::Running);
@@ -83,11 +89,12 @@ pub fn start(
             Progress::Done(done) => job.done = done,
             Progress::Total(total) => job.total = Some(total),
             Progress::Pass { number, .. } => job.passes = number,
+            Progress::Download { bytes, .. } => job.downloaded = bytes,
             _ => {}
         })
     });
     std::thread::Builder::new().spawn(move || {
-        let outcome = catch_unwind(AssertUnwindSafe(|| pool.install(|| work(&app, &monitor))));
+        let outcome = catch_unwind(AssertUnwindSafe(|| pool.install(|| work(&app.home, &monitor))));
         app.jobs.update(|job| match outcome.unwrap_or_else(|_| Err(anyhow!("the job crashed"))) {
             Ok(id) => (job.state, job.result) = (JobState::Done, Some(id)),
             Err(_) if monitor.is_cancelled() => job.state = JobState::Cancelled,
@@ -102,6 +109,7 @@ pub fn start(
         done: 0,
         total,
         passes: 0,
+        downloaded: 0,
         result,
         error,
         monitor: stop,

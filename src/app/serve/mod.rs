@@ -2,14 +2,16 @@
 
 mod assets;
 mod call;
-mod drills;
+mod collection;
 mod games;
 mod guard;
-mod home;
 mod jobs;
 mod opponents;
 mod positions;
+mod preparations;
 mod reviews;
+mod studies;
+mod train;
 mod uploads;
 
 use std::net::{Ipv4Addr, TcpListener};
@@ -24,6 +26,7 @@ use axum::serve::ListenerExt;
 use tokio::sync::Semaphore;
 
 use self::call::{Refusal, missing};
+use crate::home::Home;
 use crate::{Model, Search};
 
 const MOST_THREADS: usize = 16;
@@ -39,23 +42,34 @@ fn routes() -> Router<Arc<App>> {
         .route("/games/{id}", get(games::show).delete(games::delete))
         .route("/games/{id}/{action}", post(games::act))
         .route("/uploads", post(uploads::create))
+        .route("/collection", get(collection::overview).post(collection::import))
+        .route("/collection/search", post(collection::search))
+        .route("/collection/forget", post(collection::forget))
+        .route("/collection/export", get(collection::export))
+        .route("/collection/{id}", get(collection::show).delete(collection::delete))
         .route("/opponents", get(opponents::list).post(opponents::create))
         .route("/opponents/{id}", delete(opponents::delete))
+        .route("/opponents/{id}/export", get(collection::export_person))
         .route("/reviews", get(reviews::list).post(reviews::create))
         .route("/reviews/{id}", get(reviews::show).delete(reviews::delete))
-        .route("/reviews/{id}/drills", get(drills::list))
-        .route("/reviews/{id}/drills/{index}", post(drills::answer))
+        .route("/reviews/{id}/drills", get(reviews::drills))
+        .route("/reviews/{id}/drills/{index}", post(reviews::answer))
+        .route("/train", post(train::queue))
+        .route("/train/export", get(train::export))
+        .route("/train/{id}", post(train::answer))
+        .route("/puzzles", post(train::find_puzzles))
+        .route("/studies", get(studies::list).post(studies::create))
+        .route("/studies/{id}", get(studies::show).post(studies::update).delete(studies::delete))
+        .route("/preparations", get(preparations::list).post(preparations::create))
+        .route("/preparations/{id}", get(preparations::show).delete(preparations::delete))
         .route("/job", get(jobs::show).delete(jobs::cancel))
 }
 
 /// What the routes share.
 struct App {
-    model: Model,
-    home: home::Home,
+    home: Home,
     jobs: jobs::Jobs,
     uploads: uploads::Uploads,
-    fitted: opponents::Loaded,
-    players: games::Players,
 }
 
 pub struct Server {
@@ -71,14 +85,8 @@ impl Server {
         let listener =
             listener.with_context(|| format!("cannot listen on port {}", port.unwrap_or(0)))?;
         listener.set_nonblocking(true)?;
-        let app = App {
-            model,
-            home: home::Home::open(home)?,
-            jobs: Default::default(),
-            uploads: Default::default(),
-            fitted: Default::default(),
-            players: Default::default(),
-        };
+        let (jobs, uploads) = Default::default();
+        let app = App { home: Home::open(home, model)?, jobs, uploads };
         Ok(Self { app: app.into(), port: listener.local_addr()?.port(), listener })
     }
 

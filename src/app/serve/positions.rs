@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::call::{Answer, Body, Shared, blocking, in_turn, invalid};
-use super::opponents;
 use crate::{
     Condition, Exploration, Exploring, Game, Move, MoveTree, OpeningName, Player, Side, Tier,
     TimeControl,
@@ -111,13 +110,26 @@ pub async fn position(Body(asked): Body<Asked>) -> Answer<Board> {
 #[serde(deny_unknown_fields)]
 pub struct Pasted {
     text: String,
+    name: Option<String>,
 }
 
-pub async fn import(Body(pasted): Body<Pasted>) -> Answer<MoveTree> {
+#[derive(Serialize)]
+pub struct Imported {
+    #[serde(flatten)]
+    tree: MoveTree,
+    pgn: String,
+}
+
+pub fn tree_of(text: &str) -> Result<MoveTree> {
+    let (tree, most) = (MoveTree::from_text(text)?, 10 * MOST_PLIES);
+    ensure!(tree.moves.len() <= most, invalid(format!("it has over {most} moves")));
+    Ok(tree)
+}
+
+pub async fn import(Body(Pasted { text, name }): Body<Pasted>) -> Answer<Imported> {
     in_turn(move |_| {
-        let (tree, most) = (MoveTree::from_text(&pasted.text)?, 10 * MOST_PLIES);
-        ensure!(tree.moves.len() <= most, invalid(format!("it has over {most} moves")));
-        Ok(tree)
+        let tree = tree_of(&text)?;
+        Ok(Imported { pgn: tree.to_pgn(name.as_deref().unwrap_or("?")), tree })
     })
     .await
 }
@@ -127,9 +139,9 @@ pub async fn predict(State(app): Shared, Body(asked): Body<Asked>) -> Answer<Val
     in_turn(move |_| {
         Ok(serde_json::to_value(match &asked.against {
             Some(id) => {
-                opponents::model(&app, id)?.predict_with(&asked.game()?, asked.condition(None))?
+                app.home.model_of(id)?.predict_with(&asked.game()?, asked.condition(None))?
             }
-            None => app.model.predict_with(&asked.game()?, asked.rated())?,
+            None => app.home.model.predict_with(&asked.game()?, asked.rated())?,
         })?)
     })
     .await
@@ -137,9 +149,9 @@ pub async fn predict(State(app): Shared, Body(asked): Body<Asked>) -> Answer<Val
 
 pub async fn explore(State(app): Shared, Body(asked): Body<Asked>) -> Answer<Exploration> {
     in_turn(move |monitor| {
-        let opponent = asked.against.as_deref().map(|id| opponents::model(&app, id)).transpose()?;
+        let opponent = asked.against.as_deref().map(|id| app.home.model_of(id)).transpose()?;
         let exploring =
-            Exploring::new(&app.model).condition(asked.rated()).opponent(opponent.as_ref());
+            Exploring::new(&app.home.model).condition(asked.rated()).opponent(opponent.as_ref());
         Ok(exploring.run(&asked.game()?, monitor)?)
     })
     .await

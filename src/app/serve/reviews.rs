@@ -1,50 +1,15 @@
-//! Routes for reviews, of an upload or of a game that was played here.
+//! Routes for reviews and their drills.
 
-use anyhow::Result;
 use axum::extract::State;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde::Deserialize;
 
-use super::App;
 use super::call::{Answer, Body, Ids, Nothing, Shared, blocking, invalid};
-use super::home::{Kind, Listed, new_id, now};
 use super::jobs::{self, Job, JobKind};
-use crate::{Annotating, CasualGame, Drill, Monitor, Reviewed, Reviewing, Side};
+use crate::Side;
+use crate::home::{Among, DrillState, Listed, ReviewRow, StoredReview};
 
-#[derive(Serialize, Deserialize)]
-pub struct KeptReview<R, A> {
-    made: u64,
-    /// As `plywood review --json` gives it.
-    pub review: R,
-    /// Of the only game, as `plywood annotate --json` gives it.
-    annotation: Option<A>,
-}
-
-/// What the server itself reads of one.
-pub type Outline = KeptReview<Findings<Vec<Drill>>, serde::de::IgnoredAny>;
-/// The page gets it as the release that made it wrote it.
-type Whole = KeptReview<Box<RawValue>, Box<RawValue>>;
-
-#[derive(Serialize, Deserialize)]
-pub struct Findings<M> {
-    player: String,
-    games: usize,
-    pub mistakes: M,
-}
-
-#[derive(Serialize)]
-pub struct Summary {
-    made: u64,
-    #[serde(flatten)]
-    findings: Findings<usize>,
-}
-
-pub async fn list(State(app): Shared) -> Answer<Vec<Listed<Summary>>> {
-    let summary = |Outline { made, review: Findings { player, games, mistakes }, .. }| Summary {
-        made,
-        findings: Findings { player, games, mistakes: mistakes.len() },
-    };
-    blocking(move |_| Ok(app.home.list(Kind::Review, summary))).await
+pub async fn list(State(app): Shared) -> Answer<Vec<Listed<ReviewRow>>> {
+    blocking(move |_| app.home.reviews()).await
 }
 
 #[derive(Deserialize)]
@@ -52,25 +17,19 @@ pub async fn list(State(app): Shared) -> Answer<Vec<Listed<Summary>>> {
 pub struct Wanted {
     upload: Option<String>,
     game: Option<String>,
+    collected: Option<i64>,
+    among: Option<Among>,
     player: Option<String>,
     color: Option<Side>,
     games: Option<u64>,
     last: Option<u64>,
 }
 
-fn keep(app: &App, review: Reviewed, monitor: &Monitor) -> Result<String> {
-    let (annotating, id) = (Annotating::new(&app.model).nodes(2 * Reviewing::NODES), new_id());
-    let annotation =
-        review.only_game.as_ref().map(|game| annotating.game(game, monitor)).transpose()?;
-    app.home.write(Kind::Review, &id, &KeptReview { made: now(), review, annotation }).map(|()| id)
-}
-
 pub async fn create(State(app): Shared, Body(wanted): Body<Wanted>) -> Answer<Job> {
-    let (Wanted { upload, game, player, color, games, last }, job) =
-        (wanted, Reviewing::new(&app.model));
-    let name = player.clone().unwrap_or_default();
-    blocking(move |_| match (upload, game) {
-        (Some(id), None) => {
+    let Wanted { upload, game, collected, among, player, color, games, last } = wanted;
+    let (kind, name) = (JobKind::Review, player.clone().unwrap_or_default());
+    blocking(move |_| match (upload, game, collected, among) {
+        (Some(id), None, None, None) => {
             let games = app
                 .uploads
                 .get(&id)?
@@ -78,26 +37,53 @@ pub async fn create(State(app): Shared, Body(wanted): Body<Wanted>) -> Answer<Jo
                 .color(color)
                 .games(games)
                 .last(last);
-            jobs::start(&app, JobKind::Review, name, move |app, monitor| {
-                keep(app, job.run(&games, monitor)?, monitor)
+            jobs::start(&app, kind, name, move |home, monitor| home.review_games(&games, monitor))
+        }
+        (None, Some(id), None, None) => {
+            let game = app.home.played_game(&id)?.game;
+            jobs::start(&app, kind, name, move |home, monitor| home.review_played(&game, monitor))
+        }
+        (None, None, Some(id), None) => {
+            let game = app.home.collected_game(id)?;
+            jobs::start(&app, kind, name, move |home, monitor| {
+                home.review_collected(&game, monitor)
             })
         }
-        (None, Some(id)) => {
-            let played: CasualGame = app.home.read(Kind::Game, &id)?;
-            let (game, job) = (played.with_tags()?, job.skip_plies(played.start().1.len()));
-            jobs::start(&app, JobKind::Review, name, move |app, monitor| {
-                keep(app, job.game(&game, played.side(), monitor)?, monitor)
+        (None, None, None, Some(among))
+            if player.is_none() && color.is_none() && games.is_none() =>
+        {
+            jobs::start(&app, kind, name, move |home, monitor| {
+                home.review_own_games(&among, last, monitor)
             })
         }
-        _ => Err(invalid("give an upload or a game")),
+        _ => Err(invalid("give one of upload, game, collected, or among with nothing but last")),
     })
     .await
 }
 
-pub async fn show(State(app): Shared, Ids(id): Ids<String>) -> Answer<Whole> {
-    blocking(move |_| app.home.read(Kind::Review, &id)).await
+pub async fn show(State(app): Shared, Ids(id): Ids<String>) -> Answer<StoredReview> {
+    blocking(move |_| app.home.review(&id)).await
 }
 
 pub async fn delete(State(app): Shared, Ids(id): Ids<String>) -> Answer<Nothing> {
-    blocking(move |_| app.home.delete(Kind::Review, &id)).await
+    blocking(move |_| app.home.delete_review(&id).map(Nothing::from)).await
+}
+
+pub async fn drills(State(app): Shared, Ids(review): Ids<String>) -> Answer<Vec<DrillState>> {
+    blocking(move |_| app.home.drills(&review)).await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Attempt {
+    #[serde(rename = "move")]
+    word: Option<String>,
+}
+
+pub async fn answer(
+    State(app): Shared,
+    Ids((review, index)): Ids<(String, usize)>,
+    Body(attempt): Body<Attempt>,
+) -> Answer<DrillState> {
+    blocking(move |_| app.home.answer_drill(&review, index, attempt.word.as_deref())).await
 }

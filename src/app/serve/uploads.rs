@@ -9,9 +9,9 @@ use serde::Serialize;
 use tokio::sync::Semaphore;
 
 use super::call::{Answer, Limited, Shared, blocking, invalid, missing};
-use super::home::new_id;
 use crate::Games;
 use crate::base::locked;
+use crate::home::new_id;
 
 const MOST_HELD: usize = 4;
 const MOST_GAMES: u64 = 200_000;

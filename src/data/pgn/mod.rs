@@ -39,4 +39,4 @@ pub use repairing::read_word;
 pub use tags::{all_tags, tag_line};
 pub use tree::{NotedMove, parse_tree, read_tree};
 pub(super) use values::{is_placeholder, rating, seconds};
-pub use write::{clock_comment, date_text, write_game};
+pub use write::{braced, clock_comment, date_text, write_game};

@@ -28,9 +28,19 @@ pub struct NotedMove {
     /// Such as `!` or `?!`, however it was written. Empty for none.
     pub sign: &'static str,
     pub comments: Vec<String>,
+    /// How many of those stand before it.
+    pub prefaces: usize,
     pub line: u64,
     /// The side for which its chapter of a study is.
     pub orientation: Option<Color>,
+}
+
+/// One game of the file.
+pub struct Chapter {
+    pub start: Chess,
+    pub line: u64,
+    /// Those before its first move.
+    pub comments: Vec<String>,
 }
 
 pub(super) fn sign_of(word: &str) -> Option<&'static str> {
@@ -59,9 +69,13 @@ struct Branch {
 }
 
 /// `line` follows the reading, so that an error can be placed.
-fn read_game(text: &str, moves: &mut Vec<NotedMove>, line: &mut u64) -> Result<()> {
+fn read_game(text: &str, moves: &mut Vec<NotedMove>, line: &mut u64) -> Result<Chapter> {
     let (tags, setup, start) = read_tags(text).map_err(|(_, _, detail)| anyhow!(detail))?;
     let mut at = Branch { position: setup.unwrap_or_default(), ..Branch::default() };
+    let head = Lexer::new(text, 0).map(|it| it.1).filter(|it| !matches!(it, Token::Tag { .. }));
+    let comments =
+        head.map_while(|it| if let Token::Comment(text) = it { Some(text.into()) } else { None });
+    let chapter = Chapter { start: at.position.clone(), line: *line, comments: comments.collect() };
     // Comments before a variation's first move are about that move.
     let (mut outer, mut leading, mut counted) = (vec![], vec![], 0);
     for (offset, token) in Lexer::new(text, start) {
@@ -109,6 +123,7 @@ fn read_game(text: &str, moves: &mut Vec<NotedMove>, line: &mut u64) -> Result<(
                             played,
                             parent: std::mem::replace(&mut at.parent, at.last),
                             sign: "",
+                            prefaces: leading.len(),
                             comments: std::mem::take(&mut leading),
                             line: *line,
                             orientation: tags.orientation,
@@ -129,7 +144,7 @@ fn read_game(text: &str, moves: &mut Vec<NotedMove>, line: &mut u64) -> Result<(
         }
     }
     ensure!(outer.is_empty(), "a ( is never closed");
-    Ok(())
+    Ok(chapter)
 }
 
 pub fn read_tree(path: &Path) -> Result<Vec<NotedMove>> {
@@ -137,22 +152,27 @@ pub fn read_tree(path: &Path) -> Result<Vec<NotedMove>> {
 }
 
 pub fn parse_tree(name: &str, bytes: &[u8]) -> Result<Vec<NotedMove>> {
+    Ok(parse_chapters(name, bytes)?.1)
+}
+
+pub fn parse_chapters(name: &str, bytes: &[u8]) -> Result<(Vec<Chapter>, Vec<NotedMove>)> {
     let framer = Framer::of(bytes).with_context(|| name.to_owned())?;
     if let Some((_, line)) = framer.stray_lines {
         bail!("{name}:{line}: this is neither a tag, a move nor a comment");
     }
-    let mut moves = vec![];
+    let (mut chapters, mut moves) = (vec![], vec![]);
     for Frame { text, first_line, .. } in framer.frames {
         let (earlier, mut fault) = (moves.len(), None);
         let mut readings = translations(&text, 0).into_iter().map(|it| it.1).chain([text]);
-        let is_read = readings.any(|text| {
+        let chapter = readings.find_map(|text| {
             moves.truncate(earlier);
             let mut line = first_line;
             let read = read_game(&text, &mut moves, &mut line);
             read.map_err(|error| _ = fault.get_or_insert(error.context(format!("{name}:{line}"))))
-                .is_ok()
+                .ok()
         });
-        fault.filter(|_| !is_read).map_or(Ok(()), Err)?;
+        fault.filter(|_| chapter.is_none()).map_or(Ok(()), Err)?;
+        chapters.extend(chapter);
     }
-    Ok(moves)
+    Ok((chapters, moves))
 }

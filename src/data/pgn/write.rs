@@ -46,11 +46,7 @@ pub fn write_game(
     text.push('\n');
 
     let mut position = game.start();
-    let comment = |ply: usize| {
-        let text = comments.get(ply).filter(|text| !text.is_empty())?;
-        let text = text.replace('{', "(").replace('}', ")").replace(char::is_control, " ");
-        Some(format!("{{{text}}}"))
-    };
+    let comment = |ply: usize| braced(comments.get(ply)?);
     let mut words: Vec<String> = vec![];
     for (ply, &played) in game.moves.iter().enumerate() {
         let follows_move = words.last().is_some_and(|word| !word.ends_with('}'));
@@ -66,8 +62,20 @@ pub fn write_game(
         words.extend(comment(ply));
     }
     words.extend(comment(game.moves.len()));
+    words.push(result.into());
+    with_movetext(text, words)
+}
+
+/// A comment that nothing in it can end. `None` for an empty one.
+pub fn braced(text: &str) -> Option<String> {
+    let safe = text.replace('{', "(").replace('}', ")").replace(char::is_control, " ");
+    (!text.is_empty()).then(|| format!("{{{safe}}}"))
+}
+
+/// The tags, and these words in lines.
+pub(super) fn with_movetext(mut text: String, words: Vec<String>) -> String {
     let mut line_start = text.len();
-    for word in words.into_iter().chain([result.to_owned()]) {
+    for word in words {
         if text.len() > line_start && text.len() - line_start + 1 + word.len() > LINE_WIDTH {
             text.push('\n');
             line_start = text.len();

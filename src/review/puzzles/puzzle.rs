@@ -9,6 +9,7 @@ use crate::base::{Error, ErrorKind, Monitor, OrKind};
 use crate::chess::motifs::Combination;
 use crate::chess::notation::{fen, numbered_line, uci};
 use crate::chess::{Game, Line, Motif, OpeningName};
+use crate::review::explanation::solved;
 
 /// Far above Lichess's longest, and each move is searched.
 const MOST_PLIES: usize = 200;
@@ -90,6 +91,18 @@ impl Puzzle {
             .par_iter()
             .map(|(fen, moves)| monitor.check().map(|()| Self::new(fen, moves)))
             .collect()
+    }
+
+    /// A sentence on what the solution does.
+    ///
+    /// ```
+    /// let puzzle = plywood::Puzzle::new("r5k1/5pp1/7p/3N4/8/7P/5PPK/8 b - - 0 30", "a8c8 d5e7 g8f8 e7c8")?;
+    /// assert_eq!(puzzle.explanation(), "31. Ne7+ Kf8 32. Nxc8 wins a rook by a fork of the king and the rook.");
+    /// # Ok::<(), plywood::Error>(())
+    /// ```
+    pub fn explanation(&self) -> String {
+        let moves = self.line.moves();
+        solved(self.line.position_at(1), Some(moves[0]), &moves[1..])
     }
 
     pub(super) fn of(line: Line) -> Result<Self> {

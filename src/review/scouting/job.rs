@@ -54,6 +54,9 @@ pub struct Scouting {
     seed: u64,
     #[setters(skip)]
     repertoire: Option<PathBuf>,
+    /// The same as its name and its text.
+    #[setters(skip)]
+    pub(crate) study: Option<(String, String)>,
     #[setters(skip)]
     html: Option<PathBuf>,
     #[setters(skip)]
@@ -78,6 +81,7 @@ impl Scouting {
             rating: None,
             seed: 0,
             repertoire: None,
+            study: None,
             html: None,
             out: None,
             overwrite: false,
@@ -126,9 +130,7 @@ impl Scouting {
                 .transpose()
         };
         let (html, out) = (create(&self.html, Mark::PAGE)?, create(&self.out, study::MARK)?);
-        let open = |path| Repertoire::open_for(path, !self.color.color());
-        let repertoire =
-            self.repertoire.as_deref().map(open).transpose().or_kind(ErrorKind::InvalidData)?;
+        let repertoire = self.read_repertoire().transpose().or_kind(ErrorKind::InvalidData)?;
         let selection = Selection::of_one_player(
             &games.clone().color(self.color),
             Self::LATEST_GAMES,
@@ -152,6 +154,13 @@ impl Scouting {
         html.map(|file| file.finish_with(&scouted.page()?)).transpose()?;
         out.map(|file| file.finish_with(&scouted.to_pgn())).transpose()?;
         Ok(scouted)
+    }
+
+    fn read_repertoire(&self) -> Option<Result<Repertoire>> {
+        let parse = |name: &str, pgn: &[u8]| Repertoire::for_side(name, pgn, !self.color.color());
+        let open = |path: &Path| parse(&path.display().to_string(), &files::read_small(path)?);
+        let kept = || self.study.as_ref().map(|(name, pgn)| parse(name, pgn.as_bytes()));
+        self.repertoire.as_deref().map(open).or_else(kept)
     }
 
     fn fitted(&self, subject: &Subject, monitor: &Monitor) -> Result<Model> {
