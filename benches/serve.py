@@ -1,6 +1,7 @@
-"""How soon the page of `plywood serve` is usable, and answers a move; also while it fits a player's games."""
+"""How soon the page of `plywood serve` is usable and answers, with a full home folder; also during a fit."""
 
 import argparse
+import contextlib
 import json
 import shutil
 import statistics
@@ -8,6 +9,7 @@ import subprocess
 import tempfile
 import time
 import urllib.request
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -52,31 +54,66 @@ def play_line(page: Page, address: str, when: str) -> None:
         print(f"{when}, {name}: median {statistics.median(each):.0f} ms, at most {max(each):.0f}")
 
 
+@contextlib.contextmanager
+def serving(home: str) -> Iterator[str]:
+    command = ["plywood", "serve", "--no-open", "--port", "0", "--home", home]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield next(iter(server.stdout or [])).strip()
+        finally:
+            server.kill()
+
+
+@contextlib.contextmanager
+def timed(name: str) -> Iterator[None]:
+    began = time.perf_counter()
+    yield
+    print(f"{name}: {1000 * (time.perf_counter() - began):.0f} ms")
+
+
+def fill(address: str, games: bytes) -> None:
+    upload = call(address, "uploads", games)
+    with timed(f"importing {upload['games']} games"):
+        call(address, "collection", json.dumps({"upload": upload["id"], "color": "white"}).encode())
+        while call(address, "job")["state"] == "running":
+            time.sleep(0.05)
+
+
+def open_games(page: Page, address: str) -> None:
+    page.goto("about:blank")
+    with timed("opening Games"):
+        page.goto(f"{address}#/games")
+        page.wait_for_selector("a.game")
+    with timed("a search"):
+        page.get_by_label("Search").fill("najdorf")
+        page.wait_for_selector("a.game:not(:has-text('Najdorf'))", state="detached", strict=False)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("games", type=Path, help="one player's, enough for a fit of half a minute")
-    games = parser.parse_args().games.read_bytes()
-    with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
+    parser.add_argument("collection", type=Path, help="games to fill the home folder with")
+    arguments = parser.parse_args()
+    with (
+        tempfile.TemporaryDirectory() as home,
+        sync_playwright() as playwright,
+        contextlib.ExitStack() as stack,
+    ):
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        command, began = ["plywood", "serve", "--no-open", "--port", "0", "--home", home], time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                address = next(iter(server.stdout or [])).strip()
-                page.goto(address)
-                page.wait_for_selector("button.primary")
-                print(f"usable after {1000 * (time.perf_counter() - began):.0f} ms")
-                play_line(page, address, "idle")
-                upload = call(address, "uploads", games)
-                call(
-                    address,
-                    "opponents",
-                    json.dumps({"upload": upload["id"], "player": upload["players"][0]["name"]}).encode(),
-                )
-                play_line(page, address, "fitting")
-                if call(address, "job")["state"] != "running":
-                    raise SystemExit("the fit ended too soon; give more games")
-            finally:
-                server.kill()
+        with serving(home) as address:
+            fill(address, arguments.collection.read_bytes())
+        with timed("usable after"):
+            address = stack.enter_context(serving(home))
+            page.goto(address)
+            page.wait_for_selector("button.primary")
+        open_games(page, address)
+        play_line(page, address, "idle")
+        upload = call(address, "uploads", arguments.games.read_bytes())
+        wanted = {"upload": upload["id"], "player": upload["players"][0]["name"]}
+        call(address, "opponents", json.dumps(wanted).encode())
+        play_line(page, address, "fitting")
+        if call(address, "job")["state"] != "running":
+            raise SystemExit("the fit ended too soon; give more games")
 
 
 if __name__ == "__main__":

@@ -1,14 +1,18 @@
-"""A running `plywood serve`."""
+"""A running `plywood serve`, and its page in Chromium."""
 
 import http.client
 import json
 import os
 import resource
+import shutil
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
+
+pytest.register_assert_rewrite("browsing")
 
 BINARIES = Path(os.environ.get("PLYWOOD_BINARIES", "target/release")).resolve()
 MEMORY_CAP = 3 << 30
@@ -45,6 +49,10 @@ class Server:
             time.sleep(0.05)
         return job
 
+    def bring(self, pgn, player):
+        self.call("POST", "collection", {"upload": self.call("POST", "uploads", pgn)["id"], "player": player})
+        return int(self.finish()["result"])
+
 
 @pytest.fixture
 def serve(tmp_path):
@@ -62,10 +70,32 @@ def serve(tmp_path):
 
 
 @pytest.fixture
+def server(serve):
+    return serve()
+
+
+@pytest.fixture
+def page(server, request):
+    """It fails on an error of the page's, or a request to anywhere else. Its parameter may be `phone`."""
+    is_phone = getattr(request, "param", None) == "phone"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        size = {"width": 360 if is_phone else 1280, "height": 800}
+        page, faults = browser.new_page(viewport=size, has_touch=True, is_mobile=is_phone), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda it: "Failed to load resource" in it.text or faults.append(it.text))
+        page.on("request", lambda it: it.url.startswith((server.address, "blob:")) or faults.append(it.url))
+        page.questions, page.is_phone = [], is_phone
+        page.on("dialog", lambda dialog: (page.questions.append(dialog.message), dialog.accept()))
+        yield page
+        assert faults == []
+
+
+@pytest.fixture
 def export():
     """Games that one player loses in one way. The name is markup, and must stay text."""
     tags = (
-        '[White "w{0}"]\n[Black "<img src=x>"]\n[WhiteElo "900"]\n[BlackElo "900"]\n[Date "2024.01.{0:02}"]'
+        '[White "w{0}"]\n[Black "<img src=x>"]\n[WhiteElo "900"]\n[BlackElo "900"]\n[Date "2024.{0:02}.01"]'
     )
     return "".join(
         f"{tags.format(day)}\n\n1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. Qxf7# 1-0\n\n" for day in range(1, 13)

@@ -1,15 +1,21 @@
 """The JSON routes, as another program calls them."""
 
 import io
-import json
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import chess.pgn
 import pytest
 
 EXAMPLE = Path(__file__).parents[2] / "datasets" / "example.pgn"
+
+
+def overwrite(server, record, json):
+    with closing(sqlite3.connect(server.home / "home.sqlite")) as database, database:
+        database.execute("UPDATE records SET json = ? WHERE id = ?", (json, record))
 
 
 def test_only_its_own_page_gets_in(serve):
@@ -41,6 +47,11 @@ def test_bad_requests_say_why(serve):
         ("POST", "games", {"moves": ["f3 e5 g4 Qh4"]}, 400, "checkmate"),
         ("POST", "uploads", "1. e4 Ke3 *", 400, "the file:1"),
         ("POST", "uploads", b"\x89PNG", 400, "the file: no game"),
+        ("POST", "collection", {"lichess": "a/../b"}, 400, "2 to 30 letters"),
+        ("POST", "collection/search", {"among": {"result": "1-0"}}, 400, "won"),
+        ("GET", "collection/1", None, 404, "no such game"),
+        ("POST", "train/1", {}, 404, "no such card"),
+        ("POST", "studies", {"name": "a", "text": "1. e4 (1. d4"}, 400, "never closed"),
         ("GET", "nothing", None, 404, "no such route"),
     ]:
         seen, answer = server.request(method, route, body)
@@ -97,7 +108,7 @@ def test_a_flag_falls(serve, fen, ending):
     time.sleep(1.1)
     server = serve()
     assert server.call("GET", "games")[0]["ending"] == ending
-    assert server.call("POST", f"{route}/move", {"move": "a3"})["ending"] == ending
+    assert server.request("POST", f"{route}/move", {"move": "a3"})[0] == 409
 
 
 def test_a_draw_is_taken_by_the_side_that_is_behind_and_the_start_is_not_reviewed(serve):
@@ -128,12 +139,11 @@ def test_of_two_servers_moves_one_counts(serve):
     assert len(servers[1].call("GET", route)["position"]["moves"]) == 1
 
 
-def test_a_damaged_or_newer_file_hides_no_other(serve):
+def test_a_damaged_or_newer_record_hides_no_other(serve):
     server = serve()
     ids = [server.call("POST", "games", {})["id"] for _ in range(3)]
-    files = [server.home / "games" / f"{it}.json" for it in ids]
-    files[0].write_text("{")
-    files[1].write_text(json.dumps({**json.loads(files[1].read_text()), "format_version": 2}))
+    overwrite(server, ids[0], b"{")
+    overwrite(server, ids[1], b'{"format_version": 2}')
     errors = {it["id"]: it.get("error", "") for it in server.call("GET", "games")}
     assert (ids[0] in errors[ids[0]], "newer plywood" in errors[ids[1]], errors[ids[2]]) == (True, True, "")
 
@@ -152,32 +162,44 @@ def test_one_job_runs_at_a_time_and_can_be_cancelled(serve):
 def test_a_second_fit_replaces_the_first(serve, export):
     server = serve()
     upload = server.call("POST", "uploads", export)
+    opponent = None
     for _ in range(2):
-        for record in server.home.glob("opponents/*.json"):
-            record.write_text("{")
+        overwrite(server, opponent, b"{")
         server.call("POST", "opponents", {"upload": upload["id"], "player": upload["players"][0]["name"]})
         opponent = server.finish()["result"]
-    assert len(list((server.home / "opponents").iterdir())) == 2
+    assert len(list((server.home / "opponents").iterdir())) == 1
     asked = {"moves": ["e4 e5 Bc4 Nc6 Qh5"], "against": opponent}
     assert serve().call("POST", "predict", asked)["moves"][0]["san"] == "Nf6"
-    (server.home / "opponents" / f"{opponent}.json").write_text("{")
+    overwrite(server, opponent, b"{")
     server.call("DELETE", f"opponents/{opponent}")
     assert list((server.home / "opponents").iterdir()) == []
 
 
-def test_a_damaged_drill_blocks_no_other_and_an_upload_leaves_no_file(serve, export):
+def test_a_reviews_drills_are_those_of_the_queue_and_an_upload_is_not_kept(serve, export):
     server = serve()
     other = '[Black "<img src=x>"] [BlackElo "900"] 1. e4 e5 2. Nf3 Qg5 3. Nxg5 1-0\n'
     upload = server.call("POST", "uploads", export + other)
-    assert [path for path in server.home.rglob("*") if path.is_file() and path.stat().st_size] == []
+    assert not any(b"Qxf7" in path.read_bytes() for path in server.home.rglob("*") if path.is_file())
     server.call("POST", "reviews", {"upload": upload["id"], "player": "<img src=x>"})
     route = f"reviews/{server.finish()['result']}/drills"
-    server.call("POST", f"{route}/0", {})
-    (record,) = server.home.glob("drills/*.json")
-    record.write_text(record.read_text().replace('"tries":1', '"tries":3'))
-    errors = {it["index"]: "checksum" in it.get("error", "") for it in server.call("GET", route)}
-    assert (errors[0], errors[1]) == (True, False)
-    assert server.call("POST", f"{route}/0", {})["tries"] == 1
+    assert server.call("POST", "train")["due"] == 2
+    assert server.call("POST", f"{route}/0", {"move": "g6"})["good"]
+    assert [(it["index"], it["streak"]) for it in server.call("GET", route)] == [(1, 0), (0, 1)]
+    assert server.call("POST", "train")["due"] == 1
+
+
+def test_two_servers_import_the_same_games_once(serve):
+    servers = [serve(), serve()]
+
+    def bring(server):
+        upload = server.call("POST", "uploads", EXAMPLE.read_bytes())
+        server.call("POST", "collection", {"upload": upload["id"], "color": "black"})
+        return int(server.finish()["result"])
+
+    with ThreadPoolExecutor(2) as pool:
+        assert sum(pool.map(bring, servers)) == 300
+    last = servers[0].call("POST", "collection/search", {"skip": 290})
+    assert (last["total"], len(last["games"])) == (300, 10)
 
 
 def test_a_review_by_colour_annotates_the_game_that_it_reviews(serve):

@@ -1,293 +1,208 @@
-"""Each screen's main job, in Chromium. With SCREENSHOTS set to a folder, it leaves pictures there."""
+"""Each screen's main job in Chromium, with a mouse and on a phone."""
 
-import os
-import shutil
-from pathlib import Path
+import io
 
+import chess.pgn
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from browsing import downloaded, look, move, press, square, touch, type_move, upload
+from playwright.sync_api import expect
 
 NAME = "<img src=x>"
-expect.set_options(timeout=60_000)
+LEGAL = f'[White "{NAME}"][Black "Cy"] 1. e4 e5 2. Nf3 d6 3. Bc4 Bg4 4. Nc3 g6 5. Nxe5 Bxd1 6. Kxd1 0-1\n'
+on_both = pytest.mark.parametrize("page", ["desktop", "phone"], indirect=True)
 
 
-@pytest.fixture
-def server(serve):
-    return serve()
+@on_both
+def test_games_are_brought_in_once_found_and_exported(page, server, export):
+    page.goto(server.address + "#/games")
+    rows = page.locator("a.game")
+    upload(page, "no chess here")
+    expect(page.locator("p.bad")).to_contain_text("no game found")
+    upload(page, export)
+    press(page, "This is me")
+    expect(page.get_by_text("Added 12 games.")).to_be_visible()
+    upload(page, export + LEGAL)
+    expect(page.get_by_text("Added 1 game.")).to_be_visible()
+    expect(rows).to_have_count(13)
+    expect(rows.first).to_have_text("w12 900C23 Bishop's Opening2024.12.01 · Black · 4 moves")
+    look(page, "games")
+    assert downloaded(page, "Export all as PGN", "link").count("[White ") == 13
+    page.get_by_label("Search").fill("bishop w1")
+    page.get_by_label("Result").select_option("Lost")
+    expect(rows).to_have_count(4)
+    press(page, "Delete the game against w10")
+    expect(rows).to_have_count(3)
+    touch(page, rows.first)
+    expect(page.locator(".moves [aria-current]")).to_have_text("4. Qxf7#")
 
 
-@pytest.fixture
-def page(server):
-    """It fails on an error of the page's, or a request to anywhere else."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, faults = browser.new_page(viewport={"width": 1280, "height": 800}, has_touch=True), []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda it: "Failed to load resource" in it.text or faults.append(it.text))
-        page.on("request", lambda it: it.url.startswith((server.address, "blob:")) or faults.append(it.url))
-        page.questions = []
-        page.on("dialog", lambda dialog: (page.questions.append(dialog.message), dialog.accept()))
-        yield page
-        assert faults == []
+@on_both
+def test_a_review_opens_with_findings_that_lead_to_practice(page, server, export):
+    server.bring(export, NAME)
+    page.goto(server.address + "#/review")
+    expect(page.get_by_label("How many games")).to_be_visible()
+    look(page, "reviews")
+    press(page, "Review my games")
+    expect(page.get_by_text("You allow too many mates in one.")).to_be_in_viewport()
+    expect(page.get_by_role("img", name="The trend")).to_be_visible()
+    expect(page.get_by_text("allowed mate: weakness")).to_be_visible()
+    touch(page, page.get_by_text("The positions").first)
+    press(page, "3... Nf6 against w11")
+    expect(page.get_by_text(f"w11 – {NAME}")).to_be_visible()
+    expect(square(page, "h5")).to_have_accessible_name("h5, white queen")
+    expect(page.locator("#due")).to_have_text("1 due")
+    look(page, "review")
 
-
-def look(page, name):
-    """Wide and light, then narrow and dark."""
-    assert page.locator("img:not([src^='/pieces/'])").count() == 0
-    for width, scheme in [(360, "dark"), (1280, "light")]:
-        page.set_viewport_size({"width": width, "height": 800})
-        page.emulate_media(color_scheme=scheme)
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        if "SCREENSHOTS" in os.environ:
-            page.screenshot(
-                path=Path(os.environ["SCREENSHOTS"], f"{name}-{width}.png"),
-                full_page=True,
-                animations="disabled",
-            )
-
-
-def square(page, name):
-    return page.locator(f"[data-square={name}]")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def type_move(page, word):
-    page.get_by_label("Type a move").fill(word)
-    page.keyboard.press("Enter")
-
-
-def upload(page, text):
-    page.locator("[type=file]").set_input_files(
-        {"name": "games.pgn", "mimeType": "text/plain", "buffer": text.encode()}
-    )
-
-
-def test_a_game_is_played_survives_and_is_reviewed(page, server, serve):
-    page.goto(server.address)
-    page.get_by_label("Clock").select_option("1+0")
-    look(page, "setup")
+    press(page, "Practise: mate in 1", "link")
+    expect(page.locator("h1")).to_have_text("Black to move")
+    move(page, "a7a6")
+    expect(page.get_by_text("a6 falls short: Qxf7# answers it")).to_be_visible()
+    expect(page.get_by_text("% of players of 900 find a good move")).to_be_visible()
+    look(page, "drill")
+    for button, sentence in [("Next", "It comes again in 1 day"), ("Practise anyway", "still due in 1 day")]:
+        press(page, button)
+        expect(page.locator("h1")).to_have_text("Black to move")
+        move(page, "d8e7")
+        expect(page.get_by_text(sentence)).to_be_visible()
+        expect(page.locator("#due")).to_have_text("")
+        if button == "Next":
+            press(page, "Next")
+            expect(page.locator("h1")).to_have_text("Done for now")
+    press(page, "Play it out", "link")
     press(page, "Play")
-    status, moves = page.locator("#status"), page.locator(".moves button")
-    expect(status).to_have_text("Your move.")
-    square(page, "e2").click()
-    expect(page.locator(".target")).to_have_count(2)
-    square(page, "e4").click()
-    expect(moves).to_have_count(2)
-    square(page, "g1").drag_to(square(page, "h3"))
-    expect(moves).to_have_count(4)
-    look(page, "play")
-    server.kill()
-    press(page, "Take back")
-    expect(page.locator("#notice")).to_contain_text("plywood serve")
-    serve(server.port)
-    page.reload()
-    expect(moves).to_have_count(4)
-    press(page, "Take back")
-    expect(moves).to_have_count(2)
-    press(page, "Resign")
-    expect(status).to_have_text("You lost by resignation.")
-    with page.expect_download() as download:
-        press(page, "Save PGN")
-    assert "1. e4" in download.value.path().read_text()
-    press(page, "Review this game")
-    expect(page.get_by_role("img", name="Surprise by move")).to_be_visible()
-    look(page, "game")
-
-
-class HeldReplies:
-    """The opponent moves when the test says so."""
-
-    def __init__(self, page):
-        self.page, self.held = page, []
-        page.route("**/reply", lambda route: self.held.append(route))
-
-    def let_one_through(self):
-        while not self.held:
-            self.page.wait_for_timeout(20)
-        self.held.pop(0).continue_(post_data='{"at_once": true}')
-
-
-def test_premoves_and_a_piece_in_hand_outlast_the_reply(page, server):
-    # In three moves, Black cannot get in the way.
-    start = {"fen": "rk6/pppppppp/8/8/8/8/PPPPPPPP/4K2R w K - 0 1", "color": "white"}
-    replies, moves = HeldReplies(page), page.locator(".moves button")
-    page.goto(server.address + "#/play/" + server.call("POST", "games", start)["id"])
+    expect(page.locator("h1")).to_have_text("plywood 900")
     expect(page.locator("#status")).to_have_text("Your move.")
-    square(page, "h2").drag_to(square(page, "h3"))
-    for name in ["e1", "h1"]:
-        square(page, name).click()
-    expect(page.locator(".premove")).to_have_count(2)
-    replies.let_one_through()
-    expect(moves.nth(2)).to_have_text("2. O-O")
-
-    square(page, "b2").drag_to(square(page, "c3"))
-    replies.let_one_through()
-    expect(page.locator("#status")).to_have_text("Your move.")
-    expect(page.locator(".premove")).to_have_count(0)
-    expect(moves).to_have_count(4)
-
-    square(page, "g2").drag_to(square(page, "g3"))
-    square(page, "f2").drag_to(square(page, "f3"))
-    square(page, "d4").click(button="right")
-    expect(page.locator(".premove, .drawn")).to_have_count(0)
-    square(page, "g1").hover()
-    page.mouse.down()
-    square(page, "g2").hover()
-    replies.let_one_through()
-    expect(moves).to_have_count(6)
-    page.mouse.up()
-    expect(moves.nth(6)).to_have_text("4. Kg2")
 
 
-def test_the_right_button_draws_and_sounds_can_be_switched_off(page, server):
-    page.add_init_script("window.notes = 0; OscillatorNode.prototype.start = () => window.notes++")
-    page.add_init_script("OscillatorNode.prototype.stop = () => {}")
-    page.goto(server.address + "#/explore")
-    expect(page.get_by_role("table")).to_be_visible()
-    for start, end in [("e2", "e4"), ("d5", "d5"), ("a1", "a1"), ("a1", "a1")]:
-        square(page, start).hover()
-        page.mouse.down(button="right")
-        square(page, end).hover()
-        page.mouse.up(button="right")
-    assert [page.locator(f"{shape}.drawn").count() for shape in ["path", "circle"]] == [1, 1]
-    look(page, "drawn")
-    square(page, "e2").drag_to(square(page, "e4"))
-    expect(page.get_by_text("B00 King's Pawn Game")).to_be_visible()
-    assert (page.locator(".drawn").count(), page.evaluate("window.notes")) == (0, 1)
-    press(page, "Sounds")
-    page.reload()
-    expect(page.get_by_role("table")).to_be_visible()
-    square(page, "e7").drag_to(square(page, "e5"))
-    expect(page.locator(".moves button")).to_have_count(2)
-    assert page.evaluate("window.notes") == 0
+def test_a_file_is_reviewed_without_being_kept(page, server, export):
+    page.goto(server.address + "#/review")
+    page.get_by_text("Review a file without").click()
+    upload(page, export)
+    press(page, "Review")
+    press(page, "Drill the mistakes", "link")
+    press(page, "Show the answer")
+    expect(page.locator(".moves [aria-current]")).to_have_text("3… g6")
+    assert server.call("GET", "collection")["games"] == 0
 
 
-def test_a_deleted_branch_comes_back(page, server):
-    page.goto(server.address + "#/explore")
-    page.get_by_label("A FEN, moves or PGN").fill("1. e4 e5 (1... c5) 2. Nf3")
-    press(page, "Load")
-    press(page, "e5")
-    press(page, "Delete this move")
-    moves = page.locator(".moves button")
-    expect(moves).to_have_text(["1. e4", "c5"])
-    for word, count in [("e5", 3), ("Bc4", 4)]:
-        expect(page.get_by_text("Best in practice")).to_be_visible()
-        expect(page.get_by_role("table").get_by_role("button", name=word, exact=True)).to_be_visible()
-        type_move(page, word)
-        expect(moves).to_have_count(count)
-    press(page, "Undo")
-    expect(moves).to_have_text(["1. e4", "e5", "1… c5", "2. Nf3", "2. Bc4"])
+@on_both
+def test_a_puzzle_of_several_moves_is_found_and_solved(page, server):
+    server.bring(LEGAL, NAME)
+    page.goto(server.address + "#/train")
+    expect(page.locator("h1")).to_have_text("Nothing to train yet")
+    press(page, "Find puzzles in my games")
+    expect(page.locator("h1")).to_have_text("White to move")
+    expect(page.locator("#due")).to_have_text("1 due")
+    move(page, "c4f7")
+    expect(page.locator(".moves [aria-current]")).to_have_text("Ke7")
+    move(page, "c3d5")
+    expect(page.get_by_text("It is mate in 2: 6. Bxf7+ Ke7 7. Nd5#.")).to_be_visible()
+    expect(page.locator("h1")).to_have_text("Solved")
+    look(page, "puzzle")
+    exported = chess.pgn.read_game(io.StringIO(downloaded(page, "Export PGN", "link")))
+    assert exported.end().board().is_checkmate()
 
 
-def test_a_phone_shows_the_clocks_the_board_and_the_ending_and_a_rematch_adapts(page, server):
-    page.set_viewport_size({"width": 360, "height": 640})
-    page.goto(server.address + "#/play?clock=10%2B0&elo=1800")
-    page.get_by_label("Opponent").select_option(label="A player who adapts to you")
-    replies = HeldReplies(page)
-    press(page, "Play")
-    expect(page.locator("#status")).to_have_text("Your move.")
-    for name in ["f2", "f3"]:
-        square(page, name).tap()
-    replies.let_one_through()
-    expect(page.locator(".moves button")).to_have_count(2)
-    press(page, "Resign")
-    expect(page.locator("#status")).to_have_text("You lost by resignation.")
-    page.evaluate("scrollTo(0, 0)")
-    for part in [".above .clock", ".board", ".below .clock", "#status"]:
-        expect(page.locator(part)).to_be_in_viewport(ratio=1)
-    look(page, "ended")
-    press(page, "Rematch")
-    expect(page.locator("#status")).to_contain_text("is thinking")
-    rematch, first = server.call("GET", "games")
-    assert (first["elo"], rematch["color"]) == (1800, "black") and rematch["elo"] < 1800
-
-
-def test_a_pawn_is_promoted_by_keyboard_alone(page, server):
-    page.goto(server.address + "#/play?fen=7k/4P3/6K1/8/8/8/8/8 w - - 0 1&color=white")
-    press(page, "Play")
-    expect(page.locator("#status")).to_have_text("Your move.")
-    while not page.evaluate("document.activeElement.dataset.square"):
-        page.keyboard.press("Tab")
-    for key in ["ArrowUp"] * 5 + ["Enter", "ArrowUp", "Enter"]:
-        page.keyboard.press(key)
-    expect(page.get_by_role("dialog")).to_be_visible()
-    look(page, "promotion")
-    for key in ["Tab", "Tab", "Enter"]:
-        page.keyboard.press(key)
-    expect(page.locator("#status")).to_have_text("You won by checkmate.")
-    expect(square(page, "e8")).to_have_accessible_name("e8, white rook")
-    expect(square(page, "h8")).to_have_accessible_name("h8, black king, in check")
-
-
-def test_a_pawn_is_promoted_with_the_mouse(page, server):
-    page.goto(server.address + "#/explore?fen=7k/4P3/8/8/8/8/8/K7 w - - 0 1")
-    expect(page.get_by_role("table")).to_be_visible()
-    square(page, "e7").drag_to(square(page, "e8"))
-    press(page, "knight")
-    expect(page.locator(".moves button")).to_have_text(["1. e8=N"])
-
-
-def test_a_pawn_is_promoted_by_touch(page, server):
-    # On this screen the picker's knight comes to lie under the finger.
-    page.set_viewport_size({"width": 360, "height": 780})
-    page.goto(server.address + "#/explore?fen=7k/4P3/8/8/8/8/8/K7 w - - 0 1&flip=1")
-    expect(page.get_by_role("table")).to_be_visible()
-    square(page, "e7").tap()
-    box, screen = square(page, "e8").bounding_box(), page.context.new_cdp_session(page)
-    finger = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
-    screen.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [finger]})
-    expect(page.get_by_role("dialog")).to_be_visible()
-    page.wait_for_timeout(100)
-    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-    page.get_by_role("button", name="rook").tap()
-    expect(page.locator(".moves button")).to_have_text(["1. e8=R+"])
-
-
-def test_a_double_click_is_one_action_and_the_moves_are_one_stop(page, server):
-    page.goto(server.address)
-    page.get_by_role("button", name="Play", exact=True).dblclick(delay=50)
-    expect(page.locator("#status")).to_have_text("Your move.")
-    moves = page.locator(".moves button")
-    for count, word in enumerate(["a3", "h3"], 1):
-        type_move(page, word)
-        expect(moves).to_have_count(2 * count)
-    for _ in range(2):
-        page.keyboard.press("Tab")
-    expect(page.get_by_role("button", name="Take back")).to_be_focused()
-    page.get_by_role("button", name="Take back").dblclick(delay=150)
-    page.get_by_role("button", name="Resign").dblclick()
-    expect(page.locator("#status")).to_have_text("You lost by resignation.")
-    assert ([it["plies"] for it in server.call("GET", "games")], len(page.questions)) == ([2], 1)
-
-
-def test_a_job_that_dies_with_its_server_is_started_again(page, server, serve, export):
-    crowd = "".join(f'[White "a{it}"][Black "b"] 1. e4 *\n' for it in range(30))
-    page.goto(server.address + "#/people")
-    upload(page, export + crowd)
-    page.get_by_label("Find one of 44 names").fill("W9")
-    expect(page.get_by_label("Player").locator("option")).to_have_text(["w9 (1 game)"])
-    page.get_by_label("Find one of 44 names").fill("img")
-    page.route(
-        "**/job", lambda it: it.fulfill(json={"kind": "fit", "name": "", "state": "running", "passes": 0})
-    )
+@on_both
+def test_a_person_is_learned_scouted_and_rehearsed_against(page, server, export):
+    server.call("POST", "studies", {"name": "Mine", "text": "1. e4 c5 2. c3"})
+    page.goto(server.address + "#/prepare")
+    upload(page, export)
     press(page, "Learn their play")
-    expect(page.get_by_role("progressbar")).to_be_visible()
-    server.kill()
-    page.unroute("**/job")
-    expect(page.get_by_text("The server has stopped")).to_be_visible()
-    serve(server.port)
-    press(page, "Start again")
-    expect(page.get_by_label("Opponent").locator(":checked")).to_have_text(NAME)
+    page.get_by_label("Their colour").select_option("Black")
+    page.get_by_label("Your repertoire").select_option("Mine")
+    look(page, "prepare")
+    press(page, "Prepare")
+    hole = page.locator(".card", has_text="Holes in Mine").get_by_role("button").first
+    expect(hole).to_contain_text("12 games, scoring 0%")
+    page.reload()
+    touch(page, page.get_by_text("1. e4: your repertoire"))
+    expect(page.locator("summary, button", has_text="1... e5: ")).to_contain_text("12 games")
+    touch(page, hole)
+    expect(page.locator(".moves button")).to_have_count(3)
+    look(page, "dossier")
+    assert '[Event "What to play"]' in downloaded(page, "Export PGN")
+    press(page, "Rehearse from here", "link")
+    press(page, "Play")
+    expect(page.locator("h1")).to_have_text(f"{NAME} 900")
+    expect(page.locator(".moves button")).to_have_count(4)
 
 
-def test_a_refusal_says_what_to_do(page, server):
-    for answer, advice in [({"json": {"error": "no room"}}, "No room. Check"), ({"body": "<"}, "Try again.")]:
-        page.route("**/games", lambda it, _, answer=answer: it.fulfill(status=500, **answer))
-        page.goto(server.address)
-        expect(page.locator("main [role=alert]")).to_contain_text(advice)
+def test_a_person_is_replaced_and_deleted_only_when_asked(page, server, export):
+    page.goto(server.address + "#/prepare")
+    upload(page, export[: export.index("1-0") + 3])
+    press(page, "Learn their play")
+    expect(page.locator(".bad")).to_contain_text("at least 5")
+    upload(page, export)
+    expect(page.get_by_text("games.pgn: 12 games")).to_be_visible()
+    press(page, "Learn their play")
+    assert downloaded(page, f"PGN of the games of {NAME}", "link").count("Qxf7#") == 12
+    server.bring(export + LEGAL, NAME)
+    page.reload()
+    press(page, "Learn")
+    expect(page.locator(".list")).to_contain_text("13 games")
+    game = server.call(
+        "POST", "games", {"against": server.call("GET", "opponents")[0]["id"], "color": "white"}
+    )
+    page.reload()
+    press(page, f"Delete {NAME}")
+    expect(page.get_by_text("Nobody yet")).to_be_visible()
+    replacing, deleting = page.questions
+    assert replacing.startswith(f"Replace {NAME}") and "unfinished games" in deleting
+    page.goto(f"{server.address}#/play/{game['id']}")
+    move(page, "e2e4")
+    expect(page.locator(".moves button")).to_have_count(2)
+
+
+@on_both
+def test_comments_and_variations_survive_a_link_a_study_and_its_export(page, server):
+    page.goto(server.address + "#/explore")
+    upload(page, "{Mine} 1. e4! {Best [%clk 0:01:00]} e5 (1... c5 {Sharp}) *")
+    comments = page.locator(".moves .comment")
+    expect(comments).to_have_text(["Mine", "Best", "Sharp"])
+    page.get_by_label("Comment").fill(NAME + " {é}")
+    page.wait_for_url("**img*")
+    address = page.url
+    page.goto("about:blank")
+    page.goto(address)
+    expect(comments).to_have_text(["Mine", "Best", NAME + " (é)", "Sharp"])
+    page.get_by_label("The study's name").fill(NAME)
+    press(page, "Save as a study")
+    expect(page.get_by_role("heading", name=NAME)).to_be_visible()
+    move(page, "g1f3")
+    press(page, "1. e4!")
+    page.get_by_label("Comment").fill("By test")
+    expect(page.get_by_text("Saved.", exact=True)).to_be_visible()
+    page.reload()
+    expect(comments.nth(1)).to_have_text("By test")
+    expect(page.get_by_text("Best in practice")).to_be_visible()
+    look(page, "study")
+    game = chess.pgn.read_game(io.StringIO(downloaded(page, "Export PGN")))
+    first = game.next()
+    assert (game.headers["Event"], first.nags, first.clock(), game.end().san()) == (NAME, {1}, 60, "Nf3")
+    assert "{ Sharp }" in str(game)
+
+    server.call(
+        "POST", "studies/" + server.call("GET", "studies")[0]["id"], {"name": "Other tab", "text": "d4"}
+    )
+    page.get_by_label("Comment").fill("Late")
+    expect(page.get_by_text("Not saved.")).to_be_visible()
+    press(page, "Save a copy")
+    expect(page.get_by_role("link", name="Other tab")).to_be_visible()
+    expect(comments.nth(1)).to_have_text("Late")
+
+
+@on_both
+def test_a_game_that_is_played_joins_the_others(page, server):
+    page.goto(server.address)
+    press(page, "Play")
+    move(page, "e2e4")
+    expect(page.locator(".moves button")).to_have_count(2)
+    press(page, "Resign")
+    expect(page.locator("#status")).to_have_text("You lost by resignation.")
+    press(page, "Games", "link")
+    press(page, "Review the game against plywood")
+    expect(page.get_by_role("img", name="Surprise by move")).to_be_visible()
 
 
 def test_exploring_keeps_its_variations_and_has_a_link(page, server):
@@ -315,52 +230,45 @@ def test_exploring_keeps_its_variations_and_has_a_link(page, server):
     expect(page.locator(".moves [aria-current]")).to_have_text("4… Qe7")
 
 
-def test_a_person_is_learned_played_and_deleted(page, server, export):
-    page.goto(server.address + "#/people")
-    upload(page, "no chess here")
-    expect(page.locator(".bad")).to_contain_text("no game found")
-    upload(page, export[: export.index("1-0") + 3])
+def test_a_deleted_branch_comes_back(page, server):
+    page.goto(server.address + "#/explore")
+    page.get_by_label("A FEN, moves or PGN").fill("1. e4 e5 (1... c5) 2. Nf3")
+    press(page, "Load")
+    press(page, "e5")
+    press(page, "Delete this move")
+    moves = page.locator(".moves button")
+    expect(moves).to_have_text(["1. e4", "c5"])
+    for word, count in [("e5", 3), ("Bc4", 4)]:
+        expect(page.get_by_text("Best in practice")).to_be_visible()
+        expect(page.get_by_role("table").get_by_role("button", name=word, exact=True)).to_be_visible()
+        type_move(page, word)
+        expect(moves).to_have_count(count)
+    press(page, "Undo")
+    expect(moves).to_have_text(["1. e4", "e5", "1… c5", "2. Nf3", "2. Bc4"])
+
+
+def test_a_job_that_dies_with_its_server_is_started_again(page, server, serve, export):
+    crowd = "".join(f'[White "a{it}"][Black "b"] 1. e4 *\n' for it in range(30))
+    page.goto(server.address + "#/prepare")
+    upload(page, export + crowd)
+    page.get_by_label("Find one of 44 names").fill("W9")
+    expect(page.get_by_label("Player").locator("option")).to_have_text(["w9 (1 game)"])
+    page.get_by_label("Find one of 44 names").fill("img")
+    page.route(
+        "**/job", lambda it: it.fulfill(json={"kind": "fit", "name": "", "state": "running", "passes": 0})
+    )
     press(page, "Learn their play")
-    expect(page.locator(".bad")).to_contain_text("at least 5")
-    upload(page, export)
-    expect(page.get_by_text("games.pgn: 12 games")).to_be_visible()
-    press(page, "Learn their play")
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    server.kill()
+    page.unroute("**/job")
+    expect(page.get_by_text("The server has stopped")).to_be_visible()
+    serve(server.port)
+    press(page, "Start again")
     expect(page.get_by_label("Opponent").locator(":checked")).to_have_text(NAME)
-    press(page, "Play")
-    expect(page.locator("h1")).to_have_text(f"{NAME} 900")
-    page.get_by_role("link", name="People").click()
-    expect(page.locator(".list")).to_contain_text("12 games")
-    look(page, "people")
-    upload(page, export)
-    press(page, "Learn their play")
-    expect(page.get_by_label("Opponent")).to_be_visible()
-    page.get_by_role("link", name="People").click()
-    press(page, f"Delete {NAME}")
-    expect(page.get_by_text("Nobody yet")).to_be_visible()
-    replacing, deleting = page.questions
-    assert replacing.startswith(f"Replace {NAME}") and "unfinished games" in deleting
-    page.goto(server.address + "#/play/" + server.call("GET", "games")[0]["id"])
-    expect(page.locator("#status")).to_have_text("Your move.")
-    type_move(page, "e4")
-    expect(page.locator(".moves button")).to_have_count(2)
 
 
-def test_an_export_is_reviewed_and_a_missed_drill_comes_again(page, server, export):
-    page.goto(server.address + "#/review")
-    upload(page, export)
-    press(page, "Review")
-    expect(page.get_by_text("allowed mate: weakness")).to_be_visible()
-    expect(square(page, "h5")).to_have_accessible_name("h5, white queen")
-    look(page, "review")
-    page.get_by_text("Drill the mistakes").click()
-    expect(page.locator("h1")).to_have_text("Black to move")
-    expect(square(page, "h5")).to_have_accessible_name("h5, white queen")
-    type_move(page, "a6")
-    expect(page.get_by_text("a6 falls short: Qxf7# answers it")).to_be_visible()
-    look(page, "drill")
-    page.reload()
-    expect(square(page, "h5")).to_have_accessible_name("h5, white queen")
-    type_move(page, "Qe7")
-    expect(page.get_by_text("It comes again in 1 day")).to_be_visible()
-    press(page, "Next")
-    expect(page.locator("h1")).to_have_text("Done for now")
+def test_a_refusal_says_what_to_do(page, server):
+    for answer, advice in [({"json": {"error": "no room"}}, "No room. Check"), ({"body": "<"}, "Try again.")]:
+        page.route("**/games", lambda it, _, answer=answer: it.fulfill(status=500, **answer))
+        page.goto(server.address)
+        expect(page.locator("main [role=alert]")).to_contain_text(advice)

@@ -97,7 +97,7 @@ export class Desk {
 
   /** @param {Step} [step] @param {Position} [known] Its position, if the caller has it. */
   async go(step = this.tree.current, known) {
-    const { signal: visit, empty, canMove, onStep } = this.#options;
+    const { signal: visit, canMove, onStep } = this.#options;
     this.#step.abort();
     this.#step = new AbortController();
     const signal = AbortSignal.any([visit, this.#step.signal]);
@@ -105,7 +105,7 @@ export class Desk {
     this.board.freeze();
     const asking = known ?? post("position", this.tree.asked, signal);
     this.#options.onLeave?.(signal);
-    drawMoves(this.moves, this.tree, (to) => this.go(to), empty);
+    this.drawMoves();
     /** @type {Position} */
     const position = await asking;
     this.board.show({ ...position, last: step.uci, legal: (canMove?.() ?? true) ? position.legal : [] });
@@ -116,6 +116,20 @@ export class Desk {
     );
     onStep?.(position, signal);
     this.board.playPremove();
+  }
+
+  drawMoves() {
+    drawMoves(this.moves, this.tree, (to) => this.go(to), this.#options.empty);
+  }
+
+  /** Goes on from the current step. @param {string[]} words */
+  async play(...words) {
+    const { fen, moves } = this.tree.asked;
+    this.board.freeze();
+    /** @type {Position} */
+    const position = await post("position", { fen, moves: [...moves, ...words] }, this.#options.signal);
+    position.moves.slice(moves.length).forEach((move) => this.tree.play(move));
+    await this.go(undefined, position);
   }
 
   /** Shows a line from a position, at its start. @param {string} fen @param {string[][]} lines In UCI. The first is the main one. */

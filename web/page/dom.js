@@ -14,7 +14,7 @@ export function fill(element, ...children) {
 function build(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
-    else if (value || value === 0) element.setAttribute(name, String(value));
+    else if (value || value === 0 || name === "alt") element.setAttribute(name, String(value));
   }
   return fill(element, ...children);
 }
@@ -64,6 +64,9 @@ export function table(heads, rows) {
   );
 }
 
+/** @param {string} word */
+export const capital = (word) => word.charAt(0).toUpperCase() + word.slice(1);
+
 /** @param {number} share */
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
@@ -80,12 +83,48 @@ export function link(screen, query) {
   return `#/${screen}?${new URLSearchParams(given)}`;
 }
 
-/** Something that is kept, in a list. @param {Listed<{}>} item @param {string} name @param {() => Promise<unknown>} remove @param {() => Child[]} content @param {string} effect What else deleting it does. */
+/** Shows an address afresh, even if it is the present one. @param {string} address */
+export function open(address = location.hash) {
+  if (address === location.hash) dispatchEvent(new HashChangeEvent("hashchange"));
+  else location.hash = address;
+}
+
+/** @param {string} text @param {string} href @param {Attributes} attributes */
+export const linkButton = (text, href, attributes = {}) =>
+  h("a", { class: "button", href, ...attributes }, text);
+
+/** @param {string} text @param {string} route One that answers with a file. @param {Attributes} attributes */
+export const exportButton = (text, route, attributes = {}) =>
+  linkButton(text, `/api/v1/${route}`, { download: "plywood.pgn", ...attributes });
+
+/** @param {string} name @param {string} pgn */
+export function savePgn(name, pgn) {
+  const href = URL.createObjectURL(new Blob([pgn], { type: "application/x-chess-pgn" }));
+  h("a", { href, download: `${name}.pgn` }).click();
+  URL.revokeObjectURL(href);
+}
+
+/** @param {() => unknown} submit @param {Child[]} children */
+export function form(submit, ...children) {
+  const onsubmit = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    return submit();
+  };
+  return h("form", { class: "row fields", onsubmit }, ...children);
+}
+
+/** @param {HTMLElement[]} items @param {Child} empty What stands there without any. */
+export const list = (items, empty) => (items.length ? h("ul", { class: "list" }, ...items) : hint(empty));
+
+/** Those that can be read, as the choices of a `select`. @param {Listed<{name: string}>[]} all @returns {[string, string][]} */
+export const named = (all) => all.filter((it) => !it.error).map((it) => [it.id, it.name]);
+
+/** Something that is kept, in a list. @param {{id: string | number, error?: string}} item @param {string} name @param {() => Promise<unknown>} remove @param {() => Child[]} content @param {string} effect What else deleting it does. */
 export function kept(item, name, remove, content, effect = "") {
   const discard = async () => {
     if (!confirm(`Delete ${name}? ${effect}`.trim())) return;
     await remove();
-    dispatchEvent(new HashChangeEvent("hashchange"));
+    open();
   };
   const shown = item.error ? [h("span", { class: "bad grow" }, item.error)] : content();
   return h("li", {}, ...shown, button("✕", discard, { class: "plain", "aria-label": `Delete ${name}` }));
@@ -98,14 +137,14 @@ let replacing = 0;
 /**
  * Safari throws after 100 of these in 30 seconds, which a held arrow key exceeds. So after 50, the
  * latest waits a second.
- * @param {unknown} state @param {string} address
+ * @param {string} address
  */
-export function replaceAddress(state, address) {
+export function replaceAddress(address) {
   const before = location.hash;
   const replace = () => {
     if (location.hash !== before) return;
     replaced.push(performance.now());
-    history.replaceState(state, "", address);
+    history.replaceState(null, "", address);
   };
   clearTimeout(replacing);
   replaced = replaced.filter((time) => performance.now() - time < 30_000);

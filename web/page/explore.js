@@ -2,41 +2,69 @@
 
 import { get, post } from "./api.js";
 import { Desk } from "./controls.js";
-import { button, card, fill, h, hint, link, percent, replaceAddress, row, select, stack } from "./dom.js";
+import {
+  button,
+  card,
+  fill,
+  h,
+  hint,
+  link,
+  linkButton,
+  named,
+  open,
+  percent,
+  replaceAddress,
+  row,
+  select,
+  stack,
+} from "./dom.js";
 import { RATINGS } from "./setup.js";
+import { studyCard } from "./study.js";
 import { arrows, legend, movesTable, outcomeBar, ratingChart } from "./table.js";
-import { START, Tree } from "./tree.js";
+import { annotate, prose, START, Tree } from "./tree.js";
 
-/** The address has the line, and this tab's history keeps its variations. @param {URLSearchParams} query @param {AbortSignal} signal */
-async function treeOf(query, signal) {
-  const fen = query.get("fen") ?? undefined;
-  const moves = query.get("moves")?.split(" ") ?? [];
-  /** @type {Position[]} */
-  const [start, end] = await Promise.all([
-    post("position", { fen }, signal),
-    post("position", { fen, moves }, signal),
-  ]);
-  const tree = history.state?.fen === start.fen ? Tree.of(history.state) : new Tree(start.fen);
+/** The address has the line, and names a study or a game, or else has the whole tree. @param {Visit} visit @param {Study} [study] */
+async function treeOf({ query, signal }, study) {
+  const [game, fen] = [query.get("game"), query.get("fen") ?? START];
+  const text =
+    study?.pgn ??
+    (game
+      ? (await get(`collection/${game}`, signal)).pgn
+      : query.has("tree")
+        ? Tree.pgn(fen, query.get("tree") ?? "")
+        : fen);
+  const tree = Tree.of(await post("import", { text }, signal));
+  if (game) return tree;
+  /** @type {Position} */
+  const end = await post("position", { fen: tree.fen, moves: query.get("moves")?.split(" ") }, signal);
   tree.current = tree.root;
   end.moves.forEach((move) => tree.play(move));
   return tree;
 }
 
+/** The part of the address that says where in a tree one is. @param {Tree} tree */
+const placeIn = ({ fen, asked }) => ({ fen: fen === START ? "" : fen, moves: asked.moves.join(" ") });
+
 /** @param {Visit} visit */
-export async function explore({ root, query, signal }) {
-  /** @type {[Tree, Opponent[]]} */
-  const [tree, opponents] = await Promise.all([treeOf(query, signal), get("opponents", signal)]);
+export async function explore(visit) {
+  const { root, id, query, signal } = visit;
+  /** @type {Study | undefined} */
+  const study = id && (await get(`studies/${id}`, signal));
+  /** @type {[Tree, Opponent[], Study[]]} */
+  const [tree, opponents, studies] = await Promise.all([
+    treeOf(visit, study),
+    get("opponents", signal),
+    get("studies", signal),
+  ]);
+  const keeping = studyCard(tree, study, studies, signal);
   const elo = select(
     RATINGS.map((it) => [it, String(it)]),
     query.get("elo") ?? localStorage.elo ?? "1500",
   );
-  const fitted = opponents
-    .filter((it) => !it.error)
-    .map((it) => /** @type {[string, string]} */ ([it.id, it.name]));
-  const against = select([["", "That rating"], ...fitted], query.get("against"));
+  const against = select([["", "That rating"], ...named(opponents)], query.get("against"));
   const [outcome, list, remark, byRating] = [h("div"), h("div", { class: "scroll" }), hint(), h("div")];
-  const named = hint();
-  const playOn = h("a", { class: "button" }, "Play on from here");
+  const [title, comment] = [hint(), h("textarea", { rows: 1 })];
+  const playOn = linkButton("Play on from here", "#/play");
   /** Asked beside the position, to save a round trip. @type {Promise<Prediction>} */
   let predicting;
   /** @type {Desk} */
@@ -45,22 +73,44 @@ export async function explore({ root, query, signal }) {
     isFlipped: query.has("flip"),
     empty: "Move a piece, or paste a FEN or a game below.",
     onStep,
-    onLeave: (step) => (predicting = post("predict", { ...desk.tree.asked, elo: Number(elo.value) }, step)),
+    onLeave: (step) => {
+      predicting = post("predict", { ...tree.asked, elo: Number(elo.value) }, step);
+      comment.value = prose(tree.current.comment);
+      keep();
+    },
   });
   desk.tree = tree;
+  const settings = () => ({ elo: elo.value, against: against.value, flip: Number(desk.board.isFlipped) });
+
+  function keep() {
+    const isMore =
+      !study &&
+      tree.movetext !==
+        tree
+          .path()
+          .map((it) => it.san)
+          .join(" ");
+    replaceAddress(
+      link(study ? `explore/${id}` : "explore", {
+        ...placeIn(tree),
+        tree: isMore ? tree.movetext : "",
+        ...settings(),
+      }),
+    );
+    return keeping.save();
+  }
+
+  comment.addEventListener("input", () => {
+    annotate(tree.current, comment.value);
+    desk.drawMoves();
+    return keep();
+  });
 
   /** @param {Position} position @param {AbortSignal} step */
   async function onStep({ turn, ending, legal, opening }, step) {
-    fill(named, opening && `${opening.eco} ${opening.name}`);
-    const { fen, moves } = desk.tree.asked;
-    const place = {
-      fen: fen === START ? "" : fen,
-      moves: moves.join(" "),
-      elo: elo.value,
-      against: against.value,
-    };
-    replaceAddress(desk.tree.toJSON(), link("explore", { ...place, flip: Number(desk.board.isFlipped) }));
-    playOn.href = link("play", { ...place, color: turn });
+    fill(title, opening && `${opening.eco} ${opening.name}`);
+    const { fen, moves } = tree.asked;
+    playOn.href = link("play", { ...placeIn(tree), elo: elo.value, against: against.value, color: turn });
     const play = (/** @type {string} */ uci) =>
       legal.filter((move) => move.uci === uci && !step.aborted).map((move) => desk.board.play(move));
     const show = (/** @type {Parameters<typeof arrows>[0]} */ shown) => {
@@ -87,7 +137,7 @@ export async function explore({ root, query, signal }) {
   }
 
   const pasted = h("textarea", { rows: 2, spellcheck: "false" });
-  /** What puts back the latest deletion, while nothing else has been deleted or loaded. @type {(() => void) | undefined} */
+  /** What puts back the latest deletion, while nothing else has been deleted. @type {(() => void) | undefined} */
   let restore;
   const undo = button("Undo", () => change(() => void restore?.()), { hidden: true });
   /** @param {() => typeof restore} edit */
@@ -96,29 +146,36 @@ export async function explore({ root, query, signal }) {
     undo.hidden = !restore;
     return desk.go();
   }
-  const load = async () => {
-    const loaded = Tree.of(await post("import", { text: pasted.value }, signal));
-    history.pushState(null, "");
-    await change(() => void ([desk.tree, pasted.value] = [loaded, ""]));
+  /** It opens beside a study, and never in its place. @param {string} text */
+  const load = async (text) => {
+    const loaded = Tree.of(await post("import", { text }, signal));
+    open(link("explore", { ...placeIn(loaded), tree: loaded.movetext, ...settings() }));
   };
-  const cut = () => change(() => desk.tree.cut() ?? restore);
+  const file = h("input", { type: "file", accept: ".pgn,.txt" });
+  file.addEventListener("change", async () => file.files?.length && load(await file.files[0].text()));
+  const cut = () => change(() => tree.cut() ?? restore);
   for (const choice of [elo, against]) choice.addEventListener("change", () => desk.go());
   const side = stack(
     card(
       "",
       row(h("label", {}, "Rating", elo), h("label", {}, "Replies of", against)),
-      named,
+      study && h("h2", {}, study.name),
+      title,
       desk.moves,
+      h("label", {}, "Comment", comment),
+      row(button("Delete this move", cut), undo, playOn),
       outcome,
       list,
       legend(),
       remark,
     ),
+    keeping.element,
     card("Share by rating", byRating, hint("Blue arrows are the likely moves, and green the best.")),
     card(
       "",
       h("label", {}, "A FEN, moves or PGN", pasted),
-      row(button("Load", load), button("Delete this move", cut), undo, playOn),
+      row(button("Load", () => load(pasted.value))),
+      h("label", {}, "Or a file of PGN, such as a study's export", file),
     ),
   );
   fill(

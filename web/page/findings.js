@@ -1,9 +1,9 @@
 // One review's findings, each of which opens on the board.
 
 import { get } from "./api.js";
+import { branches } from "./branches.js";
 import { chart } from "./chart.js";
 import { Desk } from "./controls.js";
-import { START } from "./tree.js";
 import {
   button,
   card,
@@ -12,76 +12,25 @@ import {
   h,
   hint,
   link,
+  linkButton,
   percent,
+  replaceAddress,
   row,
   stack,
-  table,
-  replaceAddress,
 } from "./dom.js";
+import { explanation } from "./mistakes.js";
+import { findingsInWords, peersCard, trendCard } from "./summary.js";
+import { isBlacks, START } from "./tree.js";
 
 /** More surprise than this runs off the chart. */
 const MOST_BITS = 12;
 
-/** @param {string} fen */
-export const isBlacks = (fen) => fen.split(" ")[1] === "b";
-
 /** @param {Mistake} mistake */
 const kind = (mistake) => mistake.kind.replace("_", " ");
 
-/** A review that was stored by an earlier release has no explanation. @param {Mistake} mistake */
-export const consequence = ({ chances, explanation, ending, punishment_san }) =>
-  `took the winning chances from ${Math.round(chances[0])}% to ${Math.round(chances[1])}%. ${
-    explanation ?? (ending ? `It draws by ${ending}.` : `It allows ${punishment_san || "a draw"}.`)
-  }`;
-
-/** @param {Mistake} it */
-const explanation = (it) => [
-  h("p", {}, h("b", { class: "bad" }, it.played_san), ` ${consequence(it)}`),
-  h("p", {}, h("b", { class: "good" }, it.better_san), ` is better: ${it.line_san}.`),
-  hint(
-    `${percent(it.peers.share)} of players go wrong here at ${it.peers.elo}, and ${percent(it.stronger.share)} at ${it.stronger.elo}. Game ${it.game}: ${it.white || "?"} – ${it.black || "?"}.`,
-  ),
-];
-
-/** @param {PeerRow[]} peers */
-function peersCard(peers) {
-  const rows = peers.flatMap(({ name, loss, expected, interval, verdict }) => {
-    if (loss === null || expected === null || !interval) return [];
-    const judged = { weakness: "bad", strength: "good" }[verdict];
-    const range = interval.map((end) => `${end > 0 ? "+" : ""}${end.toFixed(2)}%`).join(" to ");
-    return [
-      [
-        h("span", { class: judged }, name, judged && `: ${verdict}`),
-        `${loss.toFixed(2)}%`,
-        `${expected.toFixed(2)}%`,
-        range,
-      ],
-    ];
-  });
-  const body = rows.length
-    ? [
-        hint("The winning chances lost in each move, and what they would lose in the same positions."),
-        table(["Moves", "Lost", "Peers", "Difference"], rows),
-      ]
-    : [hint("Too few games to say. Review ten or more.")];
-  return card("Beside players of the same rating", ...body);
-}
-
-/** @param {Branch[]} all @param {string[]} before @param {(moves: string[]) => unknown} open @returns {HTMLElement} */
-function branches(all, before, open) {
-  const item = (/** @type {Branch} */ branch) => {
-    const moves = [...before, branch.uci];
-    const text = `${branch.san}: ${counted(branch.games, "game")}${branch.score === null ? "" : `, scoring ${percent(branch.score)}`}`;
-    const onclick = () => open(moves);
-    if (!branch.replies.length) return h("li", {}, button(text, onclick, { class: "plain" }));
-    return h(
-      "li",
-      {},
-      h("details", {}, h("summary", { onclick }, text), branches(branch.replies, moves, open)),
-    );
-  };
-  return h("ul", { class: "branches" }, ...all.map(item));
-}
+/** @param {Branch} branch */
+const describe = ({ san, games, score }) =>
+  `${san}: ${counted(games, "game")}${score === null ? "" : `, scoring ${percent(score)}`}`;
 
 /** @param {MoveNote[]} notes @param {number} mark @param {(index: number) => unknown} onPick */
 function gameCharts(notes, mark, onPick) {
@@ -99,7 +48,7 @@ export async function findings({ root, id, query, signal }) {
   /** @type {KeptReview} */
   const { review, annotation } = await get(`reviews/${id}`, signal);
   const notes = annotation?.moves ?? [];
-  const [detail, charts, explore] = [stack(), h("div"), h("a", { class: "button" }, "Explore this position")];
+  const [detail, charts, explore] = [stack(), h("div"), linkButton("Explore this position", "#/explore")];
   /** @type {Mistake | undefined} */
   let shown;
   let isGameShown = false;
@@ -119,7 +68,7 @@ export async function findings({ root, id, query, signal }) {
   /** @param {Mistake} mistake @param {number} index */
   async function openMistake(mistake, index) {
     [shown, isGameShown] = [mistake, false];
-    replaceAddress(null, link(`review/${id}`, { at: index + 1 }));
+    if (index >= 0) replaceAddress(link(`review/${id}`, { at: index + 1 }));
     choices.forEach((choice, at) => (choice.ariaCurrent = at === index ? "true" : null));
     fill(detail, ...explanation(mistake));
     desk.board.flip(isBlacks(mistake.fen));
@@ -141,6 +90,16 @@ export async function findings({ root, id, query, signal }) {
     await desk.go(steps[index]);
   }
 
+  /** @param {Example} example */
+  async function openExample({ mistake, fen, moves, color, played_san, opponent, game }) {
+    isGameShown = false;
+    desk.board.flip(color === "black");
+    await (mistake ? openMistake(mistake, -1) : openLine(fen, moves, -1));
+    if (!mistake)
+      fill(detail, h("p", {}, `Game ${game}, against ${opponent || "?"}, went on with ${played_san}.`));
+    desk.element.scrollIntoView({ block: "nearest" });
+  }
+
   /** @param {number} index */
   function openGame(index) {
     isGameShown = true;
@@ -160,7 +119,7 @@ export async function findings({ root, id, query, signal }) {
     };
     return (
       review.openings[color].length > 0 &&
-      card(`Openings with ${color}`, branches(review.openings[color], [], open))
+      card(`Openings with ${color}`, branches(review.openings[color], describe, open))
     );
   };
 
@@ -192,28 +151,34 @@ export async function findings({ root, id, query, signal }) {
     .filter(([reason]) => reason !== "not_latest")
     .map(([reason, games]) => `${games} ${reason.replaceAll("_", " ")}`)
     .join(", ");
-  const side = stack(
-    card(
-      "",
+  const heading = [
+    h(
+      "h1",
+      {},
+      review.player,
       h(
-        "h1",
-        {},
-        review.player,
-        h(
-          "span",
-          { class: "dim" },
-          ` ${counted(review.games, "game")} at ${review.rating}${review.rating_from === "moves" ? " (estimated)" : ""}`,
-        ),
-      ),
-      earlier > 0 && hint(`These are the latest of ${review.games + earlier}.`),
-      skipped && hint(`Skipped: ${skipped}.`),
-      detail,
-      desk.moves,
-      row(
-        count > 0 && h("a", { class: "button primary", href: `#/drill/${id}` }, "Drill the mistakes"),
-        explore,
+        "span",
+        { class: "dim" },
+        ` ${counted(review.games, "game")} at ${review.rating}${review.rating_from === "moves" ? " (estimated)" : ""}`,
       ),
     ),
+    earlier > 0 && hint(`These are the latest of ${review.games + earlier}.`),
+    skipped && hint(`Skipped: ${skipped}.`),
+  ];
+  // One game shows no habit, and an earlier release looked for none.
+  const summary =
+    review.games > 1 &&
+    review.findings &&
+    h(
+      "div",
+      { class: "columns summary" },
+      card("", ...heading, ...findingsInWords(review.findings, openExample)),
+      trendCard(review.months ?? []),
+    );
+  const drill =
+    count > 0 && linkButton("Drill the mistakes", link("train", { review: id }), { class: "button primary" });
+  const side = stack(
+    card("", ...(summary ? [] : heading), detail, desk.moves, row(drill, explore)),
     card(
       "Mistakes worth learning",
       count ? listed(choices.slice(0, count)) : hint("None was found. Review more games, or harder ones."),
@@ -225,7 +190,7 @@ export async function findings({ root, id, query, signal }) {
     openings("white"),
     openings("black"),
   );
-  fill(root, h("div", { class: "desk" }, desk.element, side));
+  fill(root, summary, h("div", { class: "desk" }, desk.element, side));
   const at = Math.max(0, Number(query.get("at")) - 1) || 0;
   await (all[at]
     ? openMistake(all[at][0], at)

@@ -1,14 +1,21 @@
 // The progress of the server's long job.
 
-import { get, isAbandoned, remove, sentence } from "./api.js";
+import { get, isAbandoned, post, remove, sentence } from "./api.js";
 import { button, fill, h, row, stack } from "./dom.js";
+
+/** @typedef {Partial<Record<Job["kind"], (result: string) => unknown>>} Endings What to do when a job of each kind is done. */
 
 const POLL_MILLISECONDS = 200;
 
 /** @param {Job} job */
-function progressText({ kind, name, done, total, passes }) {
+function progressText({ kind, name, done, total, passes, downloaded }) {
+  if (downloaded && !passes)
+    return `Fetching the games of ${name}, about 20 a second: ${(downloaded / 1e6).toFixed(1)} MB so far…`;
   if (kind === "fit") return `Learning how ${name} plays: pass ${passes + 1}, until it stops improving…`;
+  if (kind === "import") return `Bringing the games in: ${done.toLocaleString("en")} new so far…`;
+  if (kind === "scout") return `Working out what ${name} will play, and what to play against it…`;
   if (total === null) return "Reading the games…";
+  if (kind === "puzzles") return `Searching game ${Math.min(done + 1, total)} of ${total}…`;
   return done < total
     ? `Reviewing game ${done + 1} of ${total}…`
     : "Confirming the mistakes with a deeper search…";
@@ -18,13 +25,12 @@ function progressText({ kind, name, done, total, passes }) {
 function endText(job) {
   if (!job)
     return "The server has stopped, and the job with it. Run “plywood serve”, and start the job again.";
-  return job.error
-    ? `${sentence(job.error)} Try another file or player.`
-    : "Stopped. Start it again when you like.";
+  if (!job.error) return "Stopped. Start it again when you like.";
+  return `${sentence(job.error)}${job.error.includes("; ") ? "" : " Choose other games, or try again."}`;
 }
 
-/** Shows the job that is running, if any. @param {HTMLElement} place @param {AbortSignal} signal @param {Job["kind"]} kind @param {(id: string) => unknown} onDone For a job of that kind. @param {Started} [started] Such a job is shown even if it has ended. */
-export async function follow(place, signal, kind, onDone, started) {
+/** Shows the job that is running, if any. @param {HTMLElement} place @param {AbortSignal} signal @param {Endings} endings @param {Started} [started] Such a job is shown even if it has ended. */
+async function follow(place, signal, endings, started) {
   /** @type {Job | null} */
   let job = await get("job", signal);
   if (job?.state !== "running" && !started) return;
@@ -39,6 +45,7 @@ export async function follow(place, signal, kind, onDone, started) {
       ),
     ),
   );
+  if (started) place.scrollIntoView({ block: "nearest" });
   while (job?.state === "running") {
     fill(text, progressText(job));
     if (job.total && job.done < job.total) bar.value = job.done / job.total;
@@ -49,7 +56,22 @@ export async function follow(place, signal, kind, onDone, started) {
       return null;
     });
   }
-  if (job?.result) return job.kind === kind ? onDone(job.result) : fill(place);
+  if (job?.result) {
+    fill(place);
+    return endings[job.kind]?.(job.result);
+  }
   const again = !job?.error && started?.again && button("Start again", started.again);
   fill(place, stack(h("p", { role: "alert", class: job?.error && "bad" }, endText(job)), again));
+}
+
+/** A place that shows the running job, and a way to start one there. @param {AbortSignal} signal @param {Endings} endings @param {Started} [started] */
+export function jobs(signal, endings, started) {
+  const progress = h("div");
+  follow(progress, signal, endings, started);
+  /** @param {string} route @param {object} body @param {() => unknown} [again] @returns {Promise<unknown>} */
+  const start = async (route, body, again = () => start(route, body)) => {
+    await post(route, body, signal);
+    return follow(progress, signal, endings, { again });
+  };
+  return { progress, start };
 }

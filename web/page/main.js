@@ -2,23 +2,27 @@
 
 import { isAbandoned, sentence } from "./api.js";
 import { button, card, fill, h, hint, row } from "./dom.js";
-import { drill } from "./drill.js";
+import { dossier } from "./dossier.js";
+import { showDue } from "./due.js";
 import { explore } from "./explore.js";
 import { findings } from "./findings.js";
-import { people } from "./people.js";
+import { games } from "./games.js";
 import { play } from "./play.js";
+import { prepare } from "./prepare.js";
 import { reviews } from "./reviews.js";
 import { setup } from "./setup.js";
+import { train } from "./train.js";
 
 const NOTICE_MILLISECONDS = 7000;
 
 /** Each screen without an id, and with one. @type {Record<string, ((visit: Visit) => Promise<void>)[]>} */
 const SCREENS = {
   play: [setup, play],
-  people: [people],
-  explore: [explore],
+  games: [games],
+  train: [train],
   review: [reviews, findings],
-  drill: [reviews, drill],
+  prepare: [prepare, dossier],
+  explore: [explore],
 };
 
 const root = /** @type {HTMLElement} */ (document.querySelector("main"));
@@ -33,12 +37,13 @@ async function route() {
   const [, asked, id] = path.split("/");
   const name = Object.hasOwn(SCREENS, asked) ? asked : "play";
   for (const tab of document.querySelectorAll("nav a")) {
-    const isCurrent = tab.getAttribute("href") === `#/${name === "drill" ? "review" : name}`;
+    const isCurrent = tab.getAttribute("href") === `#/${name}`;
     tab.ariaCurrent = isCurrent ? "page" : null;
-    if (isCurrent) document.title = `${tab.textContent} · plywood`;
+    if (isCurrent) document.title = `${tab.firstChild?.textContent} · plywood`;
   }
   const [bare, withId = bare] = SCREENS[name];
   fill(notice);
+  showDue();
   fill(root, hint("Loading…")).focus({ preventScroll: true });
   try {
     await (id ? withId : bare)({ root, id, query: new URLSearchParams(query), signal: visit.signal });
@@ -48,7 +53,8 @@ async function route() {
     fill(
       root,
       card(
-        "That did not work",
+        "",
+        h("h1", {}, "That did not work"),
         h("p", { role: "alert" }, sentence(error)),
         row(button("Try again", route), back),
       ),
@@ -86,4 +92,5 @@ addEventListener(
 // A file that misses its target would otherwise replace the page.
 for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.preventDefault());
 addEventListener("hashchange", route);
+addEventListener("focus", showDue);
 route();

@@ -3,17 +3,10 @@
 import { get, isAbandoned, post, Refused, sentence } from "./api.js";
 import { ClockFace } from "./clock.js";
 import { Desk } from "./controls.js";
-import { button, card, fill, h, link, row } from "./dom.js";
+import { button, card, fill, h, link, row, savePgn } from "./dom.js";
 import { begin, endingText } from "./setup.js";
 import { sound } from "./sound.js";
 import { START, Tree } from "./tree.js";
-
-/** @param {Sitting} game */
-function save(game) {
-  const href = URL.createObjectURL(new Blob([game.pgn], { type: "application/x-chess-pgn" }));
-  h("a", { href, download: `plywood-${game.id}.pgn` }).click();
-  URL.revokeObjectURL(href);
-}
 
 /** @param {Sitting} game */
 function statusText({ ending, color, position, offers_draw, opponent }) {
@@ -68,7 +61,7 @@ export async function play({ root, id, signal }) {
     const takeBack = button("Take back", () => act("takeback"), {
       disabled: turns < (position.turn === color ? 2 : 1),
     });
-    const pgn = button("Save PGN", () => save(game));
+    const pgn = button("Save PGN", () => savePgn(`plywood-${game.id}`, game.pgn));
     if (!ending) {
       const resign = () => confirm("Resign this game?") && act("resign");
       return [

@@ -1,9 +1,26 @@
 // Starting a review, and the earlier ones.
 
-import { get, post, remove } from "./api.js";
-import { card, counted, day, fill, h, hint, kept, select, replaceAddress } from "./dom.js";
-import { follow } from "./job.js";
-import { names, uploader } from "./upload.js";
+import { filters } from "./among.js";
+import { get, remove } from "./api.js";
+import {
+  button,
+  card,
+  counted,
+  day,
+  fill,
+  h,
+  hint,
+  kept,
+  link,
+  linkButton,
+  list,
+  open,
+  replaceAddress,
+  select,
+  stack,
+} from "./dom.js";
+import { jobs } from "./job.js";
+import { namesOrSides, uploader, whose } from "./upload.js";
 
 /** @param {ReviewRow} review */
 const item = (review) =>
@@ -18,54 +35,47 @@ const item = (review) =>
         `${review.player}, ${counted(review.games, "game")}`,
       ),
       h("span", { class: "dim" }, day(review.made)),
-      review.mistakes > 0 && h("a", { class: "button", href: `#/drill/${review.id}` }, "Drill"),
+      review.mistakes > 0 && linkButton("Drill", link("train", { review: review.id })),
     ],
+    review.mistakes > 0 ? "Its drills leave the queue." : "",
   );
 
 /** @param {Visit} visit */
 export async function reviews({ root, query, signal }) {
-  /** @type {ReviewRow[]} */
-  const all = await get("reviews", signal);
-  const progress = h("div");
-  const watch = (/** @type {Started | undefined} */ started) =>
-    follow(progress, signal, "review", (id) => (location.hash = `#/review/${id}`), started);
+  /** @type {[ReviewRow[], Overview]} */
+  const [all, { games }] = await Promise.all([get("reviews", signal), get("collection", signal)]);
+  const { progress, start } = jobs(
+    signal,
+    { review: (id) => open(`#/review/${id}`) },
+    query.has("started") ? {} : undefined,
+  );
   const count = select([
     [100, "The latest 100"],
     [500, "The latest 500"],
     [20000, "All"],
   ]);
-  const form = uploader(
-    "Review",
-    (upload) =>
-      upload.players.length
-        ? names(upload)
-        : [
-            ["white", "White"],
-            ["black", "Black"],
-          ],
-    async ({ id, players }, choice, again) => {
-      await post(
-        "reviews",
-        { upload: id, [players.length ? "player" : "color"]: choice, last: Number(count.value) },
-        signal,
-      );
-      await watch({ again });
-    },
-    h("label", {}, "Games", count),
+  const { fields, among } = filters(query);
+  const own = button(
+    "Review my games",
+    () => start("reviews", { among: among(), last: Number(count.value) }),
+    { class: "primary" },
   );
+  const file = uploader({
+    action: "Review",
+    choices: namesOrSides,
+    start: (upload, choice, again) =>
+      start("reviews", { ...whose(upload, choice), last: Number(count.value) }, again),
+  });
   const adding = card(
     "",
     h("h1", {}, "Find what to work on"),
-    hint(
-      "The mistakes that a player a little better would not make. On an opponent's games, it is your preparation.",
-    ),
+    hint("Your habits, and the mistakes that a player a little better would not make."),
     progress,
-    form,
+    ...(games ? fields : []),
+    h("label", {}, "How many games", count),
+    games ? own : linkButton("Bring your games in", "#/games", { class: "button primary" }),
+    h("details", {}, h("summary", { class: "dim" }, "Review a file without keeping its games"), stack(file)),
   );
-  const earlier = all.length
-    ? h("ul", { class: "list" }, ...all.map(item))
-    : hint("None yet. Add an export, or finish a game under Play.");
-  fill(root, h("div", { class: "columns" }, adding, card("Your reviews", earlier)));
-  replaceAddress(null, "#/review");
-  watch(query.has("started") ? {} : undefined);
+  fill(root, h("div", { class: "columns" }, adding, card("Your reviews", list(all.map(item), "None yet."))));
+  replaceAddress(link("review", among()));
 }

@@ -3,6 +3,7 @@
 type Color = "white" | "black";
 type Move = { uci: string; san: string };
 type LegalMove = Move & { fen: string; check: string | null };
+type OpeningName = { eco: string; name: string } | null;
 type Position = {
   fen: string;
   turn: Color;
@@ -10,9 +11,13 @@ type Position = {
   moves: Move[];
   legal: LegalMove[];
   ending: string | null;
-  opening: { eco: string; name: string } | null;
+  opening: OpeningName;
 };
-type Imported = { fen: string; moves: (Move & { parent: number | null })[] };
+type Imported = {
+  fen: string;
+  comment: string;
+  moves: (Move & { parent: number | null; sign: string; preface: string; comment: string })[];
+};
 type Prediction = {
   moves: (Move & { probability: number })[];
   outcome: { win: number; draw: number; loss: number } | null;
@@ -67,6 +72,24 @@ type GameRow = Listed<{
 type Opponent = Listed<{ name: string; rating: number | null; games: number }>;
 type ReviewRow = Listed<{ made: number; player: string; games: number; mistakes: number }>;
 
+type Study = Listed<{ name: string; revision: number; changed: number; pgn: string }>;
+type PreparationRow = Listed<{ made: number; player: string; color: Color; repertoire: string | null }>;
+
+type Name = { name: string; games: number; is_on_lichess: boolean };
+type Overview = { games: number; accounts: Name[]; opponents: Name[] };
+type CollectedGame = {
+  id: number;
+  color: Color;
+  opponent: string;
+  opponent_rating: number | null;
+  result: "won" | "drawn" | "lost" | null;
+  speed: string | null;
+  time_control: string | null;
+  opening: string | null;
+  date: string;
+  plies: number;
+};
+
 type Upload = {
   id: string;
   games: number;
@@ -75,12 +98,13 @@ type Upload = {
   warnings: string[];
 };
 type Job = {
-  kind: "fit" | "review";
+  kind: "fit" | "review" | "import" | "puzzles" | "scout";
   name: string;
   state: "running" | "done" | "cancelled" | "failed";
   done: number;
   total: number | null;
   passes: number;
+  downloaded: number;
   result: string | null;
   error: string | null;
 };
@@ -119,6 +143,24 @@ type PeerRow = {
   verdict: string;
 };
 type Branch = Move & { own: boolean; games: number; score: number | null; replies: Branch[] };
+type Example = {
+  game: number;
+  fen: string;
+  moves: string[];
+  played_san: string;
+  color: Color;
+  opponent: string;
+  mistake: Mistake | null;
+};
+type Finding = {
+  claim: string;
+  evidence: string;
+  advice: string;
+  motif: string | null;
+  positions?: Example[];
+};
+type Month = { month: string; loss: number; expected: number };
+type Misplayed = { moves: string; reached: number; misplayed: number; mistake: Mistake };
 type Review = {
   player: string;
   rating: number;
@@ -128,11 +170,49 @@ type Review = {
   mistakes: Mistake[];
   peers: PeerRow[];
   openings: Record<Color, Branch[]>;
-  misplayed: { moves: string; reached: number; misplayed: number; mistake: Mistake }[];
+  misplayed: Misplayed[];
+  findings?: Finding[];
+  months?: Month[];
 };
 type MoveNote = Move & { fen: string; bits: number; white_chances: number; verdict: { name: string } | null };
 type KeptReview = { review: Review; annotation: { moves: MoveNote[] } | null };
-type Practice = { index: number; tries: number; streak: number; due_in: number };
+
+type Card = { id: string; kind: "drill" | "puzzle"; fen: string; moves: string[]; difficulty: number | null };
+type Queue = {
+  due: number;
+  cards: number;
+  next_in: number | null;
+  puzzle_rating: number;
+  unsearched_games: number;
+  card: Card | null;
+};
+type Verdict = { good: boolean; was_due: boolean; due_in: number; found: { elo: number; share: number } } & (
+  { kind: "drill"; mistake: Mistake } | { kind: "puzzle"; moves: string[]; explanation: string }
+);
+
+type Experience = { games: number; score: number | null };
+type Recommendation = Move & { practical: number; objective: number; replaces: string[] };
+type PlannedLine = { moves: string; chance: number; opening: OpeningName; recommendation: Recommendation };
+type ScoutedMove = Move &
+  Experience & {
+    moves: string;
+    probability: number;
+    basis: string;
+    recommendation: Recommendation | null;
+    replies: ScoutedMove[];
+  };
+type Scouted = {
+  player: string;
+  color: Color;
+  rating: number;
+  games: number;
+  tree: ScoutedMove[];
+  plan: ScoutedMove[];
+  lines: PlannedLine[];
+  holes: (PlannedLine & Experience)[];
+  misplayed: Misplayed[];
+};
+type Preparation = { against: string; repertoire: string | null; scouted: Scouted; pgn: string };
 
 /** What the address asks of a screen. The signal tells it that the user has left. */
 type Visit = { root: HTMLElement; id: string | undefined; query: URLSearchParams; signal: AbortSignal };

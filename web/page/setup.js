@@ -1,10 +1,11 @@
 // Choosing a game to play, and the earlier ones.
 
 import { get, post, remove } from "./api.js";
-import { card, day, fill, h, hint, kept, row, select } from "./dom.js";
+import { card, day, fill, h, hint, kept, list, named, row, select } from "./dom.js";
 import { Tree } from "./tree.js";
 
 export const RATINGS = Array.from({ length: 21 }, (_, index) => 600 + 100 * index);
+const LATEST_GAMES = 20;
 const ADAPTS = "adapts";
 const CLOCKS = ["1+0", "3+0", "3+2", "5+0", "5+3", "10+0", "10+5", "15+10", "30+0"];
 
@@ -23,11 +24,8 @@ export async function begin(wanted) {
 function form(query, opponents) {
   const chosen = (/** @type {string} */ key, /** @type {string} */ usual) =>
     query.get(key) ?? localStorage[key] ?? usual;
-  const fitted = opponents
-    .filter((it) => !it.error)
-    .map((it) => /** @type {[string, string]} */ ([it.id, it.name]));
   const against = select(
-    [["", "A player of some rating"], [ADAPTS, "A player who adapts to you"], ...fitted],
+    [["", "A player of some rating"], [ADAPTS, "A player who adapts to you"], ...named(opponents)],
     query.get("against"),
   );
   const elo = h("input", {
@@ -85,7 +83,7 @@ function form(query, opponents) {
     row(h("label", {}, "Your colour", color), h("label", {}, "Clock", clock)),
     h("label", {}, "Start: a FEN, moves, or both", start),
     h("button", { class: "primary" }, "Play"),
-    hint("To play like someone you know, ", h("a", { href: "#/people" }, "add their games"), "."),
+    hint("To play like someone you know, ", h("a", { href: "#/prepare" }, "add their games"), "."),
   );
 }
 
@@ -110,8 +108,12 @@ const item = (game) =>
 export async function setup({ root, query, signal }) {
   /** @type {[GameRow[], Opponent[]]} */
   const [games, opponents] = await Promise.all([get("games", signal), get("opponents", signal)]);
-  const earlier = games.length
-    ? h("ul", { class: "list" }, ...games.map(item))
-    : hint("None yet. Choose an opponent, and press Play.");
-  fill(root, h("div", { class: "columns" }, form(query, opponents), card("Your games", earlier)));
+  const shown = games.filter((it, index) => !it.ending || index < LATEST_GAMES);
+  const earlier = card(
+    "Games that you have played here",
+    list(shown.map(item), "None yet. Choose an opponent, and press Play."),
+    shown.length < games.length &&
+      hint("The older ones are under ", h("a", { href: "#/games" }, "Games"), "."),
+  );
+  fill(root, h("div", { class: "columns" }, form(query, opponents), earlier));
 }

@@ -1,8 +1,41 @@
 // A game with its variations, and the place in it.
 
-/** @typedef {Move & {parent: Step | null, children: Step[], sign?: string}} Step */
+/** @typedef {Move & {parent: Step | null, children: Step[], sign?: string, preface?: string, comment?: string}} Step */
 
 export const START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+
+/** What a program has put in a comment, such as a clock. */
+const COMMAND = /\[%[^\]]*\]/g;
+
+/** @param {string} fen */
+export const isBlacks = (fen) => fen.split(" ")[1] === "b";
+
+/** The part of a comment that is for people. @param {string} [comment] */
+export const prose = (comment = "") => comment.replace(COMMAND, "").trim();
+
+/** @param {Step} step @param {string} text It takes the place of that part. */
+export function annotate(step, text) {
+  step.comment = [text.trim(), ...(step.comment?.match(COMMAND) ?? [])].filter(Boolean).join(" ");
+}
+
+/** @param {string} [text] */
+const braced = (text) =>
+  text ? [`{${text.replaceAll("{", "(").replaceAll("}", ")").replace(/\s+/g, " ")}}`] : [];
+
+/** @param {Step[]} choices The first is the line's own. @returns {string} */
+function movetext(choices) {
+  const words = [];
+  for (; choices.length; choices = choices[0].children) {
+    const [{ preface, san, sign = "", comment }, ...others] = choices;
+    words.push(
+      ...braced(preface),
+      san + sign,
+      ...braced(comment),
+      ...others.map((it) => `(${movetext([it])})`),
+    );
+  }
+  return words.join(" ");
+}
 
 export class Tree {
   /** @param {string} fen The start. @param {Move[]} moves */
@@ -15,31 +48,32 @@ export class Tree {
   }
 
   /** @param {Imported} imported */
-  static of({ fen, moves }) {
+  static of({ fen, comment, moves }) {
     const tree = new Tree(fen);
+    tree.root.comment = comment;
     /** @type {Step[]} */
     const steps = [];
     for (const move of moves) {
       tree.current = move.parent === null ? tree.root : steps[move.parent];
-      steps.push(tree.play(move));
+      steps.push(
+        Object.assign(tree.play(move), { sign: move.sign, preface: move.preface, comment: move.comment }),
+      );
     }
     tree.current = tree.end(tree.root);
     return tree;
   }
 
-  /** @returns {Imported} */
-  toJSON() {
-    const steps = [...this.root.children];
-    for (const step of steps) steps.push(...step.children);
-    const indices = new Map(steps.map((step, index) => [step, index]));
-    return {
-      fen: this.fen,
-      moves: steps.map(({ uci, san, parent }) => ({
-        uci,
-        san,
-        parent: (parent && indices.get(parent)) ?? null,
-      })),
-    };
+  /** All the moves and comments, without numbers. */
+  get movetext() {
+    return [...braced(this.root.comment), movetext(this.root.children)].join(" ").trim();
+  }
+
+  /** As the routes take a whole tree. @param {string} fen @param {string} movetext */
+  static pgn = (fen, movetext) => `[FEN "${fen}"]\n\n${movetext} *`;
+
+  /** The step at the end of these moves, or as near as the tree goes. @param {string[]} moves */
+  find(moves) {
+    return moves.reduce((step, uci) => step.children.find((it) => it.uci === uci) ?? step, this.root);
   }
 
   /** A new move starts a variation. @param {Move} move */
@@ -70,6 +104,7 @@ export class Tree {
 
   /** Plays all that follows one step after another. @param {Step} from @param {Step} onto */
   #graft(from, onto) {
+    onto.comment = [onto.comment, from.comment].filter(Boolean).join(" ");
     for (const child of from.children) {
       this.current = onto;
       this.#graft(child, this.play(child));

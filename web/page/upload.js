@@ -1,14 +1,14 @@
 // Taking a file of games, and asking whose they are.
 
 import { post, Refused, sentence } from "./api.js";
-import { counted, fill, h, hint, select, stack } from "./dom.js";
+import { counted, fill, form, h, hint, select, stack } from "./dom.js";
 
 const MOST_BYTES = 100e6;
 /** More than these are found by typing. */
 const MOST_OFFERED = 20;
 
-/** @param {[string, string][]} choices */
-function chooser(choices) {
+/** @param {[string, string][]} choices @param {string} question */
+function chooser(choices, question) {
   const player = select(choices.slice(0, MOST_OFFERED));
   player.required = true;
   const search = h("input", { type: "search" });
@@ -25,16 +25,18 @@ function chooser(choices) {
   });
   const finder =
     choices.length > MOST_OFFERED && h("label", {}, `Find one of ${counted(choices.length, "name")}`, search);
-  return { player, fields: [finder, h("label", {}, "Player", player)] };
+  return { player, fields: [finder, h("label", {}, question, player)] };
 }
 
 /**
- * @param {string} action The button's text.
- * @param {(upload: Upload) => [string, string][]} choices Each value and its text.
- * @param {(upload: Upload, choice: string, again: () => unknown) => Promise<unknown>} start
- * @param {HTMLElement} [more] Another field of the form.
+ * @param {object} options
+ * @param {string} options.action The button's text.
+ * @param {string} [options.question]
+ * @param {(upload: Upload) => [string, string][]} options.choices Each value and its text.
+ * @param {(upload: Upload) => boolean} [options.isObvious] Whether to take the first without asking.
+ * @param {(upload: Upload, choice: string, again: () => unknown) => Promise<unknown>} options.start
  */
-export function uploader(action, choices, start, more) {
+export function uploader({ action, question = "Player", choices, isObvious, start }) {
   const outcome = h("div", { role: "status" });
   /** @param {File | undefined} file */
   async function take(file) {
@@ -44,7 +46,7 @@ export function uploader(action, choices, start, more) {
       if (file.size > MOST_BYTES) throw new Error("the limit is 100 MB");
       /** @type {Upload} */
       let upload = await post("uploads", file);
-      const { player, fields } = chooser(choices(upload));
+      const { player, fields } = chooser(choices(upload), question);
       if (!player.length) throw new Error("no game names its players");
       const skipped = Object.values(upload.skipped).reduce((sum, count) => sum + count, 0);
       /** @returns {Promise<unknown>} */
@@ -66,18 +68,10 @@ export function uploader(action, choices, start, more) {
       const warnings =
         upload.warnings.length > 0 &&
         h("details", {}, h("summary", {}, "Notes on the file"), ...upload.warnings.map((text) => hint(text)));
-      fill(
-        outcome,
-        h(
-          "form",
-          { class: "stack", onsubmit },
-          found,
-          warnings,
-          ...fields,
-          more,
-          h("button", { class: "primary" }, action),
-        ),
-      );
+      const submit = h("button", { class: "primary" }, action);
+      const asked = isObvious?.(upload) ? [] : [...fields, submit];
+      fill(outcome, h("form", { class: "stack", onsubmit }, found, warnings, ...asked));
+      if (!asked.length) begin();
     } catch (error) {
       fill(
         outcome,
@@ -90,7 +84,11 @@ export function uploader(action, choices, start, more) {
     }
   }
   const input = h("input", { type: "file" });
-  input.addEventListener("change", () => take(input.files?.[0]));
+  input.addEventListener("change", () => {
+    take(input.files?.[0]);
+    // The next export will have the same name.
+    input.value = "";
+  });
   const zone = h("label", { class: "drop" }, "Drop a PGN export here, or choose it", input);
   zone.addEventListener("dragover", () => zone.classList.add("over"));
   zone.addEventListener("dragleave", () => zone.classList.remove("over"));
@@ -101,6 +99,31 @@ export function uploader(action, choices, start, more) {
   return stack(zone, outcome);
 }
 
-/** @param {Upload} upload @returns {[string, string][]} */
+/** @param {Pick<Upload, "players">} upload @returns {[string, string][]} */
 export const names = (upload) =>
   upload.players.map(({ name, games }) => [name, `${name} (${counted(games, "game")})`]);
+
+/** For games without names, the sides. @param {Upload} upload @returns {[string, string][]} */
+export const namesOrSides = (upload) =>
+  upload.players.length
+    ? names(upload)
+    : [
+        ["white", "White"],
+        ["black", "Black"],
+      ];
+
+/** One of those, as the routes take it. @param {Upload} upload @param {string} choice */
+export const whose = ({ id, players }, choice) => ({
+  upload: id,
+  [players.length ? "player" : "color"]: choice,
+});
+
+/** @param {string} label @param {(name: string) => unknown} fetchGames */
+export function lichessForm(label, fetchGames) {
+  const name = h("input", { required: true, autocapitalize: "off", spellcheck: "false" });
+  return form(
+    () => fetchGames(name.value.trim().replace(/^@/, "")),
+    h("label", {}, label, name),
+    h("button", {}, "Fetch from Lichess"),
+  );
+}
