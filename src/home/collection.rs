@@ -6,8 +6,7 @@ use rusqlite::{Connection, OptionalExtension, Row, params_from_iter};
 use serde::{Deserialize, Serialize};
 
 use super::Home;
-use super::database::setting;
-use super::import::lichess_setting;
+use super::fetched::Fetched;
 use super::records::{Kind, missing};
 use crate::base::require;
 use crate::chess::{Game, Side, Speed, folded};
@@ -107,8 +106,13 @@ impl CollectedGame {
         })
     }
 
+    /// The game without its comments and variations, which an import does not check.
+    pub fn main_line(&self) -> Result<Game> {
+        Ok(Game::from_pgn(self.pgn.as_deref().unwrap_or_default())?)
+    }
+
     /// With this name on its own side alone, whichever account has played it.
-    fn as_played_by(self, name: &str) -> Result<String> {
+    fn into_pgn_of(self, name: &str) -> Result<String> {
         let (pgn, is_own) = (self.pgn.unwrap_or_default(), |it: &str| folded(it) == folded(name));
         if is_own(&self.account) && !is_own(&self.opponent) {
             return Ok(pgn);
@@ -150,7 +154,7 @@ fn names(db: &Connection, column: &str, most: u64) -> Result<Vec<Name>> {
     ))?;
     let named = |row: &Row| {
         let name: String = row.get(0)?;
-        let is_on_lichess = setting::<String>(db, &lichess_setting(&name))?.is_some();
+        let is_on_lichess = Fetched::find(db, &name)?.is_some();
         Ok(Name { name, games: row.get(1)?, is_on_lichess })
     };
     counts.query_and_then((ME, most), named)?.collect()
@@ -186,10 +190,23 @@ pub fn latest(
     Ok(games)
 }
 
-/// As one player's.
-pub fn as_games(games: Vec<CollectedGame>, name: &str) -> Result<Games> {
-    let text: String = games.into_iter().map(|it| it.as_played_by(name)).try_collect()?;
-    Ok(Games::from_bytes("the collection", text).player(name))
+/// Games in which one player has one name.
+pub struct Drawn {
+    pub name: String,
+    pub pgn: String,
+}
+
+impl Drawn {
+    pub fn of(games: Vec<CollectedGame>, name: &str) -> Result<Self> {
+        Ok(Self {
+            name: name.into(),
+            pgn: games.into_iter().map(|it| it.into_pgn_of(name)).try_collect()?,
+        })
+    }
+
+    pub fn games(self) -> Games {
+        Games::from_bytes("the collection", self.pgn).player(&*self.name)
+    }
 }
 
 impl Home {
@@ -249,28 +266,27 @@ impl Home {
         self.database.write(|db| {
             let sql = "DELETE FROM games WHERE person = ? AND played IS NULL AND account = ? COLLATE NOCASE";
             anyhow::ensure!(db.execute(sql, [ME, account])? > 0, missing("account"));
-            db.execute("DELETE FROM settings WHERE name = ?", [lichess_setting(account)])?;
-            Ok(())
+            Fetched::forget(db, account)
         })
     }
 
-    /// Some games of a person, or of the user, that come after this id: their text, and the last one's id.
-    pub fn export(&self, person: Option<&str>, after: i64) -> Result<Option<(String, i64)>> {
-        // The plus keeps SQLite from sorting all of the person's games for each part.
+    /// Some of the user's games that come after this id: their text, and the last one's id.
+    pub fn export(&self, after: i64) -> Result<Option<(String, i64)>> {
+        // The plus keeps SQLite from sorting all the games for each part.
         let sql = "SELECT pgn, id FROM games JOIN pgns ON game = id WHERE +person = ? AND id > ? ORDER BY id LIMIT ?";
         let part: Vec<(String, i64)> = self.database.read(|db| {
-            let values = (person.unwrap_or(ME), after, EXPORTED_AT_ONCE);
+            let values = (ME, after, EXPORTED_AT_ONCE);
             Ok(db.prepare(sql)?.query_map(values, |row| row.try_into())?.try_collect()?)
         })?;
         Ok(part.last().map(|last| (part.iter().map(|it| &it.0).join(""), last.1)))
     }
 
-    /// The user's latest, under one name, but for those whose opening was not their choice.
-    pub(super) fn own_games(&self, among: &Among, most: u64, name: Option<&str>) -> Result<Games> {
+    /// The user's latest, under one name, but for those that began with given moves or a set-up position.
+    pub(super) fn own_games(&self, among: &Among, most: u64, name: Option<&str>) -> Result<Drawn> {
         let (condition, values) = among.sql()?;
         let games = self
             .database
-            .read(|db| latest(db, (&format!("{condition} AND given_plies = 0"), &values), most))?;
+            .read(|db| latest(db, (&format!("{condition} AND is_whole"), &values), most))?;
         require!(
             !games.is_empty(),
             NoGames,
@@ -278,6 +294,6 @@ impl Home {
         );
         let imported = games.iter().filter(|it| it.played.is_none() && !it.account.is_empty());
         let usual = imported.map(|it| it.account.clone()).next_back().unwrap_or("You".into());
-        as_games(games, name.unwrap_or(&usual))
+        Drawn::of(games, name.unwrap_or(&usual))
     }
 }

@@ -1,7 +1,6 @@
 //! Bringing games into the collection, each once.
 
 use anyhow::{Result, ensure};
-use chrono::Days;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rusqlite::{Connection, params};
@@ -10,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Home;
 use super::collection::ME;
-use super::database::{set, setting};
+use super::fetched::Fetched;
 use crate::base::{Monitor, Progress};
 use crate::chess::{Date, GameRecord, Line, Side, folded};
 use crate::data::pgn::{all_tags, date_text, terminated};
@@ -18,9 +17,6 @@ use crate::data::{Games, Source, Written, WrittenGames};
 
 /// For each transaction, so that a game in progress waits for no long one.
 const GAMES_AT_ONCE: usize = 1000;
-const MOST_FROM_LICHESS: u64 = 200_000;
-/// Lichess lists a game by when it began, and one by correspondence may have been going on.
-const OVERLAP: Days = Days::new(30);
 
 /// Which side of a file's games is the user's.
 pub enum Whose {
@@ -40,10 +36,6 @@ pub struct Entry {
     pub side: Color,
     pub opening: Option<String>,
     pub pgn: String,
-}
-
-pub fn lichess_setting(account: &str) -> String {
-    format!("lichess:{}", folded(account))
 }
 
 impl Entry {
@@ -78,8 +70,8 @@ impl Entry {
         let words = [&other.name, opening.as_deref().unwrap_or_default(), &date].join(" ");
         let mut insert = db.prepare_cached(
             "INSERT INTO games (person, identity, played, account, color, rating, opponent, opponent_rating,
-                result, speed, time_control, opening, date, moment, plies, given_plies, words)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                result, speed, time_control, opening, date, moment, plies, given_plies, is_whole, words)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
         )?;
         let is_new = 1
             == insert.execute(params![
@@ -99,6 +91,7 @@ impl Entry {
                 days * 100_000 + i64::from(info.start_time),
                 game.moves.len(),
                 given_plies,
+                *given_plies == 0 && game.setup.is_none(),
                 folded(&words),
             ])?;
         if is_new {
@@ -131,14 +124,6 @@ pub fn read_entries(
 }
 
 impl Home {
-    /// An account's games that an import may not have yet.
-    pub fn games_on_lichess(&self, account: &str) -> Result<Games> {
-        let games = Games::open(format!("lichess:@{account}"))?;
-        let since: Option<String> =
-            self.database.read(|db| setting(db, &lichess_setting(account)))?;
-        Ok(games.games(MOST_FROM_LICHESS).since(since.and_then(|it| it.parse::<Date>().ok())))
-    }
-
     /// The games of the user's other accounts come too. What it has added stays if it is cut short. It
     /// gives the number of new games, which the monitor also hears.
     pub fn import(&self, games: &Games, whose: Whose, monitor: &Monitor) -> Result<u64> {
@@ -149,24 +134,22 @@ impl Home {
                 known.iter().fold(games.clone().player(&*name), |games, it| games.player(&**it))
             }
         };
-        let (mut added, mut latest) = (0, None);
+        let account = match &games.sources[..] {
+            [Source::Remote(remote)] => remote.account.as_deref(),
+            _ => None,
+        };
+        let mut added = 0;
         let written = read_entries(&games, monitor, |entries| {
-            latest = entries.iter().map(|it| it.game.info.date.day()).fold(latest, Option::max);
-            let add = |db: &Connection| {
+            added += self.database.write(|db| {
+                let days = entries.iter().filter_map(|it| it.game.info.date.day());
+                account.map_or(Ok(()), |it| Fetched::reach(db, it, days))?;
                 entries.iter().map(|it| it.add(db, ME).map(u64::from)).sum::<Result<u64>>()
-            };
-            added += self.database.write(add)?;
+            })?;
             monitor.report(Progress::Done(added));
             Ok(())
         })?;
         ensure!(written.kept() > 0, written.tally().nothing_left(""));
-        // Only now, since the latest games come first.
-        if let [Source::Remote(remote)] = &games.sources[..]
-            && let Some((account, latest)) = remote.account.as_ref().zip(latest)
-        {
-            self.database
-                .write(|db| set(db, &lichess_setting(account), (latest - OVERLAP).to_string()))?;
-        }
+        account.map_or(Ok(()), |it| self.database.write(|db| Fetched::finish(db, it)))?;
         Ok(added)
     }
 }

@@ -3,6 +3,7 @@
 mod cards;
 mod collection;
 mod database;
+mod fetched;
 mod import;
 mod migration;
 mod people;

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use super::collection::{CollectedGame, ME, as_games, imported_accounts, latest};
+use super::collection::{CollectedGame, Drawn, ME, imported_accounts, latest};
 use super::import::read_entries;
 use super::records::{Kind, Listed, id_of, is_id, new_id};
 use super::{Among, Home};
@@ -65,7 +65,7 @@ impl Home {
     }
 
     /// The user's if it is one of their accounts. Otherwise those that are kept of them, and the user's against them.
-    pub(super) fn games_of(&self, name: &str) -> Result<Games> {
+    pub fn games_of(&self, name: &str) -> Result<Drawn> {
         if self.database.read(imported_accounts)?.iter().any(|it| folded(it) == folded(name)) {
             return self.own_games(&Among::default(), MOST_GAMES, Some(name));
         }
@@ -86,14 +86,14 @@ impl Home {
             NoGames,
             "no game of {name} is kept here; add their games again"
         );
-        as_games(theirs, name)
+        Drawn::of(theirs, name)
     }
 
     /// From these games, of which the latest are then kept, or else from those that are here. It gives their id.
     pub fn learn(&self, name: &str, games: Option<Games>, monitor: &Monitor) -> Result<String> {
         let mut entries = vec![];
         let games = match games {
-            None => self.games_of(name)?,
+            None => self.games_of(name)?.games(),
             Some(games) => {
                 read_entries(&games.clone().player(name).last(MOST_GAMES), monitor, |more| {
                     entries.extend(more);

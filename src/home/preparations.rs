@@ -49,7 +49,7 @@ impl Home {
         let mut scouting = Scouting::new(&self.model_of(person)?, color).rating(rating);
         let repertoire = study.as_ref().map(|it| it.name.clone());
         scouting.study = study.map(|it| (it.name, it.pgn));
-        let found = scouting.run(&self.games_of(&player)?, monitor)?;
+        let found = scouting.run(&self.games_of(&player)?.games(), monitor)?;
         let (against, scouted, pgn, id) =
             (person.into(), to_raw_value(&found)?, found.to_pgn(), new_id());
         let preparation =

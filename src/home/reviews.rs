@@ -78,7 +78,7 @@ impl Home {
         monitor: &Monitor,
     ) -> Result<String> {
         let last = last.unwrap_or(Reviewing::LATEST_GAMES).min(MOST_GAMES as u64);
-        self.review_games(&self.own_games(among, last, None)?.last(last), monitor)
+        self.review_games(&self.own_games(among, last, None)?.games().last(last), monitor)
     }
 
     fn review_game(
@@ -99,8 +99,7 @@ impl Home {
     }
 
     pub fn review_collected(&self, it: &super::CollectedGame, monitor: &Monitor) -> Result<String> {
-        let game = Game::from_pgn(it.pgn.as_deref().unwrap_or_default())?;
-        self.review_game(&game, it.color, it.given_plies, monitor)
+        self.review_game(&it.main_line()?, it.color, it.given_plies, monitor)
     }
 
     pub fn reviews(&self) -> Result<Vec<Listed<ReviewRow>>> {

@@ -27,6 +27,7 @@ CREATE TABLE games (
     moment INTEGER NOT NULL,
     plies INTEGER NOT NULL,
     given_plies INTEGER NOT NULL,
+    is_whole INTEGER NOT NULL,
     words TEXT NOT NULL,
     is_searched INTEGER NOT NULL DEFAULT FALSE,
     UNIQUE (person, identity)

@@ -110,10 +110,10 @@ fn an_import_adds_what_is_new_of_every_account_and_is_searched_and_exported() {
     let overview = it.home.overview().unwrap();
     assert_eq!((overview.games, overview.rating, overview.accounts.len()), (4, Some(1000), 2));
 
-    let (text, last) = it.home.export(None, 0).unwrap().unwrap();
-    assert!(text.contains("{mine}") && it.home.export(None, last).unwrap().is_none());
+    let (text, last) = it.home.export(0).unwrap().unwrap();
+    assert!(text.contains("{mine}") && it.home.export(last).unwrap().is_none());
     assert_eq!(it.import(&text, "Ann"), 0);
-    let own = it.home.own_games(&Among::default(), 9, None).unwrap();
+    let own = it.home.own_games(&Among::default(), 9, None).unwrap().games();
     assert_eq!(own.iter(&Monitor::new()).count(), 4);
     it.home.forget("ann").unwrap();
     assert_eq!(it.opponents(json!({})), "Cy");
@@ -125,7 +125,7 @@ fn an_import_adds_what_is_new_of_every_account_and_is_searched_and_exported() {
 }
 
 #[test]
-fn a_second_import_from_lichess_asks_only_for_the_latest_games() {
+fn an_import_from_lichess_asks_only_for_what_it_may_lack() {
     let (it, listener) = (Tried::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     let url = format!("http://{}/api/games/user/Ann", listener.local_addr().unwrap());
     let line = |day: u8| json!({"id": day.to_string(), "createdAt": day, "variant": "standard", "pgn": game("Ann", "Bo", day, MATED)});
@@ -147,17 +147,23 @@ fn a_second_import_from_lichess_asks_only_for_the_latest_games() {
         .unwrap();
         request
     };
-    let server = std::thread::spawn(move || [&[30, 1][..], &[31, 30]].map(answer));
+    let server = std::thread::spawn(move || [&[20, 1][..], &[31, 30]].map(answer));
     let import = || {
         let mut games = it.home.games_on_lichess("Ann").unwrap();
         let Source::Remote(remote) = &mut games.sources[0] else { unreachable!() };
         remote.url = url.clone();
         it.home.import(&games, Whose::Account("Ann".into()), &Monitor::new()).unwrap()
     };
-    assert_eq!([import(), import()], [2, 1]);
+    // As if a fetch had been cut short.
+    let days = [30, 20].map(|day| chrono::NaiveDate::from_ymd_opt(2024, 3, day).unwrap());
+    it.home.database.write(|db| fetched::Fetched::reach(db, "ann", days.into_iter())).unwrap();
+    assert_eq!([import(), import()], [2, 2]);
     let requests = server.join().unwrap();
-    // 29 February 2024.
-    assert!(!requests[0].contains("since") && requests[1].contains("since=1709164800000"));
+    // The end of 20 March 2024, and the start of 29 February.
+    assert!(
+        requests[0].contains("true&until=1710979200000 ")
+            && requests[1].contains("true&since=1709164800000 ")
+    );
     assert!(it.home.overview().unwrap().accounts[0].is_on_lichess);
 }
 
@@ -179,7 +185,7 @@ fn a_clock_runs_through_a_restart_and_a_lost_game_joins_the_others() {
     assert!(it.home.act(id, &Action::Takeback, None).unwrap().game.ending.is_none());
     let kept = it.home.search(&Among::default(), 0).unwrap().games.remove(0);
     assert!(kept.played.unwrap() != *id && kept.plies == 2);
-    assert_eq!(it.import(&it.home.export(None, 0).unwrap().unwrap().0, "You"), 0);
+    assert_eq!(it.import(&it.home.export(0).unwrap().unwrap().0, "You"), 0);
     it.home.delete_collected_game(kept.id).unwrap();
     assert_eq!(it.home.played_games().unwrap().len(), 1);
 }
@@ -271,6 +277,7 @@ fn each_game_is_searched_for_puzzles_once_and_takes_them_with_it() {
     let fork = "[White \"Ann\"][Black \"Bo\"][FEN \"r5k1/5pp1/7p/3N4/8/7P/5PPK/8 b - - 0 30\"] 30... Rc8 31. Ne3 *\n";
     let mate = "[White \"Ann\"][Black \"Cy\"] 1. e4 e5 2. Nf3 d6 3. Bc4 Bg4 4. Nc3 g6 5. Nxe5 Bxd1 6. Kxd1 *\n";
     it.import(&(game("Ann", "Di", 1, "1. d4 *") + fork + mate), "Ann");
+    assert!(!it.home.own_games(&Among::default(), 9, None).unwrap().pgn.contains("FEN"));
     assert!(it.home.find_puzzles(&monitor).unwrap() >= 1);
     assert_eq!(kind(it.home.find_puzzles(&monitor)), ErrorKind::NoGames);
     let legal = "6. Bxf7+ Ke7 7. Nd5#\n{It is mate in 2";

@@ -136,7 +136,7 @@ def test_a_person_is_replaced_and_deleted_only_when_asked(page, server, export):
     upload(page, export)
     expect(page.get_by_text("games.pgn: 12 games")).to_be_visible()
     press(page, "Learn their play")
-    assert downloaded(page, f"PGN of the games of {NAME}", "link").count("Qxf7#") == 12
+    assert downloaded(page, f"PGN of the games of {NAME}").count("Qxf7#") == 12
     server.bring(export + LEGAL, NAME)
     page.reload()
     press(page, "Learn")
@@ -187,9 +187,32 @@ def test_comments_and_variations_survive_a_link_a_study_and_its_export(page, ser
     )
     page.get_by_label("Comment").fill("Late")
     expect(page.get_by_text("Not saved.")).to_be_visible()
-    press(page, "Save a copy")
-    expect(page.get_by_role("link", name="Other tab")).to_be_visible()
+    press(page, "Games", "link")
+    page.go_back()
+    press(page, "Open them beside it", "link")
     expect(comments.nth(1)).to_have_text("Late")
+    press(page, "Other tab", "link")
+    expect(page.get_by_role("heading", name="Other tab")).to_be_visible()
+    page.get_by_label("The study's name").fill("Copy")
+    press(page, "Save a copy")
+    expect(page.locator(".list a")).to_have_text(["Copy", "Other tab"])
+
+
+def test_a_game_with_a_faulty_variation_opens_and_a_failed_job_is_told_of(page, server):
+    assert server.bring('[White "Ann"] 1. e4 e5 (1... Ke7) 2. Nf3 1-0', "Ann") == 1
+    server.call("POST", "collection", {"upload": server.call("POST", "uploads", LEGAL)["id"], "player": "Bo"})
+    assert server.finish()["state"] == "failed"
+    page.goto(server.address + "#/games")
+    expect(page.locator("p.bad")).to_contain_text("No game to use")
+    upload(page, '[White "Ann"] 1. d4 *\n\n[White "Ann2"] 1. c4 *')
+    expect(page.locator("a.game")).to_have_count(2)
+    page.get_by_text("Choose another name too").click()
+    page.get_by_label("Which player are you?").select_option("Ann2")
+    press(page, "This is me")
+    expect(page.locator("a.game")).to_have_count(3)
+    page.locator("a.game").last.click()
+    expect(page.locator(".moves")).to_contain_text("Only the main line is shown")
+    expect(page.locator(".moves button")).to_have_count(3)
 
 
 @on_both
@@ -243,7 +266,11 @@ def test_a_deleted_branch_comes_back(page, server):
         expect(page.get_by_role("table").get_by_role("button", name=word, exact=True)).to_be_visible()
         type_move(page, word)
         expect(moves).to_have_count(count)
-    press(page, "Undo")
+    for _ in range(2):
+        press(page, "Delete this move")
+    expect(moves).to_have_count(2)
+    for _ in range(3):
+        press(page, "Undo")
     expect(moves).to_have_text(["1. e4", "e5", "1… c5", "2. Nf3", "2. Bc4"])
 
 

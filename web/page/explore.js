@@ -1,6 +1,6 @@
 // The explorer: any position, with what people play there and what works against them.
 
-import { get, post } from "./api.js";
+import { get, post, sentence } from "./api.js";
 import { Desk } from "./controls.js";
 import {
   button,
@@ -23,18 +23,22 @@ import { studyCard } from "./study.js";
 import { arrows, legend, movesTable, outcomeBar, ratingChart } from "./table.js";
 import { annotate, prose, START, Tree } from "./tree.js";
 
+/** One whose variations cannot be read opens without them. @param {string} id @param {AbortSignal} signal */
+async function collectedTree(id, signal) {
+  const { pgn, main_line } = await get(`collection/${id}`, signal);
+  const bare = async (/** @type {unknown} */ error) => ({
+    ...(await post("import", { text: main_line }, signal)),
+    comment: `Only the main line is shown. ${sentence(error)}`,
+  });
+  return Tree.of(await post("import", { text: pgn }, signal).catch(bare));
+}
+
 /** The address has the line, and names a study or a game, or else has the whole tree. @param {Visit} visit @param {Study} [study] */
 async function treeOf({ query, signal }, study) {
-  const [game, fen] = [query.get("game"), query.get("fen") ?? START];
-  const text =
-    study?.pgn ??
-    (game
-      ? (await get(`collection/${game}`, signal)).pgn
-      : query.has("tree")
-        ? Tree.pgn(fen, query.get("tree") ?? "")
-        : fen);
+  const [game, movetext, fen] = [query.get("game"), query.get("tree"), query.get("fen") ?? START];
+  if (game) return collectedTree(game, signal);
+  const text = study?.pgn ?? (movetext ? Tree.pgn(fen, movetext) : fen);
   const tree = Tree.of(await post("import", { text }, signal));
-  if (game) return tree;
   /** @type {Position} */
   const end = await post("position", { fen: tree.fen, moves: query.get("moves")?.split(" ") }, signal);
   tree.current = tree.root;
@@ -137,13 +141,13 @@ export async function explore(visit) {
   }
 
   const pasted = h("textarea", { rows: 2, spellcheck: "false" });
-  /** What puts back the latest deletion, while nothing else has been deleted. @type {(() => void) | undefined} */
-  let restore;
-  const undo = button("Undo", () => change(() => void restore?.()), { hidden: true });
-  /** @param {() => typeof restore} edit */
+  /** What puts back each deletion, the latest last. @type {(() => void)[]} */
+  const restores = [];
+  const undo = button("Undo", () => change(() => restores.pop()?.()), { hidden: true });
+  /** @param {() => unknown} edit */
   function change(edit) {
-    restore = edit();
-    undo.hidden = !restore;
+    edit();
+    undo.hidden = !restores.length;
     return desk.go();
   }
   /** It opens beside a study, and never in its place. @param {string} text */
@@ -153,7 +157,7 @@ export async function explore(visit) {
   };
   const file = h("input", { type: "file", accept: ".pgn,.txt" });
   file.addEventListener("change", async () => file.files?.length && load(await file.files[0].text()));
-  const cut = () => change(() => tree.cut() ?? restore);
+  const cut = () => change(() => tree.current.parent && restores.push(tree.cut(tree.current.parent)));
   for (const choice of [elo, against]) choice.addEventListener("change", () => desk.go());
   const side = stack(
     card(

@@ -125,11 +125,11 @@ export async function games(visit) {
     h("p", { role: "status", class: "good" }),
     finder(visit),
   ];
-  const { progress, start } = jobs(signal, {
+  const { progress, start, earlier } = jobs(signal, {
     import: (count) => {
       fill(
         added,
-        Number(count) ? `Added ${counted(Number(count), "game")}.` : "All of those were here already.",
+        Number(count) ? `Added ${counted(Number(count), "game")}.` : "No game of yours in it is new.",
       );
       showDue();
     },
@@ -184,6 +184,7 @@ export async function games(visit) {
     ),
     card("Your accounts", accounts),
   );
+  earlier.then(async (hasEnded) => hasEnded && (await refresh()));
   const isEmpty = (await refresh()).games === 0;
   fill(root, h("div", { class: "columns" }, ...(isEmpty ? [adding, element] : [element, adding])));
 }

@@ -29,11 +29,13 @@ function endText(job) {
   return `${sentence(job.error)}${job.error.includes("; ") ? "" : " Choose other games, or try again."}`;
 }
 
-/** Shows the job that is running, if any. @param {HTMLElement} place @param {AbortSignal} signal @param {Endings} endings @param {Started} [started] Such a job is shown even if it has ended. */
+/** Shows the job that is running, if any, and says whether it did. @param {HTMLElement} place @param {AbortSignal} signal @param {Endings} endings @param {Started} [started] Such a job is shown even if it has ended. */
 async function follow(place, signal, endings, started) {
   /** @type {Job | null} */
   let job = await get("job", signal);
-  if (job?.state !== "running" && !started) return;
+  // One that has failed while the user was elsewhere is shown once.
+  const isNews = job?.error && job.kind in endings && sessionStorage.failure !== JSON.stringify(job);
+  if (job?.state !== "running" && !started && !isNews) return false;
   const [text, bar] = [h("span", { class: "grow" }), h("progress", { "aria-label": "Progress" })];
   fill(
     place,
@@ -58,20 +60,23 @@ async function follow(place, signal, endings, started) {
   }
   if (job?.result) {
     fill(place);
-    return endings[job.kind]?.(job.result);
+    await endings[job.kind]?.(job.result);
+    return true;
   }
+  sessionStorage.failure = JSON.stringify(job);
   const again = !job?.error && started?.again && button("Start again", started.again);
   fill(place, stack(h("p", { role: "alert", class: job?.error && "bad" }, endText(job)), again));
+  return true;
 }
 
 /** A place that shows the running job, and a way to start one there. @param {AbortSignal} signal @param {Endings} endings @param {Started} [started] */
 export function jobs(signal, endings, started) {
   const progress = h("div");
-  follow(progress, signal, endings, started);
+  const earlier = follow(progress, signal, endings, started);
   /** @param {string} route @param {object} body @param {() => unknown} [again] @returns {Promise<unknown>} */
   const start = async (route, body, again = () => start(route, body)) => {
     await post(route, body, signal);
     return follow(progress, signal, endings, { again });
   };
-  return { progress, start };
+  return { progress, start, earlier };
 }

@@ -2,10 +2,11 @@
 
 import { get, remove } from "./api.js";
 import {
+  button,
   card,
   counted,
   day,
-  exportButton,
+  savePgn,
   fill,
   form,
   h,
@@ -39,7 +40,7 @@ const personItem = (person, games) =>
         h("span", { class: "dim" }, ` ${person.rating ?? "unrated"}, from ${counted(person.games, "game")}`),
       ),
       linkButton("Play", link("play", { against: person.id }), { "aria-label": `Play ${person.name}` }),
-      exportButton("PGN", `opponents/${person.id}/export`, {
+      button("PGN", async () => savePgn(person.name, (await get(`opponents/${person.id}/games`)).pgn), {
         "aria-label": `PGN of the games of ${person.name}`,
       }),
     ],
@@ -76,7 +77,7 @@ function learning(people, { accounts, opponents }, start) {
   const met = names({
     players: [...opponents, ...accounts].filter((it) => it.name && it.games >= FEWEST_GAMES),
   });
-  const someone = select(met);
+  const someone = h("input", { list: "met", required: true, value: met[0]?.[0] });
   return card(
     "Learn a person",
     hint("plywood learns someone's openings and habits from their games. A few hundred are enough."),
@@ -86,9 +87,10 @@ function learning(people, { accounts, opponents }, start) {
       start: ({ id }, player, again) => learn(player, { upload: id, player }, again),
     }),
     lichessForm("Their name on Lichess", (lichess) => learn(lichess, { lichess })),
-    met.length > 0 &&
+    h("datalist", { id: "met" }, ...met.map(([name, text]) => new Option(text, name))),
+    accounts.length > 0 &&
       form(
-        () => learn(someone.value, { player: someone.value }),
+        () => learn(someone.value.trim(), { player: someone.value.trim() }),
         h("label", {}, "Someone in your games", someone),
         h("button", {}, "Learn"),
       ),

@@ -52,7 +52,7 @@ export async function reviews({ root, query, signal }) {
   const count = select([
     [100, "The latest 100"],
     [500, "The latest 500"],
-    [20000, "All"],
+    [20000, "The latest 20,000"],
   ]);
   const { fields, among } = filters(query);
   const own = button(

@@ -74,12 +74,12 @@ export async function train({ root, query, signal }) {
   ];
   /** The card that waits for a move, and the solver's so far. @type {{card: Card, answers: string[]} | undefined} */
   let asked;
-  let isEarly = false;
+  let [isEarly, isIdle] = [false, false];
   const found = h("p", { role: "status" });
   const { progress, start } = jobs(signal, {
     puzzles: (made) => {
       fill(found, `Found ${counted(Number(made), "puzzle")} of several moves.`);
-      return asked ? count() : next();
+      return isIdle ? next() : count();
     },
   });
   /** @type {Desk} */
@@ -111,6 +111,7 @@ export async function train({ root, query, signal }) {
   async function next() {
     const queue = await count();
     const { card } = queue;
+    isIdle = !card;
     if (!card) {
       const practise = () => {
         isEarly = true;

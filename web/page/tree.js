@@ -85,10 +85,9 @@ export class Tree {
     return this.current;
   }
 
-  /** Takes the current move away, with all that follows it. What it returns puts them back. */
-  cut() {
-    const [step, parent] = [this.current, this.current.parent];
-    if (!parent) return undefined;
+  /** Takes the current move away, with all that follows it. What it returns puts them back. @param {Step} parent That move's. */
+  cut(parent) {
+    const step = this.current;
     const place = parent.children.indexOf(step);
     parent.children.splice(place, 1);
     this.current = parent;

@@ -69,9 +69,10 @@ export function uploader({ action, question = "Player", choices, isObvious, star
         upload.warnings.length > 0 &&
         h("details", {}, h("summary", {}, "Notes on the file"), ...upload.warnings.map((text) => hint(text)));
       const submit = h("button", { class: "primary" }, action);
-      const asked = isObvious?.(upload) ? [] : [...fields, submit];
-      fill(outcome, h("form", { class: "stack", onsubmit }, found, warnings, ...asked));
-      if (!asked.length) begin();
+      const [asked, isTaken] = [stack(...fields, submit), isObvious?.(upload)];
+      const optional = isTaken && h("details", {}, h("summary", {}, "Choose another name too"), asked);
+      fill(outcome, h("form", { class: "stack", onsubmit }, found, warnings, optional || asked));
+      if (isTaken) begin();
     } catch (error) {
       fill(
         outcome,

@@ -1,13 +1,10 @@
 //! Routes for the user's games.
 
-use std::sync::Arc;
-
 use axum::extract::State;
 use axum::response::Response;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::App;
-use super::call::{Answer, Body, Ids, Nothing, Refusal, Shared, blocking, download, invalid};
+use super::call::{Answer, Body, Ids, Nothing, Shared, blocking, download, invalid};
 use super::jobs::{self, Job, JobKind};
 use crate::Side;
 use crate::home::{Among, CollectedGame, Found, Overview, Whose};
@@ -75,8 +72,19 @@ pub async fn forget(
     blocking(move |_| app.home.forget(&account).map(Nothing::from)).await
 }
 
-pub async fn show(State(app): Shared, Ids(id): Ids<i64>) -> Answer<CollectedGame> {
-    blocking(move |_| app.home.collected_game(id)).await
+#[derive(Serialize)]
+pub struct Shown {
+    main_line: String,
+    #[serde(flatten)]
+    game: CollectedGame,
+}
+
+pub async fn show(State(app): Shared, Ids(id): Ids<i64>) -> Answer<Shown> {
+    blocking(move |_| {
+        let game = app.home.collected_game(id)?;
+        Ok(Shown { main_line: game.main_line()?.to_pgn(), game })
+    })
+    .await
 }
 
 pub async fn delete(State(app): Shared, Ids(id): Ids<i64>) -> Answer<Nothing> {
@@ -84,18 +92,10 @@ pub async fn delete(State(app): Shared, Ids(id): Ids<i64>) -> Answer<Nothing> {
 }
 
 /// A part at a time, so that memory stays flat.
-fn exported(app: Arc<App>, person: Option<String>) -> Response {
+pub async fn export(State(app): Shared) -> Response {
     let part = move |after| {
-        let (app, person) = (app.clone(), person.clone());
-        async move { blocking(move |_| app.home.export(person.as_deref(), after)).await.map(|it| it.0) }
+        let app = app.clone();
+        async move { blocking(move |_| app.home.export(after)).await.map(|it| it.0) }
     };
     download("games", axum::body::Body::from_stream(futures_util::stream::try_unfold(0, part)))
-}
-
-pub async fn export(State(app): Shared) -> Response {
-    exported(app, None)
-}
-
-pub async fn export_person(State(app): Shared, Ids(id): Ids<String>) -> Result<Response, Refusal> {
-    Ok(blocking(move |_| app.home.person(&id).map(|_| exported(app, Some(id)))).await?.0)
 }

@@ -49,7 +49,7 @@ fn routes() -> Router<Arc<App>> {
         .route("/collection/{id}", get(collection::show).delete(collection::delete))
         .route("/opponents", get(opponents::list).post(opponents::create))
         .route("/opponents/{id}", delete(opponents::delete))
-        .route("/opponents/{id}/export", get(collection::export_person))
+        .route("/opponents/{id}/games", get(opponents::games))
         .route("/reviews", get(reviews::list).post(reviews::create))
         .route("/reviews/{id}", get(reviews::show).delete(reviews::delete))
         .route("/reviews/{id}/drills", get(reviews::drills))

@@ -2,6 +2,7 @@
 
 use axum::extract::State;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::call::{Answer, Body, Ids, Nothing, Shared, blocking, invalid};
 use super::jobs::{self, Job, JobKind};
@@ -35,6 +36,11 @@ pub async fn create(State(app): Shared, Body(wanted): Body<Wanted>) -> Answer<Jo
         _ => Err(invalid("give a player, or a name on lichess")),
     })
     .await
+}
+
+pub async fn games(State(app): Shared, Ids(id): Ids<String>) -> Answer<Value> {
+    blocking(move |_| Ok(json!({ "pgn": app.home.games_of(&app.home.person(&id)?.name)?.pgn })))
+        .await
 }
 
 pub async fn delete(State(app): Shared, Ids(id): Ids<String>) -> Answer<Nothing> {
