@@ -156,7 +156,9 @@ export async function games(visit) {
       ],
     );
   async function refresh() {
-    [overview] = await Promise.all([get("collection", signal), search()]);
+    overview = await get("collection", signal);
+    // Not awaited, since a later search may take its place.
+    search();
     fill(
       accounts,
       list(overview.accounts.map(account), "None yet."),
