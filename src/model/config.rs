@@ -9,8 +9,6 @@ use crate::base::lanes::LANES;
 use crate::chess::{Tiers, TimeControl};
 
 pub const FORMAT_VERSION: u32 = 3;
-/// So far from a fitted player's rating, all of the edge is taken off.
-const EDGE_REACH: u16 = 400;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -173,18 +171,6 @@ pub struct FittedPlayer {
     pub rating: Option<u16>,
     /// Likewise.
     pub time_control: Option<TimeControl>,
-    /// The points of rating by which the model plays above what it is told, far from their own rating.
-    #[serde(default)]
-    pub edge: i16,
-}
-
-impl FittedPlayer {
-    /// What to tell the model for it to play at this rating. At the player's own, it is the player.
-    pub(crate) fn told_for(&self, rating: u16) -> u16 {
-        let distance = self.rating.map_or(EDGE_REACH, |own| own.abs_diff(rating).min(EDGE_REACH));
-        let shift = i32::from(self.edge) * i32::from(distance) / i32::from(EDGE_REACH);
-        (i32::from(rating) - shift).clamp(1, 4000) as u16
-    }
 }
 
 impl ModelConfig {
@@ -217,18 +203,5 @@ impl ModelConfig {
         ensure!((0.0..=1.0).contains(&config.tier_a_share), "tier_a_share must be from 0 to 1");
         config.model.check()?;
         Ok(config)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_edge_is_taken_off_away_from_the_players_own_rating() {
-        let player =
-            FittedPlayer { name: "me".into(), rating: Some(1800), time_control: None, edge: 120 };
-        let told = [1100, 1600, 1800, 2000, 2400].map(|rating| player.told_for(rating));
-        assert_eq!(told, [980, 1540, 1800, 1940, 2280]);
     }
 }

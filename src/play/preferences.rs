@@ -67,8 +67,7 @@ mod tests {
 
     #[test]
     fn the_opponent_outranks_the_option_and_the_option_a_fitted_rating() {
-        let fitted =
-            FittedPlayer { name: "me".into(), rating: Some(1234), time_control: None, edge: 0 };
+        let fitted = FittedPlayer { name: "me".into(), rating: Some(1234), time_control: None };
         let mut preferences = Preferences { opponent: Some(3500), ..Preferences::default() };
         let ratings = |it: &Preferences| -> (_, _) {
             [None, Some(&fitted)].map(|fitted| it.rating(fitted, &Rivalry::default())).into()

@@ -7,8 +7,8 @@ use super::*;
 use crate::chess::Line;
 use crate::chess::notation::{parse_fen, parse_uci, uci};
 use crate::data::pgn::parse_moves;
-use crate::model::Distribution;
 use crate::model::inputs::v1::net_gain;
+use crate::model::{Distribution, FittedPlayer, Transformer};
 use crate::predict::{Model, ModelFiles, Tilt};
 use crate::search::book::Book;
 use crate::search::{Clock, Request, Searcher, ShortSearch, StopRules};
@@ -396,4 +396,30 @@ fn it_would_resign_only_a_lost_game_and_draw_only_one_that_it_is_not_winning() {
     let shuffle = "Rc3 Kf6 Rc2 Ke6 Rc3 Kf6 Rc2 Ke6";
     assert!(matches!(counts("8/3r4/4k3/8/8/4K3/2R5/8 w - - 10 70", shuffle), [0, 10..=60]));
     assert_eq!(counts("8/8/4k3/8/8/4K3/2R5/7Q w - - 10 70", shuffle), [0, 0]);
+}
+
+#[test]
+fn a_fitted_person_changes_with_the_level_as_people_do() {
+    let other = Model::open(concat!(env!("CARGO_MANIFEST_DIR"), "/models/codec")).unwrap();
+    let Transformer { config, parameters, tables, .. } = &*other.transformer;
+    let mut config = config.renewed();
+    config.player =
+        Some(FittedPlayer { name: "me".into(), rating: Some(1800), time_control: None });
+    let person = Transformer::new(config, &parameters.to_tensors().unwrap(), tables.clone());
+    let line = line_of("e4 e5 Bc4 Nc6");
+    let odds = |mut prior: Prior| {
+        [1000, 1800].map(|rating| {
+            let all = prior.predict(&untimed(&line), Some(rating), None).unwrap();
+            let of = |word| all.probability_of(parse_uci(line.position(), word).unwrap());
+            of("d1h5") / of("g1f3")
+        })
+    };
+    let [own, people] = [Prior::new(&Model::of(person.unwrap())), prior()].map(odds);
+    assert!(
+        (own[1] / odds(Prior::new(&other))[1] - 1.0).abs() < 1e-4 && people[0] > 3.0 * people[1]
+    );
+    assert!(
+        ((own[0] / own[1]).log(people[0] / people[1]) - 1.25).abs() < 0.02,
+        "{own:?} {people:?}"
+    );
 }

@@ -13,7 +13,6 @@ use super::ProcessGroup;
 use super::census::Overlap;
 use super::collator::Collator;
 use super::config::{OptimizerSettings, TrainingConfig};
-use super::edge::edge;
 use super::habits::Record;
 use super::outcomes::with_outcomes_of;
 use super::player_games::PlayerGames;
@@ -199,11 +198,7 @@ pub fn fit(
     let record = Record::new(games, filter);
     let memory = record.best_memory(&Scoring::new(&best).score_all(latest, filter, monitor)?);
     let habits = |games| memory.map(|it| record.habits(games, it));
-    let trial = theirs(&best, habits(earlier.len()), &fitted)?;
-    let bits_after = bits(&trial)?;
-    let inherited = base.fitted_player().map_or(0, |it| it.edge);
-    let edge = edge([&base.transformer, &trial.transformer], latest, filter, monitor)?;
-    let fitted = FittedPlayer { edge: edge.saturating_add(inherited), ..fitted };
+    let bits_after = bits(&theirs(&best, habits(earlier.len()), &fitted)?)?;
     // From the start again, since one more look at the earlier games would overfit.
     let mut tuner = Tuner::new(&lessons, count)?;
     for _ in 0..passes {

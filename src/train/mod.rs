@@ -8,7 +8,6 @@ mod compare;
 mod config;
 mod curves;
 mod data_loader;
-mod edge;
 mod fit;
 mod fitting;
 mod group;

@@ -58,7 +58,6 @@ impl PlayerGames {
                 .clone(),
             rating: ratings.get(ratings.len() / 2).copied(),
             time_control: times.get(times.len() / 2).copied(),
-            edge: 0,
         }
     }
 }
