@@ -41,8 +41,17 @@ pub fn open_lock(folder: &Path) -> std::io::Result<fs::File> {
     fs::File::options().append(true).create(true).open(folder.join(".lock"))
 }
 
-/// Creates `folder` and keeps other plywood processes out of it until the file is dropped.
-pub fn lock(folder: &Path) -> Result<fs::File> {
+pub struct Lock(fs::File);
+
+impl Drop for Lock {
+    /// Closing is not enough: a child that another thread is just starting has the file open too.
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
+/// Creates `folder` and keeps other plywood processes out of it until the lock is dropped.
+pub fn lock(folder: &Path) -> Result<Lock> {
     let failure = || format!("{}: cannot write to this folder", folder.display());
     fs::create_dir_all(folder).with_context(failure)?;
     let file = open_lock(folder).with_context(failure)?;
@@ -53,7 +62,7 @@ pub fn lock(folder: &Path) -> Result<fs::File> {
         folder.display()
     );
     partial::sweep(folder);
-    Ok(file)
+    Ok(Lock(file))
 }
 
 /// Neither need exist yet.
@@ -127,4 +136,17 @@ pub fn parse_versioned<T: DeserializeOwned>(json: &[u8], newest: u32) -> Result<
     check_version(format_version, format_version.clamp(1, newest))?;
     checksum::verify_json(json)?;
     Ok(serde_json::from_slice(json)?)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_lock_ends_though_its_file_is_still_open_elsewhere() {
+        let folder = tempfile::tempdir().unwrap();
+        let lock = super::lock(folder.path()).unwrap();
+        let _inherited = lock.0.try_clone().unwrap();
+        assert!(super::lock(folder.path()).is_err());
+        drop(lock);
+        assert!(super::lock(folder.path()).is_ok());
+    }
 }

@@ -133,6 +133,7 @@ fn bad_positions_and_models_get_clear_errors() {
     assert_eq!(folder.text("predict --model m"), folder.text("predict"));
     folder.write("m/config.json", config.replace("\"format_version\": 3", "\"format_version\": 9"));
     folder.refuses("predict --model m", "format version 9");
-    folder.write("m/config.json", config.replacen("\"width\": ", "\"width\": 2", 1));
+    let unchecked: String = config.lines().filter(|it| !it.contains("checksum")).collect();
+    folder.write("m/config.json", unchecked.replacen("\"width\": ", "\"width\": 2", 1));
     folder.refuses("predict --model m", "model");
 }

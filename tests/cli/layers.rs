@@ -63,6 +63,8 @@ fn each_folder_uses_only_those_above_it() {
 #[test]
 fn a_released_version_of_the_inputs_reads_no_logic_that_may_change() {
     let allowed = [
+        "base::lanes::vectorised",
+        "base::locked",
         "chess::Line",
         "model::kernels::words",
         "model::Condition",

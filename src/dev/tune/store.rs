@@ -1,6 +1,6 @@
 //! Labelled games on disk, in numbered shards, so that memory does not grow with their number.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -14,7 +14,7 @@ const EXTENSION: &str = "games";
 
 pub struct Store {
     folder: PathBuf,
-    _lock: File,
+    _lock: files::Lock,
 }
 
 impl Store {
