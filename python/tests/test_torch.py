@@ -13,6 +13,17 @@ SIGHT = {
 }
 
 
+def has_tie(network, batch):
+    """The positions in which rounding decides the order of the shortlist."""
+    if getattr(network.head, "study", None) is None:
+        return torch.zeros(len(batch.legal), dtype=torch.bool)
+    glancing = plywood.torch.load(network.model)
+    glancing.head.study = None
+    with torch.no_grad():
+        best = glancing(batch).logits.topk(network.head.shortlist + 1).values
+    return ((best[:, :-1] - best[:, 1:] < 1e-5) & batch.legal[:, 1 : best.shape[1]]).any(1)
+
+
 def assert_alike(model, games):
     network = plywood.torch.load(model)
     batch = network.batch([*games, "f3 e5 g4 Qh4#", "a4 e5"])
@@ -20,7 +31,10 @@ def assert_alike(model, games):
         output = network(batch)
     ours = torch.tensor(model.score(games)["probability"])
     played = (batch.played >= 0).nonzero()[: len(ours), 0]
-    assert (output.probabilities[played, batch.played[played]] - ours).abs().max() < 1e-4
+    errors = (output.probabilities[played, batch.played[played]] - ours).abs()
+    tied = has_tie(network, batch)[played]
+    assert tied.float().mean() < 0.02
+    assert errors[~tied].max() < 2e-5
     assert output.probabilities[batch.last[-2]].sum() == 0
     last = dict(zip(batch.moves[-1], output.probabilities[-1].tolist(), strict=False))
     assert last == pytest.approx(model.predict("a4 e5").moves, abs=1e-4)
