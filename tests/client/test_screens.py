@@ -36,6 +36,20 @@ def test_games_are_brought_in_once_found_and_exported(page, server, export):
     expect(page.locator(".moves [aria-current]")).to_have_text("4. Qxf7#")
 
 
+def test_many_accounts_are_shown_a_few_at_a_time(page, server):
+    games = "".join(f'[White "w{it}"]\n\n1. e4 e5 1-0\n\n' for it in range(30))
+    server.call(
+        "POST", "collection", {"upload": server.call("POST", "uploads", games)["id"], "color": "white"}
+    )
+    server.finish()
+    page.goto(server.address + "#/games")
+    accounts = page.get_by_label("Delete the 1 game of")
+    expect(accounts).to_have_count(20)
+    press(page, "Show more accounts")
+    expect(accounts).to_have_count(30)
+    expect(page.get_by_text("Show more accounts")).to_have_count(0)
+
+
 @on_both
 def test_a_review_opens_with_findings_that_lead_to_practice(page, server, export):
     server.bring(export, NAME)

@@ -24,6 +24,9 @@ import { showDue } from "./due.js";
 import { jobs } from "./job.js";
 import { lichessForm, namesOrSides, uploader, whose } from "./upload.js";
 
+/** An import by colour can make an account of every player in a file. */
+const FIRST_ACCOUNTS = 20;
+
 /** As in 3+2. @param {CollectedGame} game */
 function pace({ speed, time_control }) {
   const [base, increment = 0] = (time_control ?? "").split("+").map(Number);
@@ -155,15 +158,20 @@ export async function games(visit) {
         is_on_lichess && button("Fetch new games", () => bring({ lichess: name })),
       ],
     );
+  /** @param {number} most */
+  function showAccounts(most) {
+    fill(
+      accounts,
+      list(overview.accounts.slice(0, most).map(account), "None yet."),
+      overview.accounts.length > most && button("Show more accounts", () => showAccounts(2 * most)),
+      overview.games > 0 && row(exportButton("Export all as PGN", "collection/export")),
+    );
+  }
   async function refresh() {
     overview = await get("collection", signal);
     // Not awaited, since a later search may take its place.
     search();
-    fill(
-      accounts,
-      list(overview.accounts.map(account), "None yet."),
-      overview.games > 0 && row(exportButton("Export all as PGN", "collection/export")),
-    );
+    showAccounts(FIRST_ACCOUNTS);
     return overview;
   }
   const isMine = (/** @type {string} */ name) =>
