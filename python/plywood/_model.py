@@ -27,7 +27,7 @@ _ROWS_AT_ONCE = 4096
 class Model:
     """The built-in model, or the one in a folder or a checkpoint.
 
-    With `think`, short searches correct its likeliest moves: fewer bits, at ten times the cost.
+    With `think`, short searches correct its likeliest moves: fewer bits, at seven times the cost.
     """
 
     def __init__(self, path: Path | None = None, *, think: bool = False) -> None:

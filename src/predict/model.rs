@@ -55,8 +55,8 @@ impl Model {
         Ok(Self { transformer: moved.into(), ..self.clone() })
     }
 
-    /// The same model, with its likeliest moves corrected by short searches: fewer bits, at about ten
-    /// times the cost. Predictions, [`Scoring`], [`Sampling`](crate::Sampling) and
+    /// The same model, with its likeliest moves corrected by short searches: fewer bits, at about
+    /// seven times the cost. Predictions, [`Scoring`], [`Sampling`](crate::Sampling) and
     /// [`Annotating`](crate::Annotating) use the correction. It is an error if the model has none.
     ///
     /// ```

@@ -61,7 +61,7 @@ impl ModelFlag {
 pub struct ThinkingModelFlags {
     #[command(flatten)]
     model: ModelFlag,
-    /// Correct the likeliest moves by short searches: fewer bits, and about ten times as slow
+    /// Correct the likeliest moves by short searches: fewer bits, and about seven times as slow
     #[arg(long)]
     think: bool,
 }
